@@ -1,0 +1,41 @@
+SUITE ?= quick
+MIRROR ?= http://deb.debian.org/debian
+
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+export MIRROR
+BIN := .venv/bin
+
+.PHONY: demo test lint unit scenario setup host-tools clean
+.NOTPARALLEL:
+
+demo: setup host-tools
+	@$(BIN)/python tools/disposable.py up demo --mirror "$$MIRROR"
+	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
+		-e 'testbed_suite="$(SUITE)"' -e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
+
+test: lint unit scenario
+
+lint: setup
+	$(BIN)/ansible-lint </dev/null
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+unit: setup
+	$(BIN)/pytest tests
+
+scenario: setup host-tools
+	$(BIN)/molecule test </dev/null
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml uv.lock
+	@tools/setup.sh
+	@touch $@
+
+host-tools:
+	@tools/packages.sh podman=podman runc=runc iptables=iptables mmdebstrap=mmdebstrap \
+		ssh=openssh-client debian-archive-keyring
+
+clean: setup
+	@$(BIN)/python tools/disposable.py clean

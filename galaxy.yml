@@ -1,0 +1,23 @@
+---
+namespace: testbed
+name: runtimes
+version: 0.1.0
+readme: README.md
+description: Measure what container isolation costs on your own hardware
+authors:
+  - The Runtime Testbed authors
+license:
+  - Apache-2.0
+tags:
+  - linux
+  - infrastructure
+dependencies:
+  ansible.posix: ">=2.0.0"
+build_ignore:
+  - ".*"
+  - collections
+  - dist
+  - molecule
+  - results
+  - tests
+  - tools

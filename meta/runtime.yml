@@ -1,0 +1,10 @@
+---
+requires_ansible: ">=2.19.0"
+plugin_routing:
+  modules:
+    components:
+      action_plugin: testbed.runtimes.patient
+    image_build:
+      action_plugin: testbed.runtimes.patient
+    image_load:
+      action_plugin: testbed.runtimes.patient

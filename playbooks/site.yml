@@ -1,0 +1,8 @@
+---
+# The main job.
+- name: Provision
+  ansible.builtin.import_playbook: provision.yml
+- name: Start
+  ansible.builtin.import_playbook: stages/start.yml
+- name: Collect
+  ansible.builtin.import_playbook: stages/collect.yml

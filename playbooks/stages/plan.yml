@@ -1,0 +1,10 @@
+---
+- name: Check the hosts
+  hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Plan
+      ansible.builtin.import_role:
+        name: testbed.runtimes.testbed
+        tasks_from: plan

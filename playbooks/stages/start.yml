@@ -1,0 +1,17 @@
+---
+- name: Start the run
+  hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Start
+      ansible.builtin.import_role:
+        name: testbed.runtimes.runner
+        tasks_from: start
+      vars:
+        runner_settings: "{{ __testbed_input.settings }}"
+        runner_plan: "{{ __testbed_planned.plan }}"
+        runner_plans: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_planned', 'plan']) }}"
+        runner_hosts: "{{ __testbed_agreed.hosts }}"
+        runner_unavailable: "{{ __runtimes_unavailable | default({}) }}"
+      when: not ansible_check_mode

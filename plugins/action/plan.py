@@ -1,0 +1,14 @@
+"""Make and show one host's plan."""
+
+from __future__ import annotations
+
+from testbed.planning import plan
+
+from ..plugin_utils.adapter import Adapter, Values
+
+
+class ActionModule(Adapter):
+    def act(self, settings: Values, survey: Values, **catalogue: Values) -> Values:
+        made = plan.make(self.host, settings, survey, catalogue)
+        self.say(f"suite {settings['suite']['name']}; {plan.describe(made)}")
+        return {"plan": made}

@@ -1,0 +1,28 @@
+"""Write the summary and the report, and fail if the run did."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ansible import constants
+from ansible.utils.display import Display
+
+from ..plugin_utils.adapter import Adapter, Values
+
+
+_CALLBACK = "testbed.runtimes.concise"
+
+
+class ActionModule(Adapter):
+    def act(self, folder: str) -> Values:
+        # Here, in the worker, so that Ansible does not fork with SciPy's threads loaded.
+        from testbed.results import report, summary, table
+
+        written = report.write(Path(folder))
+        closing = table.render(written, Path(folder))
+        # The project's own callback prints it last, after the recap.
+        if constants.config.get_config_value("DEFAULT_STDOUT_CALLBACK") != _CALLBACK:
+            Display().display(closing)
+        failure = summary.failure(written)
+        verdict = {"failed": True, "msg": failure} if failure else {}
+        return {"changed": True, "testbed_closing": closing, **verdict}

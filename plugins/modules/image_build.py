@@ -1,0 +1,24 @@
+"""Build the workload image on this host."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import changed, serve
+from ..module_utils.host import layout
+from ..module_utils.host.provision import image
+
+
+def act(module: AnsibleModule) -> dict[str, Any]:
+    result = changed([f"build the workload image with mmdebstrap, in {layout.IMAGES}"])
+    if module.check_mode:
+        return result
+    manifest = image.build(module.params["mirror"])
+    archive = layout.image_archive(manifest["digest"])
+    return {**result, "manifest": manifest, "archive": str(archive)}
+
+
+if __name__ == "__main__":
+    serve({"mirror": {"type": "str", "no_log": True}}, act)

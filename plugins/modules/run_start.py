@@ -1,0 +1,21 @@
+"""Start the runner on a plan, detached."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import serve
+from ..module_utils.host import runs
+
+
+def act(module: AnsibleModule) -> dict[str, Any]:
+    if not module.check_mode:
+        runs.start(module.params["plan"], base64.b64decode(module.params["runner"]))
+    return {"changed": True}
+
+
+if __name__ == "__main__":
+    serve({"plan": {"type": "dict"}, "runner": {"type": "str"}}, act)

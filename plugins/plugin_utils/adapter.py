@@ -1,0 +1,42 @@
+"""What the action plugins share: plain arguments in, a Refusal as a failed task out."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from testbed.host.errors import Refusal
+
+Values = dict[str, Any]
+
+
+def plain(value: Any) -> Any:
+    """Without Ansible's lazy containers and tags."""
+    return json.loads(json.dumps(value, default=str))
+
+
+class Adapter(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
+        super().run(tmp, task_vars)
+        self.variables = task_vars or {}
+        self.host = str(self.variables["inventory_hostname"])
+        try:
+            return {"changed": False, **self.act(**plain(self._task.args))}
+        except (Refusal, OSError) as error:
+            return {"failed": True, "msg": str(error)}
+        finally:
+            # Without pipelining, running a module leaves a folder on the host.
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+
+    def act(self, *args: Any, **kwargs: Any) -> Values:
+        """Do the task, given its arguments by name."""
+        raise NotImplementedError
+
+    def say(self, text: str) -> None:
+        for line in text.splitlines():
+            Display().display(f"[{self.host}] {line}")

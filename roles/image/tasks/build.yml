@@ -1,0 +1,21 @@
+---
+- name: Build the workload image from Debian's packages
+  testbed.runtimes.image_build:
+    mirror: "{{ image_mirror }}"
+  register: __image_built
+
+# Under sudo, Ansible would pass the whole file through memory.
+- name: Fetch it
+  ansible.builtin.fetch:
+    src: "{{ __image_built.archive }}"
+    dest: "{{ __image_cached.folder }}/"
+    flat: true
+  become: false
+  when: not ansible_check_mode
+
+- name: Check it, and admit it to the cache
+  testbed.runtimes.image_cache:
+    cache_dir: "{{ image_cache_dir }}"
+    arch: "{{ image_arch }}"
+    admit: "{{ __image_built.manifest }}"
+  when: not ansible_check_mode

@@ -1,0 +1,15 @@
+---
+- name: The engines and runtimes are installed
+  testbed.runtimes.components:
+    components: "{{ runtimes_components }}"
+  register: __runtimes_components
+
+- name: Docker knows the runtimes
+  testbed.runtimes.docker_runtimes:
+    runtimes: "{{ runtimes_docker }}"
+  register: __runtimes_docker
+  when: runtimes_docker | length > 0 and 'docker' not in __runtimes_components.unavailable
+
+- name: What the host cannot have is noted, so that its stacks are skipped
+  ansible.builtin.set_fact:
+    __runtimes_unavailable: "{{ __runtimes_components.unavailable | combine(__runtimes_docker.unavailable | default({})) }}"

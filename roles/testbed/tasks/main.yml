@@ -1,0 +1,13 @@
+---
+- name: Read each host's variables and the suite
+  testbed.runtimes.read_input:
+    variants: "{{ __testbed_variants }}"
+    pin_sets: "{{ __testbed_pin_sets }}"
+  register: __testbed_input
+
+# One task for all hosts, so that a mistake is told once and stops them all.
+- name: The input is valid  # noqa: run-once[task]
+  testbed.runtimes.agree_input:
+    checked: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__testbed_input'))) }}"
+  run_once: true
+  register: __testbed_agreed

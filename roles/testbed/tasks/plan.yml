@@ -1,0 +1,13 @@
+---
+- name: Survey the host
+  testbed.runtimes.survey:
+    paths: "{{ __testbed_input.paths }}"
+  register: __testbed_survey
+
+- name: Plan its cells
+  testbed.runtimes.plan:
+    settings: "{{ __testbed_input.settings }}"
+    survey: "{{ __testbed_survey.survey }}"
+    variants: "{{ __testbed_variants }}"
+    pin_sets: "{{ __testbed_pin_sets }}"
+  register: __testbed_planned

@@ -1,0 +1,1 @@
+"""Runtime Testbed: what container isolation costs on your hardware."""

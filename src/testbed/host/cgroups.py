@@ -1,0 +1,70 @@
+"""Control groups: what the host offers, and limits for a stack that has no engine to set them."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, Mapping
+
+from . import units
+from .files import read_text
+
+ROOT = Path("/sys/fs/cgroup")
+_PERIOD = 100_000
+
+
+def mode() -> str:
+    if (ROOT / "cgroup.controllers").exists():
+        return "v2"
+    return "hybrid" if (ROOT / "unified/cgroup.controllers").exists() else "v1"
+
+
+def controllers() -> list[str]:
+    if mode() == "v2":
+        return sorted((read_text(ROOT / "cgroup.controllers") or "").split())
+    return [name for name in ("cpu", "cpuset", "memory") if (ROOT / name / "tasks").exists()]
+
+
+class Limits:
+    """The CPU quota and memory limit that an engine would set, as cgroups of our own."""
+
+    def __init__(self, name: str, resources: Mapping[str, Any]) -> None:
+        self._name = name
+        self._resources = resources
+        self._groups: set[Path] = set()
+
+    def create(self) -> None:
+        unified = mode() == "v2"
+        if "cpus" in self._resources:
+            quota = round(self._resources["cpus"] * _PERIOD)
+            group = self._group("cpu", unified)
+            if unified:
+                (group / "cpu.max").write_text(f"{quota} {_PERIOD}")
+            else:
+                (group / "cpu.cfs_period_us").write_text(str(_PERIOD))
+                (group / "cpu.cfs_quota_us").write_text(str(quota))
+        if "memory" in self._resources:
+            limit = str(units.size_bytes(self._resources["memory"]))
+            group = self._group("memory", unified)
+            (group / ("memory.max" if unified else "memory.limit_in_bytes")).write_text(limit)
+            swap = group / ("memory.swap.max" if unified else "memory.memsw.limit_in_bytes")
+            if swap.exists():
+                swap.write_text("0" if unified else limit)
+
+    def _group(self, controller: str, unified: bool) -> Path:
+        if unified:
+            (ROOT / "cgroup.subtree_control").write_text(f"+{controller}")
+        group = (ROOT if unified else ROOT / controller) / self._name
+        group.mkdir(exist_ok=True)
+        self._groups.add(group)
+        return group
+
+    def join(self) -> None:
+        for group in self._groups:
+            (group / "cgroup.procs").write_text("0")
+        if "cpuset" in self._resources:
+            os.sched_setaffinity(0, units.cpu_numbers(self._resources["cpuset"]))
+
+    def remove(self) -> None:
+        while self._groups:
+            self._groups.pop().rmdir()

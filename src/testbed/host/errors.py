@@ -1,0 +1,13 @@
+"""The ways in which work ends without a result."""
+
+
+class Refusal(Exception):
+    """Something cannot be done. The message names the cause and the remedy."""
+
+
+class SampleFailed(Exception):
+    """A sandbox or its tool did not finish its work."""
+
+
+class InvalidResult(Exception):
+    """There is output, but it is not a valid measurement of what was asked."""

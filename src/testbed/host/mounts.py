@@ -1,0 +1,80 @@
+"""Which filesystem and which devices lie under a path."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from dataclasses import dataclass
+from pathlib import Path
+
+from .files import read_text
+
+SYS_BLOCK = Path("/sys/dev/block")
+
+
+@dataclass(frozen=True)
+class Mount:
+    point: str
+    fstype: str
+    source: str
+    device: str
+    options: str
+
+
+def _unescape(field: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
+
+
+def parse(mountinfo: str) -> list[Mount]:
+    found = []
+    for line in mountinfo.splitlines():
+        before, _, after = line.partition(" - ")
+        head, (fstype, source, options) = before.split(" "), after.split(" ", 2)
+        found.append(Mount(_unescape(head[4]), fstype, _unescape(source), head[2], options))
+    return found
+
+
+def table() -> list[Mount]:
+    return parse(Path("/proc/self/mountinfo").read_text(errors="replace"))
+
+
+def holding(path: str | Path, mounts: list[Mount] | None = None) -> Mount:
+    """The mount that holds `path`, or would hold it once it is made."""
+    real = Path(os.path.realpath(path))
+    above = [mount for mount in mounts or table() if Path(mount.point) in (real, *real.parents)]
+    # Of several mounts on one point, the last hides the others.
+    return max(reversed(above), key=lambda mount: len(mount.point))
+
+
+def block_device(mount: Mount) -> Path | None:
+    """The mount's device in sysfs. btrfs has a made-up number, so its source is asked too."""
+    numbers = [mount.device]
+    if mount.source.startswith("/dev/") and os.path.exists(mount.source):
+        node = os.stat(mount.source)
+        if stat.S_ISBLK(node.st_mode):
+            numbers.append(f"{os.major(node.st_rdev)}:{os.minor(node.st_rdev)}")
+    return next(((SYS_BLOCK / n).resolve() for n in numbers if (SYS_BLOCK / n).exists()), None)
+
+
+def disks(device: Path | None) -> list[str]:
+    """The whole disks under a device, through partitions, LVM, RAID and encryption."""
+    if device is None:
+        return []
+    whole = device.parent if (device / "partition").exists() else device
+    lower = [disks(slave.resolve()) for slave in whole.glob("slaves/*")]
+    return sorted({name for names in lower for name in names}) if lower else [whole.name]
+
+
+def bytes_moved(device: Path | None) -> dict[str, int] | None:
+    """What the device has read and written since boot."""
+    fields = (read_text(device / "stat") or "").split() if device else []
+    if len(fields) < 7:
+        return None
+    return {"read": int(fields[2]) * 512, "write": int(fields[6]) * 512}
+
+
+def free_bytes(path: str | Path) -> int:
+    existing = next(p for p in (Path(path), *Path(path).parents) if p.exists())
+    usage = os.statvfs(existing)
+    return usage.f_bavail * usage.f_frsize

@@ -1,0 +1,89 @@
+"""fio's JSON output, versions 2 and 3."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, Mapping
+
+from ..errors import InvalidResult
+from .metrics import Metrics, rate, seconds
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """One direction of one job."""
+
+    job: str
+    direction: str
+    size: int
+    runtime: float
+    metrics: Metrics
+
+
+def transfers(text: str) -> list[Transfer]:
+    # A killed fio still prints whole JSON with `error: 0`; only this note gives it away.
+    if "terminating on signal" in text:
+        raise InvalidResult("fio was interrupted by a signal")
+    start = re.search(r"^\s*(\{)\s*\"", text, re.M)
+    if not start:
+        raise InvalidResult("there is no JSON in fio's output; run it with --output-format=json")
+    try:
+        document, end = json.JSONDecoder().raw_decode(text, start.start(1))
+    except ValueError as error:
+        raise InvalidResult(f"fio's JSON is cut off or damaged: {error}") from error
+    if '"fio version"' in text[end:]:
+        raise InvalidResult("there are several fio reports; keep one per file")
+    try:
+        found = [transfer for job in document["jobs"] for transfer in _job(job)]
+    except (KeyError, TypeError, AttributeError, ZeroDivisionError, OverflowError) as error:
+        raise InvalidResult(f"this JSON is not a whole fio report ({error!r})") from error
+    if not found:
+        raise InvalidResult("fio ran no job")
+    return found
+
+
+def _job(job: Mapping[str, Any]) -> list[Transfer]:
+    if job["error"]:
+        raise InvalidResult(f"fio job {job['jobname']!r} ended with error {job['error']}")
+    directions = [name for name in ("read", "write", "trim") if job.get(name, {}).get("io_bytes")]
+    if not directions:
+        raise InvalidResult(f"fio job {job['jobname']!r} moved no data")
+    return [_transfer(job["jobname"], name, job[name]) for name in directions]
+
+
+def _transfer(job: str, direction: str, part: Mapping[str, Any]) -> Transfer:
+    # Until `io_kbytes` appeared, `io_bytes` counted KiB; until `clat_ns`, latency was in us.
+    size = part["io_bytes"] * (1 if "io_kbytes" in part else 1024)
+    bandwidth = part["bw_bytes"] if "bw_bytes" in part else part["bw"] * 1024
+    latency, scale = (part["clat_ns"], 1e9) if "clat_ns" in part else (part["clat"], 1e6)
+    runtime = part["runtime"] / 1000
+    if abs(size / runtime - bandwidth) > 0.01 * bandwidth + 1024:
+        raise InvalidResult(f"fio's {bandwidth} B/s is not its {size} B over its {runtime} s")
+    metrics = {"bandwidth": rate(bandwidth, "B/s"), "iops": rate(part["iops"])}
+    percentiles = latency.get("percentile", {})
+    for name, value in (
+        ("latency_mean", latency["mean"]),
+        ("latency_p50", percentiles.get("50.000000")),
+        ("latency_p99", percentiles.get("99.000000")),
+    ):
+        # fio prints 0 for a latency that it did not measure.
+        if value:
+            metrics[name] = seconds(value / scale)
+    return Transfer(job, direction, size, runtime, metrics)
+
+
+def parse(text: str) -> Metrics:
+    """With several jobs or directions, each metric is named JOB.DIRECTION.METRIC."""
+    found = transfers(text)
+    if len(found) == 1:
+        return found[0].metrics
+    prefixes = [f"{transfer.job}.{transfer.direction}" for transfer in found]
+    if len(set(prefixes)) < len(prefixes):
+        raise InvalidResult("several fio jobs share a name; run fio with --group_reporting")
+    return {
+        f"{prefix}.{name}": metric
+        for prefix, transfer in zip(prefixes, found)
+        for name, metric in transfer.metrics.items()
+    }

@@ -1,0 +1,89 @@
+"""Finding the processes of a sandbox, and ending them by id."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+from .errors import Refusal
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    name: str
+    args: tuple[str, ...]
+
+    def path(self, entry: str) -> Path:
+        return Path("/proc", str(self.pid), entry)
+
+    def read(self, entry: str) -> str:
+        """Empty once the process is gone."""
+        try:
+            return self.path(entry).read_text(errors="replace")
+        except OSError:
+            return ""
+
+    def link(self, entry: str) -> str:
+        try:
+            return os.readlink(self.path(entry))
+        except OSError:
+            return ""
+
+    def open_files(self) -> list[str]:
+        try:
+            return [self.link(f"fd/{entry}") for entry in os.listdir(self.path("fd"))]
+        except OSError:
+            return []
+
+
+def processes() -> list[Process]:
+    """Every process but the zombies."""
+    found = []
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            stat = Path("/proc", entry, "stat").read_text(errors="replace")
+            args = Path("/proc", entry, "cmdline").read_text(errors="replace")
+        except OSError:
+            continue
+        head, _, tail = stat.rpartition(") ")
+        state, parent = tail.split()[:2]
+        if state != "Z":
+            name = head.partition("(")[2]
+            found.append(Process(int(entry), int(parent), name, tuple(args.split("\0")[:-1])))
+    return found
+
+
+def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
+    found: list[Process] = []
+    parents = {root.pid for root in roots}
+    while parents:
+        children = [process for process in table if process.parent in parents]
+        found += children
+        parents = {child.pid for child in children}
+    return found
+
+
+def kill_all(find: Callable[[], list[Process]], patience: float = 30) -> None:
+    """SIGKILL what `find` returns until it returns nothing."""
+    deadline = time.monotonic() + patience
+    while True:
+        victims = find()
+        if not victims:
+            return
+        if time.monotonic() > deadline:
+            pids = ", ".join(str(victim.pid) for victim in victims)
+            raise Refusal(
+                f"processes {pids} of a sandbox survive SIGKILL and would disturb every later "
+                "sample; see `dmesg` for stuck I/O, and reboot the host"
+            )
+        for victim in victims:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(victim.pid, signal.SIGKILL)
+        time.sleep(0.05)

@@ -1,0 +1,116 @@
+"""Starting one real sandbox of a stack, to prove which runtime it is."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, Mapping
+
+from . import inside, process
+from .engines import ENGINES
+from .engines.base import Spec
+from .engines.container import Container
+from .errors import InvalidResult, Refusal, SampleFailed
+from .files import file_digest
+from .procfs import Process
+from .provision import components
+from .transcript import Transcript
+
+DEADLINE = 25
+DEADLINE_EMULATED = 240
+_PROVISION = "run playbooks/provision.yml"
+
+# What the complaint says, and what mends it. The first match counts.
+_REMEDIES = (
+    ("hybrid mode", "boot the host with systemd.unified_cgroup_hierarchy=1 on its command line"),
+    ("flag provided but not defined", "this build lacks the variant's flag; use a newer pin set"),
+    ("(?i)unknown (or invalid )?runtime", _PROVISION),
+    ("Cannot connect to the Docker daemon", "see `systemctl status docker` on the host"),
+)
+
+
+def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
+    """The evidence that the stack is what it says. Raises Refusal with the cause and remedy."""
+    engine = ENGINES[stack["engine"]]
+    try:
+        evidence = _installed(stack)
+        engine.sweep()
+        if not engine.has_image(image):
+            raise InvalidResult("the workload image is not loaded")
+    except (Refusal, InvalidResult) as error:
+        raise Refusal(f"{error}; {_PROVISION}") from error
+    with engine(Spec(stack, image), transcript) as sandbox:
+        try:
+            if isinstance(sandbox, Container):
+                sandbox.create()
+                sandbox.start()
+                evidence.update(_running(sandbox, evidence["runtime"]["digest"]))
+                sandbox.stop()
+            else:
+                sandbox.run(inside.greeting())
+        except (SampleFailed, InvalidResult, OSError) as error:
+            raise Refusal(f"its test sandbox failed ({error}); {_remedy(stack, error)}") from error
+    return {**evidence, "kernel": sandbox.seen["kernel"]}
+
+
+def _installed(stack: Mapping[str, Any]) -> dict[str, Any]:
+    if not stack["binary"]:
+        return {}
+    runtime = components.installed_runtime(Path(stack["binary"]))
+    if runtime is None:
+        raise InvalidResult(f"{stack['binary']} is missing, or is not the file that was installed")
+    engine = components.installed_engine(stack["engine"])
+    if engine is None or not components.satisfies(engine["version"], stack["engine_version"]):
+        raise InvalidResult(f"the pinned version of {stack['engine']} is not installed")
+    return {"engine": engine, "runtime": runtime}
+
+
+def _running(sandbox: Container, digest: str) -> dict[str, Any]:
+    stack = sandbox.spec.stack
+    binary = sandbox.runtime_binary()
+    if file_digest(binary) != digest:
+        raise InvalidResult(f"the engine ran {binary}, which is not {stack['binary']}")
+    if stack["isolation"] == "shared-kernel":
+        return {"platform": "host"}
+    tree = sandbox.processes()
+    sentry = next((entry for entry in tree if entry.args[:1] == ("runsc-sandbox",)), None)
+    if sentry is None or file_digest(sentry.path("exe")) != digest:
+        raise InvalidResult(f"no process of {stack['binary']} is the sandbox's kernel")
+    platform = _gvisor_platform(sentry, tree)
+    if platform != stack["flags"].get("platform", platform):
+        raise InvalidResult(f"gVisor runs on {platform}, not {stack['flags']['platform']}")
+    _check_flags(stack, sentry)
+    return {"platform": platform}
+
+
+def _gvisor_platform(sentry: Process, tree: list[Process]) -> str:
+    """Told from what the sandbox holds open, and not from what it was asked to do."""
+    files = " ".join(sentry.open_files())
+    if "kvm-vm" in files:
+        return "kvm"
+    if "systrap" in files:
+        return "systrap"
+    if any(re.search(r"^TracerPid:\s+[1-9]", entry.read("status"), re.M) for entry in tree):
+        return "ptrace"
+    raise InvalidResult("gVisor's platform cannot be told from its processes")
+
+
+def _check_flags(stack: Mapping[str, Any], sentry: Process) -> None:
+    """runsc hands its sandbox only the flags that differ from its defaults."""
+    listing = process.run([stack["binary"], "flags"], 30)
+    text = (listing.stdout + listing.stderr).decode(errors="replace")
+    defaults = dict(re.findall(r'^  -(\S+).*\n.*\(default "?([^")]*)"?\)$', text, re.M))
+    given = dict(re.findall(r"^--([\w-]+)=(.*)$", "\n".join(sentry.args), re.M))
+    for name, value in stack["flags"].items():
+        found = given.get(name, defaults.get(name, value))
+        if found != value:
+            raise InvalidResult(f"gVisor runs with --{name}={found}, not {value}")
+
+
+def _remedy(stack: Mapping[str, Any], error: Exception) -> str:
+    for pattern, remedy in _REMEDIES:
+        if re.search(pattern, str(error)):
+            return remedy
+    if stack["needs_kvm"]:
+        return "/dev/kvm exists but may run no guests; use bare metal with virtualisation turned on"
+    return "its commands and output are in the host's raw/ folder of the results"

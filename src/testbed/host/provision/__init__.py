@@ -1,0 +1,1 @@
+"""What the provisioning modules do. Each step can say what it would change without changing it."""

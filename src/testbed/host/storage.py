@@ -1,0 +1,150 @@
+"""The file that a workload reads or writes, and the proof of where it lies."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any, Mapping
+
+from . import inside, layout, mounts, units
+from .engines import ENGINES
+from .engines.container import Container
+from .errors import InvalidResult, SampleFailed
+
+_FILE = "workload.dat"
+SANDBOX_FILE = f"{layout.DATA_MOUNT}/{_FILE}"
+# Room beside the file, so that no sample fills its filesystem.
+HEADROOM = 64 << 20
+_CHUNK = 1 << 20
+
+
+class Target:
+    """One storage for the samples of one case. These two kinds exist only inside a sandbox."""
+
+    def __init__(self, storage: Mapping[str, Any], size: int, cache: str | None) -> None:
+        self.storage = storage
+        self.size = size
+        self.cache = cache
+        self.on_device = storage["kind"] in ("folder", "rootfs")
+        self.bind: Path | None = None
+        self.tmpfs = size + HEADROOM if storage["kind"] == "container-tmpfs" else None
+        self._data_roots: dict[str, str] = {}
+
+    def _place(self, stack: Mapping[str, Any]) -> str:
+        name, engine = stack["engine"], ENGINES[stack["engine"]]
+        if name not in self._data_roots:
+            assert issubclass(engine, Container)
+            self._data_roots[name] = engine.data_root()
+        return self._data_roots[name]
+
+    def device(self, stack: Mapping[str, Any]) -> Path | None:
+        return mounts.block_device(mounts.holding(self._place(stack))) if self.on_device else None
+
+    def _check_room(self, place: str) -> None:
+        free = mounts.free_bytes(place)
+        if free < self.size + HEADROOM:
+            raise SampleFailed(
+                f"{place} has {units.mebibytes(free)} free, and the sample needs "
+                f"{units.mebibytes(self.size + HEADROOM)}; make room or lower size"
+            )
+
+    def before_sample(self, stack: Mapping[str, Any]) -> None:
+        if self.on_device:
+            self._check_room(self._place(stack))
+
+    def steps_inside(self) -> list[list[str]]:
+        """The commands that prepare the file within the sandbox."""
+        fill = ["dd", "if=/dev/urandom", f"of={SANDBOX_FILE}", "bs=1M", f"count={self.size}"]
+        steps = [[*fill, "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]]
+        if self.cache == "cold":
+            steps.append(["dd", f"if={SANDBOX_FILE}", "iflag=nocache", "count=0", "status=none"])
+        return steps
+
+    def check_inside(self, seen: Mapping[str, str]) -> None:
+        found = (seen.get("mount"), seen.get("filesystem"))
+        if self.tmpfs and found != (layout.DATA_MOUNT, "tmpfs"):
+            raise InvalidResult(f"{layout.DATA_MOUNT} was not a tmpfs of its own: {found}")
+        if not self.tmpfs and found[0] != "/":
+            raise InvalidResult(f"{layout.DATA_MOUNT} was not on the root filesystem: {found}")
+
+    def remove(self) -> None:
+        """The file went with its sandbox."""
+
+
+class BoundTarget(Target):
+    """A folder of the host, bound into each sandbox. Every stack gets the very same file."""
+
+    def __init__(self, storage: Mapping[str, Any], size: int, cache: str | None) -> None:
+        super().__init__(storage, size, cache)
+        self._folder = self.bind = Path(storage["folder"], "scratch")
+        self._token = os.urandom(8).hex()
+        self._filled = False
+
+    def _place(self, stack: Mapping[str, Any]) -> str:
+        return str(self.storage["folder"])
+
+    def _mounted(self) -> bool:
+        mount, planned = mounts.holding(self._folder), self.storage
+        return (mount.fstype, mount.source) == (planned["fstype"], planned["source"])
+
+    def before_sample(self, stack: Mapping[str, Any]) -> None:
+        if not self._mounted() or not self._folder.parent.is_dir():
+            raise SampleFailed(
+                f"{self._folder.parent} is not on {self.storage['source']} "
+                f"({self.storage['fstype']}); mount it and run playbooks/provision.yml"
+            )
+        if not self._filled:
+            self._fill()
+        with (self._folder / _FILE).open("rb", buffering=0) as stream:
+            # Only clean pages can be evicted, and the last sample's writes are not this one's.
+            os.fsync(stream.fileno())
+            os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            while self.cache == "warm" and stream.read(_CHUNK):
+                pass
+
+    def _fill(self) -> None:
+        self.remove()
+        self._check_room(self.storage["folder"])
+        self._folder.mkdir(mode=0o700)
+        (self._folder / inside.TOKEN_FILE).write_text(self._token)
+        # Random bytes: a sparse or compressible file would be read without the device.
+        with (self._folder / _FILE).open("xb") as stream:
+            for offset in range(0, self.size, _CHUNK):
+                stream.write(os.urandom(min(_CHUNK, self.size - offset)))
+        self._filled = True
+
+    def steps_inside(self) -> list[list[str]]:
+        return []
+
+    def check_inside(self, seen: Mapping[str, str]) -> None:
+        if seen.get("token") != self._token:
+            raise InvalidResult(f"{layout.DATA_MOUNT} in the sandbox was not {self._folder}")
+
+    def remove(self) -> None:
+        if self._mounted() and self._folder.exists():
+            shutil.rmtree(self._folder)
+
+
+def target(storage: Mapping[str, Any], size: int, cache: str | None) -> Target:
+    return (BoundTarget if "folder" in storage else Target)(storage, size, cache)
+
+
+class DeviceWatch:
+    """Counts a device's bytes from the moment that the tool begins, after any preparing."""
+
+    def __init__(self, device: Path | None) -> None:
+        self._device = device
+        self._start: dict[str, int] | None = None
+        self._begun = False
+
+    def on_stderr(self, stderr: bytearray) -> None:
+        if not self._begun and inside.BEGIN in stderr:
+            self._begun = True
+            self._start = mounts.bytes_moved(self._device)
+
+    def moved(self) -> dict[str, int] | None:
+        now = mounts.bytes_moved(self._device)
+        if now is None or self._start is None:
+            return None
+        return {direction: now[direction] - self._start[direction] for direction in now}

@@ -1,0 +1,88 @@
+"""What a host is and what it can do. Reads, and changes nothing."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from pathlib import Path
+from typing import Any, Mapping
+
+from . import cgroups, mounts, process, runs
+from .files import read_text
+from .provision import docker_config
+
+_CPU = Path("/sys/devices/system/cpu")
+
+
+def _field(text: str | None, pattern: str) -> str | None:
+    match = re.search(pattern, text or "", re.M)
+    return match[1].strip() if match else None
+
+
+def _detected(option: str) -> str | None:
+    """None where the host has no systemd-detect-virt."""
+    return process.run(["systemd-detect-virt", option], 30).text.strip() or None
+
+
+def machine() -> dict[str, Any]:
+    """The hardware and system, as host.json records them. What cannot be read is None."""
+    release, uname = read_text("/etc/os-release"), os.uname()
+    memory = read_text("/proc/meminfo")
+    board = read_text("/proc/device-tree/model") or read_text("/sys/class/dmi/id/product_name")
+    hypervisor = _detected("--vm")
+    return {
+        "system": {
+            "id": _field(release, r'^ID="?([^"\n]*)'),
+            "version": _field(release, r'^VERSION_ID="?([^"\n]*)'),
+            "name": _field(release, r'^PRETTY_NAME="?([^"\n]*)'),
+            "package_arch": process.run(["dpkg", "--print-architecture"], 30).text.strip() or None,
+            "systemd": os.path.isdir("/run/systemd/system"),
+            "python": platform.python_version(),
+            "hypervisor": hypervisor,
+            "container": _detected("--container"),
+        },
+        "hardware": {
+            "arch": uname.machine,
+            "board": board and board.rstrip("\0"),
+            "cpu": _field(process.run(["lscpu"], 30).text, r"^\s*Model name:(.*)"),
+            "cpus": sorted(os.sched_getaffinity(0)),
+            "governor": read_text(_CPU / "cpu0/cpufreq/scaling_governor"),
+            "memory": int(_field(memory, r"^MemTotal:\s+(\d+)") or 0) * 1024,
+            "swap": int(_field(memory, r"^SwapTotal:\s+(\d+)") or 0) * 1024,
+            "kvm_device": os.path.exists("/dev/kvm"),
+        },
+        "kernel": {
+            "release": uname.release,
+            "version": read_text("/proc/version"),
+            "command_line": read_text("/proc/cmdline"),
+            "cgroups": cgroups.mode(),
+            "controllers": cgroups.controllers(),
+            "mitigations": {p.name: read_text(p) for p in sorted(_CPU.glob("vulnerabilities/*"))},
+        },
+        # systemd says `qemu` for software emulation, and `kvm` for QEMU with hardware behind it.
+        "emulated": hypervisor == "qemu",
+    }
+
+
+def place(path: str) -> dict[str, Any]:
+    mount = mounts.holding(path)
+    return {
+        "path": os.path.realpath(path),
+        "exists": os.path.isdir(path),
+        "mount_point": mount.point,
+        "fstype": mount.fstype,
+        "source": mount.source,
+        "options": mount.options,
+        "disks": mounts.disks(mounts.block_device(mount)),
+        "free": mounts.free_bytes(path),
+    }
+
+
+def survey(paths: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        **machine(),
+        "places": {name: place(path) for name, path in paths.items()},
+        "docker_obstacle": docker_config.obstacle(),
+        "busy": runs.busy(),
+    }

@@ -1,0 +1,92 @@
+"""Values as people type them, each brought to one spelling. Bad ones raise ValueError."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+
+_NUMBER = r"(\d+(?:\.\d+)?|\.\d+)"
+_BYTES = {"t": 1 << 40, "g": 1 << 30, "m": 1 << 20, "k": 1 << 10, "": 1}
+_SECONDS = {"ms": Fraction(1, 1000), "": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
+
+
+def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
+    text = str(value).strip().lower()
+    match = re.fullmatch(rf"{_NUMBER}\s*{unit}", text, re.ASCII)
+    if not match or not Fraction(match[1]):
+        raise ValueError(f"{value!r} is not {wanted}")
+    return Fraction(match[1]), match[2] or ""
+
+
+def size_bytes(value: object) -> int:
+    """As in fio and Docker, `k`, `KB` and `KiB` all mean 1024."""
+    amount, unit = _amount(value, r"(?:([kmgt])i?)?b?", "a size above zero, such as 4k or 1GiB")
+    size = amount * _BYTES[unit]
+    if size.denominator != 1:
+        raise ValueError(f"{value!r} is not a whole number of bytes; use a smaller unit")
+    return int(size)
+
+
+def size(value: object) -> str:
+    count = size_bytes(value)
+    unit = next(unit for unit, factor in _BYTES.items() if count % factor == 0)
+    return f"{count // _BYTES[unit]}{unit}"
+
+
+def _plain(value: Fraction) -> float:
+    return int(value) if value.denominator == 1 else float(value)
+
+
+def duration(value: object) -> float:
+    """Seconds."""
+    wanted = "a time above zero, such as 10, 10s, 500ms or 2min"
+    amount, unit = _amount(value, r"(ms|sec|s|min|m|h)?", wanted)
+    return _plain(amount * Fraction(str(_SECONDS[unit])))
+
+
+def number(value: object) -> float:
+    return _plain(_amount(value, "()", "a number above zero, such as 1 or 0.5")[0])
+
+
+def whole(value: object, least: int = 0) -> int:
+    text = str(value).strip()
+    if not re.fullmatch(r"\d+", text, re.ASCII) or int(text) < least:
+        raise ValueError(f"{value!r} is not a whole number of at least {least}")
+    return int(text)
+
+
+def count(value: object) -> int:
+    return whole(value, least=1)
+
+
+def switch(value: object) -> bool:
+    text = str(value).strip().lower()
+    if text in ("true", "yes", "on", "1"):
+        return True
+    if text in ("false", "no", "off", "0"):
+        return False
+    raise ValueError(f"{value!r} is not true or false")
+
+
+def cpu_numbers(value: object) -> list[int]:
+    cpus: set[int] = set()
+    for part in str(value).replace(" ", "").split(","):
+        match = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part, re.ASCII)
+        if not match or int(match[2] or match[1]) < int(match[1]):
+            raise ValueError(f'{value!r} is not a set of CPUs, such as "2-3" or "0,2"')
+        cpus.update(range(int(match[1]), int(match[2] or match[1]) + 1))
+    return sorted(cpus)
+
+
+def cpuset(value: object) -> str:
+    spans: list[list[int]] = []
+    for cpu in cpu_numbers(value):
+        if spans and spans[-1][1] == cpu - 1:
+            spans[-1][1] = cpu
+        else:
+            spans.append([cpu, cpu])
+    return ",".join(str(low) if low == high else f"{low}-{high}" for low, high in spans)
+
+
+def mebibytes(count: float) -> str:
+    return f"{count / (1 << 20):.0f} MiB"

@@ -1,0 +1,28 @@
+"""How long a sandbox takes to come and go, as the engine's user sees it."""
+
+from __future__ import annotations
+
+from .. import inside
+from ..engines.container import Container
+from ..errors import SampleFailed
+from ..parsers.metrics import Metrics, seconds
+from .base import Trial, Workload
+
+
+class Lifecycle(Workload):
+    name = "lifecycle"
+    headline = "first_output"
+
+    def measure(self, trial: Trial) -> Metrics:
+        with trial.sandbox() as sandbox:
+            first_output = sandbox.run(inside.greeting()).first_output
+        if first_output is None:
+            raise SampleFailed("the sandbox printed nothing")
+        metrics = {"first_output": seconds(first_output)}
+        # A native process has no such steps, so it has no such metrics.
+        if isinstance(sandbox, Container):
+            with trial.sandbox() as second:
+                assert isinstance(second, Container)
+                for step in (second.create, second.start, second.stop, second.remove):
+                    metrics[step.__name__] = seconds(step())
+        return metrics

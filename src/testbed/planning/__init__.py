@@ -1,0 +1,1 @@
+"""From an inventory and a suite to each host's plan. Nothing here touches a host."""

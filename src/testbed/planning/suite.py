@@ -1,0 +1,154 @@
+"""Reading a suite: checked, in one spelling, with its axes multiplied out into cases."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Collection, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from testbed.host import units
+from testbed.host.layout import FORMAT
+from testbed.host.names import case_label, unknown
+from testbed.host.workloads import WORKLOADS
+from testbed.host.workloads.base import Workload
+
+from . import source
+from .source import Node
+from .storage import OWN, STORAGES
+
+CELL_LIMIT = 10_000
+
+_SHARED_KEYS = ("repetitions", "warmup", "resources", "timeout")
+_SUITE_KEYS = ("format", "description", "stacks", "baseline", "seed", "workloads", *_SHARED_KEYS)
+_WORKLOAD_KEYS = ("name", "params", "storage", "cache", *_SHARED_KEYS)
+_DEFAULTS: Mapping[str, Any] = {"repetitions": 5, "warmup": 1, "resources": {}, "timeout": None}
+_NUMBERS = {"repetitions": units.count, "warmup": units.whole, "timeout": units.duration}
+
+
+def _memory(value: object) -> str:
+    if units.size_bytes(value) < 16 << 20:
+        raise ValueError(f"{value!r} is less than 16m; give a unit, as in 512m or 2g")
+    return units.size(value)
+
+
+def _cpus(value: object) -> float:
+    if units.number(value) < 0.01:
+        raise ValueError(f"{value!r} is below the kernel's least quota, 0.01")
+    return units.number(value)
+
+
+_RESOURCES = {"cpus": _cpus, "memory": _memory, "cpuset": units.cpuset}
+
+
+def find(setting: Node, shipped: Path) -> Path:
+    """A shipped suite by its name, or any suite by its path."""
+    name = setting.read(str)
+    names = {path.stem: path for path in shipped.glob("*.yml")}
+    if name in names:
+        return names[name]
+    path = Path(name).expanduser()
+    if path.is_file():
+        return path
+    if "/" in name or path.suffix:
+        near = [str(other) for other in path.parent.glob("*.y*ml")]
+        hint = unknown("suite", name, [*names, *near])
+        raise setting.error(f"there is no file {path.absolute()}: {hint}")
+    raise setting.error(unknown("suite", name, names))
+
+
+def load(path: Path, known_stacks: Collection[str]) -> dict[str, Any]:
+    top = source.load(path)
+    fields = top.fields(_SUITE_KEYS)
+    if "format" in fields and fields["format"].read(units.count) > FORMAT:
+        raise fields["format"].error(f"this release reads format {FORMAT}; upgrade the testbed")
+    for key in ("stacks", "workloads"):
+        if key not in fields:
+            raise top.error(f"the key {key!r} is missing; docs/suites.md has an example")
+    stacks = fields["stacks"].axis(lambda item: item.name("stack", known_stacks))
+    baseline = stacks[0]
+    if "baseline" in fields:
+        baseline = fields["baseline"].name("baseline among this suite's stacks:", stacks)
+    shared = _shared(fields, _DEFAULTS)
+    cases: dict[str, dict[str, Any]] = {}
+    for entry in fields["workloads"].items():
+        for case in _cases(entry, shared, CELL_LIMIT // len(stacks) - len(cases)):
+            if case_label(case) in cases:
+                raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
+            cases[case_label(case)] = case
+    return {
+        "name": path.stem,
+        "description": fields["description"].read(str) if "description" in fields else None,
+        "stacks": stacks,
+        "baseline": baseline,
+        "seed": fields["seed"].read(units.whole) if "seed" in fields else None,
+        "cases": list(cases.values()),
+    }
+
+
+def _shared(fields: Mapping[str, Node], inherited: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a workload may take from its suite."""
+    own = {key: fields[key].read(read) for key, read in _NUMBERS.items() if key in fields}
+    given = fields["resources"].fields(_RESOURCES, "resource") if "resources" in fields else {}
+    resources = {key: node.read(_RESOURCES[key]) for key, node in given.items()}
+    resources = dict(sorted({**inherited["resources"], **resources}.items()))
+    return {**inherited, **own, "resources": resources}
+
+
+def _cases(entry: Node, inherited: Mapping[str, Any], room: int) -> list[dict[str, Any]]:
+    fields = {"name": entry} if isinstance(entry.value, str) else entry.fields(_WORKLOAD_KEYS)
+    if "name" not in fields:
+        raise entry.error(f"the key 'name' is missing (workloads: {', '.join(WORKLOADS)})")
+    workload = WORKLOADS[fields["name"].name("workload", WORKLOADS)]
+    shared = _shared(fields, inherited)
+    places = _places(entry, fields, workload)
+    axes = _axes(fields.get("params"), workload)
+    if len(places) * math.prod(map(len, axes.values())) > room:
+        raise entry.error(f"the suite has more than {CELL_LIMIT} cells; split it")
+    cases = []
+    for (storage, cache), values in itertools.product(places, itertools.product(*axes.values())):
+        try:
+            params = workload.complete(dict(zip(axes, values, strict=True)))
+        except ValueError as error:
+            raise fields.get("params", entry).error(str(error)) from error
+        timeout = shared["timeout"] or math.ceil(workload.timeout(params))
+        if timeout <= workload.seconds(params):
+            raise entry.error(f"timeout {timeout} s is not longer than the workload; raise it")
+        case = {"workload": workload.name, "params": params, "storage": storage, "cache": cache}
+        cases.append({**case, **shared, "timeout": timeout})
+    return cases
+
+
+def _axes(params: Node | None, workload: Workload) -> dict[str, list[Any]]:
+    given = params.fields(workload.params, f"{workload.name} parameter") if params else {}
+    axes = {}
+    for name, param in workload.params.items():
+        if name in given:
+            axes[name] = given[name].axis(partial(Node.read, reader=param.read))
+        elif param.default is not None:
+            axes[name] = [param.default]
+    return axes
+
+
+def _places(
+    entry: Node, fields: Mapping[str, Node], workload: Workload
+) -> list[tuple[str | None, str | None]]:
+    """Each storage with each cache mode. A file in memory has no cache to be cold or warm."""
+    if not workload.uses_storage:
+        for key in ("storage", "cache"):
+            if key in fields:
+                raise fields[key].error(f"{workload.name} does no file I/O; remove this key")
+        return [(None, None)]
+    names = [*STORAGES, OWN]
+    if "storage" not in fields:
+        raise entry.error(f"{workload.name} needs the key 'storage' (valid: {', '.join(names)})")
+    modes: list[str | None] = ["cold"]
+    if "cache" in fields:
+        modes = fields["cache"].axis(lambda item: item.name("cache mode", ("cold", "warm")))
+    return [
+        (storage, mode)
+        for storage in fields["storage"].axis(lambda item: item.name("storage", names))
+        for mode in ([None] if storage.endswith("tmpfs") else modes)
+    ]

@@ -1,0 +1,1 @@
+"""Run folders: making them, reading them, and what is derived from them."""

@@ -1,0 +1,55 @@
+"""Reading result files against their published schemas."""
+
+from __future__ import annotations
+
+import json
+import math
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from testbed.host.errors import Refusal
+from testbed.host.layout import FORMAT
+
+
+@cache
+def validator(kind: str) -> Draft202012Validator:
+    text = resources.files("testbed").joinpath(f"schemas/{kind}.schema.json").read_text()
+    return Draft202012Validator(json.loads(text))
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(float(text)):
+        raise ValueError(f"{text} is not a number")
+    return float(text)
+
+
+def parse(data: bytes, kind: str, where: str) -> dict[str, Any]:
+    try:
+        document: dict[str, Any] = json.loads(data, parse_float=_finite, parse_constant=_finite)
+    except ValueError as error:
+        raise Refusal(f"{where}: not valid JSON ({error}); restore it, or fetch again") from error
+    version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > FORMAT:
+        raise Refusal(f"{where}: format {version} is newer than this release; upgrade the testbed")
+    problem = best_match(validator(kind).iter_errors(document))
+    if problem:
+        raise Refusal(
+            f"{where}: {problem.json_path}: {problem.message:.200}; see {kind}.schema.json"
+        )
+    return document
+
+
+def contents(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise Refusal(f"{path}: cannot be read: {error.strerror}") from error
+
+
+def read(path: Path, kind: str) -> dict[str, Any]:
+    return parse(contents(path), kind, str(path))

@@ -1,0 +1,41 @@
+"""What a host is sent for a run: the runner as one file, and its orders."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+_PACKAGE = Path(__file__).parent
+
+
+def runner() -> bytes:
+    """The package `testbed.host`, zipped so that Python runs it. Same sources, same bytes."""
+    members = {"__main__.py": b"from host.runner import main\n\nmain()\n"}
+    for path in sorted(_PACKAGE.glob("host/**/*.py")):
+        members[path.relative_to(_PACKAGE).as_posix()] = path.read_bytes()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, source in members.items():
+            archive.writestr(zipfile.ZipInfo(name), source, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def runner_digest() -> str:
+    return f"sha256:{hashlib.sha256(runner()).hexdigest()}"
+
+
+def orders(folder: Path, plan: Mapping[str, Any], unavailable: Mapping[str, str]) -> dict[str, Any]:
+    """A host's plan, with what only the run's folder and the provisioning know."""
+    run = json.loads((folder / "run.json").read_text())
+    return {
+        **plan,
+        "run": run["run"],
+        "seed": run["seed"],
+        "image": run["images"].get(plan["arch"], {}).get("digest"),
+        "unavailable": unavailable,
+    }

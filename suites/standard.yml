@@ -1,0 +1,38 @@
+---
+description: Every stack in every area, in about half an hour on each host's own storage.
+stacks:
+  - native
+  - podman/runc
+  - podman/crun
+  - podman/gvisor
+  - podman/gvisor-ptrace
+  - podman/gvisor-kvm
+  - podman/gvisor-hostnet
+  - podman/gvisor-legacy
+  - docker/runc
+  - docker/crun
+  - docker/gvisor
+baseline: podman/runc
+repetitions: 5
+warmup: 0
+workloads:
+  - name: lifecycle
+    repetitions: 10
+    warmup: 1
+  - name: sysbench-cpu
+    params: {time: 3}
+  # Many short processes and system calls.
+  - name: command
+    params: {argv: "find /usr/lib -maxdepth 2 -type d -exec true {} ';'"}
+  - name: fio
+    storage: own
+    params: {rw: read, bs: 1m, size: 1g, runtime: 4}
+  - name: fio
+    storage: own
+    params: {rw: randread, bs: 4k, size: 1g, runtime: 4}
+  - name: fio
+    storage: own
+    params: {rw: randwrite, bs: 4k, size: 256m, runtime: 4, fsync: 1}
+  - name: fio
+    storage: tmpfs
+    params: {rw: [randread, randwrite], bs: 4k, size: 128m, runtime: 3}
