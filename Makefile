@@ -9,7 +9,7 @@ BIN := .venv/bin
 .NOTPARALLEL:
 
 demo: setup host-tools
-	@$(BIN)/python tools/disposable.py up demo --mirror "$$MIRROR"
+	@$(BIN)/python -m tools.disposable up demo --mirror "$$MIRROR"
 	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
 
@@ -38,4 +38,4 @@ host-tools:
 		ssh=openssh-client debian-archive-keyring
 
 clean: setup
-	@$(BIN)/python tools/disposable.py clean
+	@$(BIN)/python -m tools.disposable clean

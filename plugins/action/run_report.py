@@ -9,7 +9,6 @@ from ansible.utils.display import Display
 
 from ..plugin_utils.adapter import Adapter, Values
 
-
 _CALLBACK = "testbed.runtimes.concise"
 
 

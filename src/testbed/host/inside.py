@@ -14,6 +14,9 @@ from .layout import DATA_MOUNT
 
 TOKEN_FILE = ".token"
 BEGIN = b"@testbed begin\n"
+# In a gVisor sandbox's first second, reading the clock is slow. A tool that times every event would
+# show that as a lasting cost, so it waits first, and on every stack alike.
+SETTLE = ("sleep", "1.1")
 
 _KERNEL = """read -r v </proc/version; printf '@testbed kernel %s\\n' "$v" >&2"""
 _STORAGE = (

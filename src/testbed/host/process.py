@@ -91,7 +91,8 @@ def _drain(
     timeout: float,
     on_stderr: Callable[[bytearray], None] | None,
 ) -> None:
-    assert child.stdout and child.stderr
+    assert child.stdout
+    assert child.stderr
     out, err = bytearray(), bytearray()
     with selectors.DefaultSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ, out)

@@ -62,7 +62,8 @@ def discoveries(p_values: Sequence[float]) -> list[bool]:
 
 
 def verdict(estimate: Ratio, differs: bool, better: str) -> str:
-    assert estimate.low is not None and estimate.high is not None
+    assert estimate.low is not None
+    assert estimate.high is not None
     if estimate.low >= 1 - MARGIN and estimate.high <= 1 + MARGIN:
         return "equivalent"
     if not differs:

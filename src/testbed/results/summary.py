@@ -25,7 +25,8 @@ def summarize(results: Results, baseline: str | None = None) -> dict[str, Any]:
     cases: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     for sample in results.samples:
         cases[case_key(sample)][sample["stack"]].append(sample)
-    cells, comparisons = [], []
+    cells = []
+    comparisons: list[_Estimate] = []
     for case in cases.values():
         _check_units(case)
         for stack in (stack for stack in stacks if stack in case):

@@ -14,6 +14,7 @@ from ..errors import Refusal
 from ..layout import ENVIRONMENT
 
 _LOCK_WAIT = 600
+_NO_CACHES = ("--option=Dir::Cache::pkgcache=", "--option=Dir::Cache::srcpkgcache=")
 _CHANGE = [
     "apt-get",
     "--yes",
@@ -53,8 +54,10 @@ def parse_offers(listing: str) -> list[Offer]:
 
 
 class Apt:
-    def __init__(self) -> None:
-        self._updated = False
+    def __init__(self, check: bool = False) -> None:
+        self._updated = check
+        # Even a query would write apt's caches.
+        self._query = ["apt-cache", *(_NO_CACHES if check else ())]
 
     def update(self) -> None:
         """`apt-get update` has a lock of its own, for which it does not wait."""
@@ -76,7 +79,7 @@ class Apt:
         """The versions that can be downloaded, apt's own choice first."""
         found = []
         for options in (["--no-all-versions"], []):
-            result = process.run(["apt-cache", "show", *options, package], 300, environment())
+            result = process.run([*self._query, "show", *options, package], 300, environment())
             found += [offer for offer in parse_offers(result.text) if offer.package == package]
         return list(dict.fromkeys(found))
 

@@ -68,7 +68,7 @@ def installed_runtime(binary: Path) -> dict[str, Any] | None:
 class Installer:
     def __init__(self, check: bool) -> None:
         self._check = check
-        self._apt = apt.Apt()
+        self._apt = apt.Apt(check)
         self.outcome = Outcome()
 
     def ensure(self, wanted: Sequence[Mapping[str, Any]]) -> Outcome:
@@ -84,8 +84,7 @@ class Installer:
         return self.outcome
 
     def _choose(self, package: str, pinned: str | None) -> apt.Offer:
-        if not self._check:
-            self._apt.update()
+        self._apt.update()
         offers = self._apt.offers(package)
         for offer in offers:
             if satisfies(offer.version, pinned):

@@ -67,8 +67,9 @@ class Fio(Workload):
             *(f"--{key}={params[key]}" for key in ("ioengine", "iodepth")),
         ]
         watch = DeviceWatch(target.device(trial.spec.stack))
+        wrapped = inside.tool(argv, storage=True, prepare=[*target.steps_inside(), inside.SETTLE])
         with trial.sandbox() as sandbox:
-            result = sandbox.run(inside.tool(argv, True, target.steps_inside()), watch.on_stderr)
+            result = sandbox.run(wrapped, watch.on_stderr)
             # Before the sandbox is removed, which is I/O of its own.
             moved = watch.moved()
         target.check_inside(sandbox.seen)

@@ -47,7 +47,7 @@ class SysbenchCpu(Workload):
             "run",
         ]
         with trial.sandbox() as sandbox:
-            text = sandbox.run(inside.tool(argv)).text
+            text = sandbox.run(inside.tool(argv, prepare=[inside.SETTLE])).text
         return self.read(text, params)
 
     def read(self, text: str, params: Params) -> Metrics:

@@ -1,0 +1,13 @@
+---
+all:
+  hosts:
+    trixie:
+      __state: "{{ inventory_dir }}/../../.hosts/trixie"
+      __host_options: [--mirror, "{{ testbed_debian_mirror }}"]
+      ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
+      ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"
+      testbed_suite: "{{ inventory_dir }}/suite.yml"
+      testbed_pins: debian13
+      # With the host, so that every test run builds the image.
+      testbed_cache_dir: "{{ __state }}/cache"
+      testbed_debian_mirror: "{{ lookup('ansible.builtin.env', 'MIRROR', default='http://deb.debian.org/debian') }}"

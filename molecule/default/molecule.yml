@@ -1,0 +1,37 @@
+---
+# A fresh Debian 13 container host, over SSH, as a sudo user.
+prerun: false
+ansible:
+  cfg:
+    defaults:
+      collections_path: ${MOLECULE_PROJECT_DIRECTORY}/collections
+      interpreter_python: auto_silent
+      deprecation_warnings: false
+      host_key_checking: true
+  executor:
+    backend: ansible-playbook
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --diff
+  playbooks:
+    create: ../shared/create.yml
+    destroy: ../shared/destroy.yml
+    converge: ../../playbooks/provision.yml
+verifier:
+  name: testinfra
+  options:
+    ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+    v: true
+    durations: 10
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - prepare
+    - check
+    - side_effect
+    - converge
+    - idempotence
+    - verify
+    - destroy

@@ -1,0 +1,34 @@
+from pathlib import Path
+
+import pytest
+from driving import Lab, connect
+
+INVENTORY = Path(__file__).parents[1] / "inventory.yml"
+
+
+@pytest.fixture(scope="session")
+def machine():
+    return connect("trixie")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(INVENTORY, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """The scenario's own suite, measured once."""
+    return Lab(INVENTORY, tmp_path_factory.mktemp("run")).play("site")
+
+
+@pytest.fixture
+def leftovers(machine):
+    def find():
+        return machine.check_output(
+            "ps -eo comm= | grep -E '^(exe|runsc|conmon|containerd-shim|sleep|fio)'; "
+            "podman ps -aq 2>/dev/null; docker ps -aq; "
+            "find /var/lib/testbed/testbed-data /var/lib/testbed/tmpfs -mindepth 1"
+        )
+
+    return find

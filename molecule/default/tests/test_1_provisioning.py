@@ -1,0 +1,61 @@
+"""The host after `converge`. These come first: later tests provision more."""
+
+import json
+
+MORE = "stacks: [docker/crun]\nworkloads: lifecycle\n"
+
+
+def test_only_what_the_suite_needs_is_installed(machine):
+    assert sorted(machine.file("/opt/testbed/components").listdir()) == ["runc", "runsc"]
+    runtimes = json.loads(machine.file("/etc/docker/daemon.json").content_string)["runtimes"]
+    assert sorted(runtimes) == ["mine", "testbed-runc"]
+
+
+def test_the_operators_settings_stay(machine):
+    config = machine.file("/etc/docker/daemon.json")
+    assert json.loads(config.content_string)["labels"] == ["owner=lab"]
+    assert config.mode == 0o600
+    assert machine.check_output("docker info --format '{{.DefaultRuntime}}'") == "mine"
+    assert machine.check_output("podman info --format '{{.Host.OCIRuntime.Name}}'") == "runc"
+
+
+def test_check_mode_foretells_a_change_and_docker_is_only_reloaded(machine, lab):
+    state = "cat /etc/docker/daemon.json; ls /opt/testbed/components"
+    daemon = "systemctl show docker --property=MainPID"
+    image = machine.check_output("docker images -q")
+    theirs = machine.check_output("docker run -d --network=none %s sleep 600", image)
+    try:
+        before, pid = machine.check_output(state), machine.check_output(daemon)
+        checked = lab.play("site", "--check", "--diff", suite=MORE)
+        assert machine.check_output(state) == before
+        assert "unpack crun=1.21" in checked.output
+        assert "testbed-crun" in checked.output
+        assert "owner=lab" not in checked.output
+        assert not lab.results.exists()
+
+        assert lab.play("provision", suite=MORE).changed == checked.changed == 2
+        assert "testbed-crun" in machine.check_output("docker info")
+        assert machine.check_output(daemon) == pid
+        assert machine.check_output("docker inspect -f '{{.State.Running}}' %s", theirs) == "true"
+        assert lab.play("provision", "--check", suite=MORE).changed == 0
+    finally:
+        machine.check_output("docker rm -f %s", theirs)
+
+
+def test_a_broken_daemon_json_is_left_alone(machine, lab):
+    machine.check_output("cd /etc/docker; cp -p daemon.json kept; echo , >>daemon.json")
+    try:
+        broken = machine.file("/etc/docker/daemon.json").content
+        output = lab.play("provision", suite=MORE).output
+        assert "docker/crun is skipped: /etc/docker/daemon.json is not valid JSON" in output
+        assert machine.file("/etc/docker/daemon.json").content == broken
+    finally:
+        machine.check_output("cd /etc/docker; mv kept daemon.json")
+
+
+def test_a_folder_that_is_not_on_nvme_is_refused(lab):
+    suite = "stacks: native\nworkloads: {name: fio, storage: own}\n"
+    storage = {"nvme": {"path": "/run"}}
+    outcome = lab.play("site", suite=suite, testbed_storage=storage, expect=2)
+    assert "testbed_storage.nvme.path: /run is on tmpfs" in outcome.output
+    assert outcome.changed == 0

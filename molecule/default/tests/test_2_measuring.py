@@ -1,0 +1,123 @@
+"""Real runs, under real engines and runtimes."""
+
+import json
+
+import pytest
+
+from testbed.host.parsers import PARSERS
+from testbed.results import schema
+
+
+def test_every_cell_is_measured_or_has_a_reason(run):
+    cells = run.read("summary.json")["cells"]
+    assert len(cells) == 4 * 6
+    assert [(c["stack"], c["storage"]) for c in cells if c["status"] != "ok"] == [
+        ("native", "rootfs")
+    ]
+    assert "x podman/runc" in run.output.partition("PLAY RECAP")[2]
+    assert f"Results: {run.folder}" in run.output
+    assert "left: podman/gvisor ok" in run.output
+
+
+def test_every_file_matches_its_schema(run):
+    schema.read(run.folder / "run.json", "run")
+    schema.read(run.folder / "summary.json", "summary")
+    schema.read(run.host_folder() / "host.json", "host")
+    raws = [schema.read(path, "raw") for path in run.host_folder().glob("raw/*.json")]
+    assert len(raws) == 4 + len(run.samples(status="ok")) + len(run.samples("warmup.jsonl"))
+
+
+def test_warm_up_is_kept_apart(run):
+    assert [sample["block"] for sample in run.samples("warmup.jsonl")] == [-1] * 4
+    assert [sample["block"] for sample in run.samples(workload="lifecycle")] == [0] * 4 + [1] * 4
+
+
+def test_lifecycle_has_the_steps_that_the_stack_has(run):
+    steps = {s["stack"]: set(s["metrics"]) for s in run.samples(workload="lifecycle")}
+    assert steps["native"] == {"first_output"}
+    assert steps["docker/runc"] == {"first_output", "create", "start", "stop", "remove"}
+
+
+def test_numbers_come_from_the_raw_output(run):
+    samples = run.samples(workload="fio", status="ok") + run.samples(workload="sysbench-cpu")
+    assert len(samples) == 15 + 8
+    for sample in samples:
+        text = (run.host_folder() / sample["raw"]).with_suffix(".stdout").read_text()
+        assert PARSERS[sample["workload"].removesuffix("-cpu")](text) == sample["metrics"]
+
+
+def test_the_image_is_recorded_and_is_the_same_everywhere(run, machine):
+    image = run.read("run.json")["images"][run.host()["system"]["package_arch"]]
+    assert image["packages"]["fio"].startswith("3.39")
+    tag = f"localhost/testbed-workload:{image['digest'][7:19]}"
+    for engine in ("podman", "docker"):
+        (details,) = json.loads(machine.check_output(f"{engine} image inspect {tag}"))
+        assert details["RootFS"]["Layers"] == [image["digest"]]
+
+
+def test_each_variant_is_proven_or_skipped_in_time(lab, machine, leftovers):
+    platforms = {
+        "podman/crun": "host",
+        "podman/gvisor": "systrap",
+        "podman/gvisor-ptrace": "ptrace",
+        "podman/gvisor-legacy": "ptrace",
+        "podman/gvisor-hostnet": "systrap",
+        "docker/crun": "host",
+        "docker/gvisor-legacy": "ptrace",
+    }
+    outcome = lab.play(
+        "site",
+        suite=f"stacks: [podman/gvisor-kvm, {', '.join(platforms)}]\nrepetitions: 1\nwarmup: 0\n"
+        "workloads: {name: command, params: {argv: sleep 0.2}}\n",
+    )
+    host = outcome.host()
+    for stack, platform in platforms.items():
+        proof = host["stacks"][stack]
+        assert proof["platform"] == platform
+        digest = machine.file(proof["runtime"]["path"]).sha256sum
+        assert proof["runtime"]["digest"] == f"sha256:{digest}"
+        assert (proof["kernel"] == host["kernel"]["version"]) == (platform == "host")
+        (sample,) = outcome.samples(stack=stack)
+        assert 0.2 <= sample["metrics"]["time"]["value"] < 2
+    # Whether KVM runs guests depends on the machine under the test.
+    kvm = host["stacks"]["podman/gvisor-kvm"]
+    assert kvm.get("platform") == "kvm" or "/dev/kvm" in kvm["reason"]
+    assert kvm.get("seconds", 0) < 60
+    assert leftovers() == ""
+
+
+def test_resources_bind_every_stack(lab):
+    outcome = lab.play(
+        "site",
+        expect=2,
+        suite="""
+        stacks: [native, podman/runc, docker/runc]
+        repetitions: 1
+        warmup: 0
+        resources: {cpuset: 0, memory: 64m, cpus: 0.5}
+        workloads:
+          name: command
+          params:
+            argv:
+              - nproc
+              - dd if=/dev/zero of=/dev/null bs=200M count=1
+        """,
+    )
+    for sample in outcome.samples(params={"argv": "nproc"}):
+        assert (outcome.host_folder() / sample["raw"]).with_suffix(".stdout").read_text() == "1\n"
+    failed = outcome.samples(status="failed")
+    assert len(failed) == len(outcome.samples(status="ok")) == 3
+    assert all("exit status 137" in sample["reason"] for sample in failed)
+
+
+def test_gvisor_is_never_better_for_ignoring_direct_io(lab):
+    outcome = lab.play(
+        "site",
+        suite="stacks: [podman/runc, podman/gvisor]\nrepetitions: 3\nwarmup: 0\nworkloads:\n"
+        "  {name: fio, storage: disk, params: {bs: 64k, size: 4m, runtime: 0.5, direct: yes}}\n",
+    )
+    flags = {cell["stack"]: cell["flags"] for cell in outcome.read("summary.json")["cells"]}
+    if flags["podman/runc"] == ["cache-unknown"]:
+        pytest.skip("the filesystem under the test has no device counters")
+    assert flags == {"podman/runc": [], "podman/gvisor": ["host-cached"]}
+    assert {c["verdict"] for c in outcome.read("summary.json")["comparisons"]} == {"inconclusive"}

@@ -1,0 +1,68 @@
+"""Things that go wrong, and must never become a number."""
+
+import os
+import signal
+
+ONCE = "repetitions: 1\nwarmup: 0\n"
+TRUE = "workloads: {name: command, params: {argv: 'true'}}\n"
+
+
+def test_failed_samples_keep_their_output_and_fail_the_run(lab, leftovers):
+    outcome = lab.play(
+        "site",
+        expect=2,
+        suite=f"""stacks: [native, podman/gvisor, docker/runc]\n{ONCE}workloads:
+        - name: command
+          timeout: 5
+          params:
+            argv:
+              - sh -c 'echo no luck >&2; exit 3'
+              - sh -c 'trap "" TERM; setsid sleep 100 & sleep 100'
+              - "true"
+        """,
+    )
+    failed = outcome.samples(status="failed")
+    assert [sample["metrics"] for sample in failed] == [{}] * 6
+    for sample in failed[:3]:
+        assert "exit status 3: no luck" in sample["reason"]
+        stderr = (outcome.host_folder() / sample["raw"]).with_suffix(".stderr")
+        assert "no luck" in stderr.read_text()
+    assert all("deadline of 5 s" in sample["reason"] for sample in failed[3:])
+    assert len(outcome.samples(status="ok")) == 3
+    assert (outcome.folder / "report.html").exists()
+    assert leftovers() == ""
+
+
+def test_another_runtime_under_the_right_name_is_found_out(lab, machine):
+    suite = f"stacks: [docker/crun]\n{ONCE}{TRUE}"
+    lab.play("provision", suite=suite)
+    machine.check_output(
+        "sed -i 's|/opt/testbed/components/crun/[^\"]*|/usr/bin/runc|' /etc/docker/daemon.json "
+        "&& systemctl reload docker && sleep 2"
+    )
+    outcome = lab.play("benchmark", suite=suite, expect=2)
+    (sample,) = outcome.samples()
+    assert sample["status"] == "skipped"
+    assert "the engine ran /usr/bin/runc" in sample["reason"]
+    assert "nothing was measured" in outcome.output
+
+
+def test_a_missing_mount_never_measures_the_disk_below(lab, machine):
+    machine.check_output("umount /var/lib/testbed/tmpfs")
+    suite = f"stacks: native\n{ONCE}workloads: {{name: fio, storage: tmpfs, params: {{size: 1m}}}}"
+    (sample,) = lab.play("benchmark", suite=suite, expect=2).samples()
+    assert sample["status"] == "failed"
+    assert "is not on testbed (tmpfs)" in sample["reason"]
+    assert machine.file("/var/lib/testbed/tmpfs").listdir() == []
+
+
+def test_a_run_outlives_its_control_node_and_keeps_others_out(lab):
+    suite = "stacks: native\nrepetitions: 25\nworkloads: {name: command, params: {argv: sleep 1}}"
+    with lab.start("benchmark", suite=suite) as process:
+        assert any("left: native" in line for line in process.stdout)
+        os.killpg(process.pid, signal.SIGKILL)
+    run = (lab.results / "latest").resolve().name
+    second = lab.play("site", suite=suite, expect=2)
+    assert f"busy with run {run}" in second.output
+    assert second.changed == 0
+    assert [sample["block"] for sample in lab.play("collect").samples()] == list(range(25))

@@ -1,0 +1,11 @@
+---
+- name: Destroy
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: The disposable host is gone
+      ansible.builtin.command:
+        argv: "{{ [ansible_playbook_python, '-m', 'tools.disposable', 'down', inventory_hostname] }}"
+        chdir: "{{ playbook_dir }}/../.."
+      delegate_to: localhost
+      changed_when: true

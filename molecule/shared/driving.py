@@ -1,0 +1,77 @@
+"""Running the playbooks from a test, as an operator would."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import testinfra
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def connect(name):
+    """The host over SSH, as root."""
+    return testinfra.get_host(
+        f"ssh://{name}", ssh_config=str(ROOT / ".hosts" / name / "ssh_config"), sudo=True
+    )
+
+
+@dataclass
+class Outcome:
+    status: int
+    output: str
+    folder: Path
+
+    @property
+    def changed(self):
+        return sum(map(int, re.findall(r" changed=(\d+)", self.output)))
+
+    def read(self, name):
+        return json.loads((self.folder / name).read_text())
+
+    def host_folder(self):
+        (folder,) = self.folder.glob("hosts/[!.]*")
+        return folder
+
+    def host(self):
+        return json.loads((self.host_folder() / "host.json").read_text())
+
+    def samples(self, name="samples.jsonl", **wanted):
+        lines = map(json.loads, (self.host_folder() / name).read_text().splitlines())
+        return [line for line in lines if all(line[key] == wanted[key] for key in wanted)]
+
+
+class Lab:
+    def __init__(self, inventory, scratch, results=None):
+        self.inventory = inventory
+        self.scratch = scratch
+        self.results = results or scratch / "results"
+
+    def start(self, playbook, *options, suite=None, **variables):
+        if suite:
+            (self.scratch / "suite.yml").write_text(suite)
+            variables["testbed_suite"] = str(self.scratch / "suite.yml")
+        variables["testbed_results_dir"] = str(self.results)
+        path = "site.yml" if playbook == "site" else f"playbooks/{playbook}.yml"
+        program = Path(sys.executable).with_name("ansible-playbook")
+        return subprocess.Popen(
+            [program, path, "-i", self.inventory, "-e", json.dumps(variables), *options],
+            cwd=ROOT,
+            # The project's own ansible.cfg, and not Molecule's.
+            env={key: value for key, value in os.environ.items() if not key.startswith("ANSIBLE_")},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+
+    def play(self, playbook, *options, expect=0, **variables):
+        with self.start(playbook, *options, **variables) as process:
+            output = process.stdout.read()
+        assert process.returncode == expect, output[-6000:]
+        return Outcome(process.returncode, output, (self.results / "latest").resolve())

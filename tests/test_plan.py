@@ -1,0 +1,123 @@
+"""Planning for hosts that cannot all exist here: their surveys are written out by hand."""
+
+import pytest
+
+from testbed.host.errors import Refusal
+from testbed.planning import plan
+
+
+def place(path, fstype="ext4", disks=("sda",), **other):
+    facts = {"path": path, "exists": True, "fstype": fstype, "source": "/dev/x", "options": "rw"}
+    return {**facts, "disks": list(disks), "free": 10 << 30, **other}
+
+
+@pytest.fixture
+def survey():
+    return {
+        "system": {
+            "id": "debian",
+            "version": "13",
+            "name": "Some Linux",
+            "package_arch": "amd64",
+            "systemd": True,
+        },
+        "hardware": {"arch": "x86_64", "cpus": [0, 1], "memory": 4 << 30, "kvm_device": False},
+        "kernel": {"controllers": ["cpu", "cpuset"]},
+        "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
+        "docker_obstacle": None,
+        "busy": None,
+    }
+
+
+@pytest.fixture
+def make(read_suite, survey, catalogue):
+    def planned(stacks="podman/runc", workloads="lifecycle", pins="auto", storage=None):
+        suite = read_suite(f"stacks: [{stacks}]\nworkloads: [{workloads}]")
+        settings = {"suite": suite, "pins": pins, "storage": storage or {}}
+        return plan.make("h1", settings, survey, catalogue)
+
+    return planned
+
+
+def test_nothing_is_installed_for_a_stack_that_cannot_run(make, survey):
+    survey["system"]["systemd"] = False
+    made = make("podman/runc, podman/gvisor-kvm, docker/crun")
+    assert [component["name"] for component in made["setup"]["components"]] == ["podman", "runc"]
+    assert made["setup"]["docker_runtimes"] == {}
+    assert "no /dev/kvm" in made["stacks"][1]["skip"]
+    assert "needs systemd" in made["stacks"][2]["skip"]
+
+
+@pytest.mark.parametrize(
+    ("system", "version", "pin_set"),
+    [
+        ("debian", "12", "debian12"),
+        ("debian", "13", "debian13"),
+        ("ubuntu", "22.04", "distribution"),
+    ],
+)
+def test_auto_takes_the_hosts_own_pin_set(make, survey, system, version, pin_set):
+    survey["system"].update(id=system, version=version)
+    assert make()["pin_set"] == pin_set
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"version": "12"}, "host runs debian 12; use debian12"),
+        ({"version": "11"}, "not supported"),
+        ({"id": "fedora"}, "not supported"),
+        ({"package_arch": "i386"}, "64-bit system"),
+    ],
+)
+def test_a_host_that_does_not_fit_is_refused(make, survey, change, message):
+    survey["system"].update(change)
+    with pytest.raises(Refusal, match=message):
+        make(pins="debian13")
+
+
+def test_a_variants_flags_win_over_the_pins(make):
+    runtimes = make("docker/gvisor, docker/gvisor-hostnet")["setup"]["docker_runtimes"]
+    assert runtimes["testbed-gvisor"]["runtimeArgs"] == ["--network=none"]
+    assert runtimes["testbed-gvisor-hostnet"]["runtimeArgs"] == ["--network=host"]
+
+
+def test_own_is_what_the_inventory_declares(make, survey):
+    workloads = "{name: fio, storage: own}"
+    assert [case["storage"] for case in make(workloads=workloads)["cases"]] == ["disk"]
+    survey["places"]["microsd"] = place("/var/lib", disks=["mmcblk0"])
+    made = make(workloads=workloads, storage={"microsd": {"path": "/var/lib"}})
+    assert made["setup"]["folders"] == ["/var/lib/testbed-data"]
+    assert [case["storage"] for case in made["cases"]] == ["microsd"]
+
+
+@pytest.mark.parametrize(
+    ("found", "message"),
+    [
+        (place("/mnt"), "on sda, which is no nvme device"),
+        (place("/mnt", disks=["nvme0n1", "sda"]), "no nvme device"),
+        (place("/mnt", exists=False), "there is no folder /mnt"),
+    ],
+)
+def test_an_unmounted_nvme_is_not_measured_as_one(make, survey, found, message):
+    survey["places"]["nvme"] = found
+    with pytest.raises(Refusal, match=message):
+        make(workloads="{name: fio, storage: nvme}", storage={"nvme": {"path": "/mnt"}})
+
+
+@pytest.mark.parametrize(
+    ("workload", "reason"),
+    [
+        ("{name: fio, storage: nvme}", "testbed_storage.nvme"),
+        ("{name: fio, storage: tmpfs, params: {size: 3g}}", "has room for 2048 MiB"),
+        ("{name: fio, storage: container-tmpfs, params: {size: 3g}}", "has room for 2048 MiB"),
+        ("{name: fio, storage: tmpfs, params: {direct: 1}}", "no device for direct I/O"),
+        ("{name: lifecycle, resources: {memory: 1g}}", "cgroup_enable=memory"),
+        ("{name: lifecycle, resources: {cpuset: 2-3}}", "the host has CPUs 0-1"),
+        ("{name: lifecycle, resources: {cpus: 4}}", "there are 2"),
+    ],
+)
+def test_a_cell_that_cannot_run_is_skipped_with_its_cause(make, workload, reason):
+    cases = make(workloads=f"{workload}, sysbench-cpu")["cases"]
+    assert reason in cases[0]["skip"]["podman/runc"]
+    assert cases[1]["skip"] == {}
