@@ -23,7 +23,7 @@ verifier:
   options:
     ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
     v: true
-    durations: 10
+    durations: "10"
 scenario:
   test_sequence:
     - destroy
