@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MIRROR
 BIN := .venv/bin
 
-.PHONY: demo test lint unit scenario setup host-tools clean
+.PHONY: demo test test-vm lint unit scenario setup host-tools clean
 .NOTPARALLEL:
 
 demo: setup host-tools
@@ -26,6 +26,12 @@ unit: setup
 
 scenario: setup host-tools
 	$(BIN)/molecule test </dev/null
+
+test-vm: setup
+	@tools/packages.sh mmdebstrap=mmdebstrap ssh=openssh-client debian-archive-keyring \
+		qemu-system-x86 qemu-system-arm qemu-user-static fdtput=device-tree-compiler \
+		sfdisk=fdisk debugfs=e2fsprogs
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going --file=molecule/Makefile
 
 setup: .venv/.installed
 

@@ -11,8 +11,6 @@ license:
 tags:
   - linux
   - infrastructure
-dependencies:
-  ansible.posix: ">=2.0.0"
 build_ignore:
   - ".*"
   - collections

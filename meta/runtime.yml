@@ -8,3 +8,11 @@ plugin_routing:
       action_plugin: testbed.runtimes.patient
     image_load:
       action_plugin: testbed.runtimes.patient
+    machine:
+      action_plugin: testbed.runtimes.patient
+    packages_pack:
+      action_plugin: testbed.runtimes.patient
+    reset:
+      action_plugin: testbed.runtimes.patient
+    storage:
+      action_plugin: testbed.runtimes.patient

@@ -24,15 +24,16 @@ workloads:
   # Many short processes and system calls.
   - name: command
     params: {argv: "find /usr/lib -maxdepth 2 -type d -exec true {} ';'"}
+  # Direct, because a fast disk would have the whole file cached within the first second.
   - name: fio
     storage: own
-    params: {rw: read, bs: 1m, size: 1g, runtime: 4}
+    params: {rw: read, bs: 1m, size: 1g, runtime: 3, direct: true}
   - name: fio
     storage: own
-    params: {rw: randread, bs: 4k, size: 1g, runtime: 4}
+    params: {rw: randread, bs: 4k, size: 1g, runtime: 3}
   - name: fio
     storage: own
-    params: {rw: randwrite, bs: 4k, size: 256m, runtime: 4, fsync: 1}
+    params: {rw: randwrite, bs: 4k, size: 256m, runtime: 3, fsync: 1}
   - name: fio
     storage: tmpfs
-    params: {rw: [randread, randwrite], bs: 4k, size: 128m, runtime: 3}
+    params: {rw: [randread, randwrite], bs: 4k, size: 128m, runtime: 2}

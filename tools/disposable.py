@@ -1,17 +1,10 @@
-"""Disposable hosts: Debian containers with systemd and sshd, reachable on loopback only.
-
-A host's keys, port and SSH configuration are kept under .hosts/NAME in the checkout.
-"""
+"""Disposable hosts: Debian containers with systemd and sshd, reachable on loopback only."""
 
 from __future__ import annotations
 
-import hashlib
 import json
-import os
 import shutil
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import click
@@ -20,15 +13,13 @@ from testbed.host.engines.base import ulimits
 from testbed.host.errors import Refusal
 from testbed.host.provision import debian
 
-CHECKOUT = Path(__file__).resolve().parents[1]
-STATE = CHECKOUT / ".hosts"
+from . import emulated, hosts
+from .hosts import CHECKOUT, PACKAGES, STATE, SUDO, run, short_hash, succeeds
+
 LABEL = "runtime-testbed.checkout"
-USER = "tester"
-SUDO = [] if os.geteuid() == 0 else ["sudo"]
 # crun, Podman's usual choice, refuses hybrid cgroups.
 PODMAN = [*SUDO, "podman", "--runtime=runc"]
 
-PACKAGES = ("systemd", "systemd-sysv", "dbus", "openssh-server", "python3", "sudo", "procps")
 # The container is privileged. These units would tune the real kernel, or use its disks or console.
 MASKED = (
     "systemd-sysctl.service",
@@ -47,35 +38,9 @@ MASKED = (
     "apt-daily.timer",
     "apt-daily-upgrade.timer",
 )
-OPTIONS = (
-    "--variant=apt",
-    f'--customize-hook=chroot "$1" useradd --create-home --password "*" {USER}',
-    f'--customize-hook=echo "{USER} ALL=(ALL) NOPASSWD: ALL" >"$1/etc/sudoers.d/{USER}"',
-    f'--customize-hook=chroot "$1" systemctl mask {" ".join(MASKED)}',
-    '--customize-hook=rm "$1"/etc/ssh/ssh_host_*',
-    # The keyring that the build used is not at that path inside.
-    "--customize-hook=sed -i 's/\\[signed-by=[^]]*\\] //' \"$1/etc/apt/sources.list\"",
-    '--customize-hook=printf "%s\\n" "HostKey /etc/ssh/disposable" "PasswordAuthentication no" '
-    '"AuthorizedKeysFile /etc/ssh/authorized" >"$1/etc/ssh/sshd_config.d/disposable.conf"',
-)
+OPTIONS = (*hosts.OPTIONS, f'--customize-hook=chroot "$1" systemctl mask {" ".join(MASKED)}')
 # On the real filesystem: an overlay cannot lie on an overlay, and `disk` has to be a disk.
 VOLUMES = ("/var/lib/docker", "/var/lib/containerd", "/var/lib/containers", "/var/lib/testbed")
-
-
-def run(*argv: str | Path) -> str:
-    result = subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode:
-        raise click.ClickException(f"`{' '.join(map(str, argv)):.200}` failed; its error is above")
-    return result.stdout.strip()
-
-
-def succeeds(*argv: str | Path) -> bool:
-    result = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    return result.returncode == 0
-
-
-def short_hash(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:10]
 
 
 def container(name: str) -> str:
@@ -99,11 +64,7 @@ def image(release: str, mirror: str) -> str:
 
 def create(name: str, tag: str) -> None:
     click.echo(f"==> Starting the disposable host {name}")
-    state = STATE / name
-    state.mkdir(mode=0o700, parents=True)
-    for key in ("key", "host_key"):
-        run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "disposable", "-f", state / key)
-    (state / "known_hosts").write_text(f"{name} {(state / 'host_key.pub').read_text()}")
+    keys = hosts.make_keys(name)
     run(
         *PODMAN,
         "create",
@@ -121,35 +82,19 @@ def create(name: str, tag: str) -> None:
         tag,
         "/sbin/init",
     )
-    (state / "key.pub").chmod(0o644)
-    for source, target in (("host_key", "disposable"), ("key.pub", "authorized")):
-        run(*PODMAN, "cp", state / source, f"{container(name)}:/etc/ssh/{target}")
+    for source, target in keys.items():
+        run(*PODMAN, "cp", source, f"{container(name)}:{target}")
     run(*PODMAN, "start", container(name))
 
 
 def connect(name: str, patience: float) -> bool:
-    """Write the host's SSH configuration, and wait until it has booted."""
-    state = STATE / name
     port = run(*PODMAN, "port", container(name), "22").rpartition(":")[2]
-    (state / "port").write_text(port)
-    (state / "ssh_config").write_text(
-        f"HostName 127.0.0.1\nPort {port}\nUser {USER}\nHostKeyAlias {name}\n"
-        f'IdentityFile "{state}/key"\nIdentitiesOnly yes\nBatchMode yes\nConnectTimeout 10\n'
-        f'UserKnownHostsFile "{state}/known_hosts"\nStrictHostKeyChecking yes\nLogLevel ERROR\n'
-    )
-    booted = "systemctl is-system-running | grep -qE 'running|degraded'"
-    deadline = time.monotonic() + patience
-    while not succeeds("ssh", "-F", state / "ssh_config", name, booted):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.5)
-    return True
+    return hosts.connect(name, port, patience)
 
 
 def remove(name: str) -> None:
     run(*PODMAN, "rm", "--force", "--ignore", "--volumes", "--time=0", container(name))
-    if (STATE / name).exists():
-        shutil.rmtree(STATE / name)
+    hosts.forget(name)
 
 
 @click.group(help=__doc__)
@@ -191,8 +136,9 @@ def clean() -> None:
             if owner and (owner == str(CHECKOUT) or not succeeds(*SUDO, "test", "-e", owner)):
                 click.echo(f"==> Removing {entry['Names'][0]}")
                 run(*PODMAN, "rm", "--force", "--volumes", "--time=0", entry["Id"])
-    if STATE.exists():
-        shutil.rmtree(STATE)
+    for state in STATE.glob("*"):
+        emulated.stop(state.name)
+        hosts.forget(state.name)
 
 
 if __name__ == "__main__":

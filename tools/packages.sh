@@ -22,5 +22,5 @@ sudo=
 echo "==> Installing with ${sudo:+sudo }apt-get:$missing"
 $sudo apt-get -q update
 # shellcheck disable=SC2086
-$sudo env DEBIAN_FRONTEND=noninteractive apt-get -qy --no-install-recommends --no-remove \
-    -o DPkg::Lock::Timeout=600 install $missing
+$sudo env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 apt-get -qy \
+    --no-install-recommends --no-remove -o DPkg::Lock::Timeout=600 install $missing

@@ -3,6 +3,7 @@ all:
   hosts:
     trixie:
       __state: "{{ inventory_dir }}/../../.hosts/trixie"
+      __host_tool: tools.disposable
       __host_options: [--mirror, "{{ testbed_debian_mirror }}"]
       ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
       ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"

@@ -3,9 +3,9 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: The disposable host is gone
+    - name: The test host is gone
       ansible.builtin.command:
-        argv: "{{ [ansible_playbook_python, '-m', 'tools.disposable', 'down', inventory_hostname] }}"
+        argv: "{{ [ansible_playbook_python, '-m', __host_tool, 'down', inventory_hostname] }}"
         chdir: "{{ playbook_dir }}/../.."
       delegate_to: localhost
       changed_when: true

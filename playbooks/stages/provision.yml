@@ -1,4 +1,41 @@
 ---
+- name: Prepare the machine
+  hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    # First, so that a wrong digest stops before anything changes.
+    - name: Downloads
+      ansible.builtin.import_role:
+        name: testbed.runtimes.downloads
+      vars:
+        downloads_settings: "{{ __testbed_input.settings }}"
+        downloads_plan: "{{ __testbed_planned.plan }}"
+
+    - name: Machine
+      ansible.builtin.import_role:
+        name: testbed.runtimes.machine
+      vars:
+        machine_cgroups: "{{ __testbed_input.settings.cgroups }}"
+        machine_kvm: "{{ __testbed_planned.plan.kvm }}"
+        machine_allow_reboot: "{{ __testbed_input.settings.allow_reboot }}"
+      when: __testbed_planned.plan.kvm or __testbed_planned.plan.setup.boot
+
+    - name: A rebooted host is planned anew
+      when: __machine_reboot is changed and not ansible_check_mode
+      block:
+        - name: Plan
+          ansible.builtin.include_role:
+            name: testbed.runtimes.testbed
+            tasks_from: plan
+
+        - name: The reboot has brought what it was for
+          ansible.builtin.fail:
+            msg: >-
+              after the reboot the host still lacks {{ __testbed_planned.plan.awaits_reboot | join(' and ') }};
+              compare /proc/cmdline with its boot files
+          when: __testbed_planned.plan.awaits_reboot | length > 0
+
 - name: Provision
   hosts: all
   gather_facts: false
@@ -6,20 +43,20 @@
   vars:
     __setup: "{{ __testbed_planned.plan.setup }}"
   roles:
-    - role: testbed.runtimes.storage
-      vars:
-        storage_state_dir: "{{ __setup.state_dir }}"
-        storage_folders: "{{ __setup.folders }}"
-        storage_tmpfs: "{{ __setup.tmpfs }}"
     - role: testbed.runtimes.runtimes
       vars:
         runtimes_components: "{{ __setup.components }}"
+        runtimes_tools: "{{ __setup.tools }}"
+        runtimes_packages: "{{ __downloads_supplied.packages }}"
         runtimes_docker: "{{ __setup.docker_runtimes }}"
+        runtimes_own_docker: "{{ __setup.own_docker }}"
+    - role: testbed.runtimes.storage
+      vars:
+        storage_places: "{{ __setup.storage }}"
     - role: testbed.runtimes.image
       vars:
         image_dir: "{{ __setup.image_dir }}"
         image_arch: "{{ __testbed_planned.plan.arch }}"
-        image_engines: "{{ __setup.engines | reject('in', __runtimes_unavailable) }}"
-        image_cache_dir: "{{ __testbed_input.settings.cache_dir }}"
-        image_mirror: "{{ __testbed_input.settings.mirror }}"
-      when: __setup.engines | length > 0
+        image_clients: "{{ __setup.clients | dict2items | rejectattr('key', 'in', __runtimes_unavailable) | items2dict }}"
+        image_settings: "{{ __testbed_input.settings }}"
+      when: __setup.clients | length > 0

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from ansible.utils.display import Display
+
 from testbed.image_cache import ImageCache
 
 from ..plugin_utils.adapter import Adapter, Values
@@ -9,11 +11,11 @@ from ..plugin_utils.adapter import Adapter, Values
 
 class ActionModule(Adapter):
     def act(
-        self, cache_dir: str, arch: str, admit: Values | None = None, required: bool = False
+        self, settings: Values, arch: str, admit: Values | None = None, required: bool = False
     ) -> Values:
-        cache = ImageCache(cache_dir, arch)
-        if admit:
-            cache.admit(admit)
+        cache = ImageCache(settings, arch)
+        for difference in cache.admit(admit) if admit else []:
+            Display().warning(f"in the new workload image, {difference}")
         manifest = cache.require() if required else cache.lookup()
         return {
             "changed": bool(admit),

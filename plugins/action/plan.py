@@ -8,7 +8,7 @@ from ..plugin_utils.adapter import Adapter, Values
 
 
 class ActionModule(Adapter):
-    def act(self, settings: Values, survey: Values, **catalogue: Values) -> Values:
-        made = plan.make(self.host, settings, survey, catalogue)
+    def act(self, settings: Values, survey: Values, pin_sets: Values) -> Values:
+        made = plan.make(self.host, settings, survey, pin_sets)
         self.say(f"suite {settings['suite']['name']}; {plan.describe(made)}")
         return {"plan": made}

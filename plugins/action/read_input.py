@@ -18,17 +18,17 @@ _SUITES = Path(__file__).resolve().parents[2] / "suites"
 
 
 class ActionModule(Adapter):
-    def act(self, **catalogue: Values) -> Values:
+    def act(self, bundling: bool, **catalogue: Values) -> Values:
         inventories = plain(self.variables["ansible_inventory_sources"])
         origins = Origins(self.host, inventories, context.CLIARGS.get("extra_vars") or ())
         names = [name for name in self.variables if name.startswith("testbed_")]
         try:
             variables = {name: self._value(name, origins) for name in names}
             address = self._value("ansible_host", origins)
-            checked = settings.check(variables, address, origins, catalogue, _SUITES)
+            checked = settings.check(variables, address, origins, catalogue, _SUITES, bundling)
         except Refusal as problem:
             return {"problem": str(problem)}
-        return {"settings": checked, "paths": storage.paths(checked["storage"])}
+        return {"settings": checked, **storage.to_survey(checked)}
 
     def _value(self, name: str, origins: Origins) -> Any:
         try:

@@ -12,7 +12,7 @@ from .host.errors import Refusal
 def serve(
     arguments: Mapping[str, Mapping[str, Any]], act: Callable[[AnsibleModule], Mapping[str, Any]]
 ) -> None:
-    """Every argument is required."""
+    """An argument is required unless it says otherwise."""
     spec = {name: {"required": True, **options} for name, options in arguments.items()}
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     try:

@@ -1,4 +1,4 @@
-"""Install engines and runtimes at their pinned versions."""
+"""Install engines, runtimes and tools at their pinned versions."""
 
 from __future__ import annotations
 
@@ -7,15 +7,25 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
+from ..module_utils.host.provision import repository
 from ..module_utils.host.provision.components import Installer
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    outcome = Installer(module.check_mode).ensure(module.params["components"])
+    apt = repository.open_apt(module.params["packages"], module.check_mode)
+    installer = Installer(module.check_mode, apt)
+    outcome = installer.ensure(module.params["components"], module.params["tools"])
     for reason in outcome.unavailable.values():
         module.warn(reason)
     return {**changed(outcome.changes), "unavailable": outcome.unavailable}
 
 
 if __name__ == "__main__":
-    serve({"components": {"type": "list", "elements": "dict"}}, act)
+    serve(
+        {
+            "components": {"type": "list", "elements": "dict"},
+            "tools": {"type": "list", "elements": "str"},
+            "packages": {"type": "str", "required": False},
+        },
+        act,
+    )

@@ -1,27 +1,26 @@
-"""Add runtimes to Docker's configuration, and reload it. Docker is never restarted."""
+"""Give Docker the runtimes: the system's by a reload, or the testbed's own from a download."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
-from ..module_utils.host.provision import docker_config
+from ..module_utils.host.provision import docker_config, own_docker
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    runtimes = module.params["runtimes"]
-    diff = docker_config.merge(docker_config.location(), runtimes, module.check_mode)
-    steps, problem = docker_config.activate(runtimes, module.check_mode)
+    runtimes, own = module.params["runtimes"], module.params["own"]
+    if own:
+        changes, problem = own_docker.ensure(Path(own), runtimes, module.check_mode)
+    else:
+        changes, problem = docker_config.ensure(runtimes, module.check_mode)
     if problem:
         module.warn(problem)
-    return {
-        "changed": bool(diff or steps),
-        "diff": [entry for entry in (diff, changed(steps)["diff"]) if entry],
-        "unavailable": {"docker": problem} if problem else {},
-    }
+    return {**changed(changes), "unavailable": {"docker": problem} if problem else {}}
 
 
 if __name__ == "__main__":
-    serve({"runtimes": {"type": "dict"}}, act)
+    serve({"runtimes": {"type": "dict"}, "own": {"type": "str", "required": False}}, act)

@@ -12,13 +12,13 @@ from ..module_utils.host.provision import image
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    result = changed([f"build the workload image with mmdebstrap, in {layout.IMAGES}"])
+    result = changed(["install mmdebstrap if it is missing; build the workload image; load it"])
     if module.check_mode:
         return result
-    manifest = image.build(module.params["mirror"])
+    manifest = image.build(module.params["mirror"], module.params["snapshot"])
     archive = layout.image_archive(manifest["digest"])
     return {**result, "manifest": manifest, "archive": str(archive)}
 
 
 if __name__ == "__main__":
-    serve({"mirror": {"type": "str", "no_log": True}}, act)
+    serve({"mirror": {"type": "str", "no_log": True}, "snapshot": {"type": "bool"}}, act)

@@ -12,9 +12,9 @@ from ..module_utils.host.provision import image
 
 def act(module: AnsibleModule) -> dict[str, Any]:
     digest = module.params["digest"]
-    lacking = image.load(digest, module.params["engines"], module.check_mode)
+    lacking = image.load(digest, module.params["clients"], module.check_mode)
     return changed([f"load {digest} for {engine}" for engine in lacking])
 
 
 if __name__ == "__main__":
-    serve({"digest": {"type": "str"}, "engines": {"type": "list", "elements": "str"}}, act)
+    serve({"digest": {"type": "str"}, "clients": {"type": "dict"}}, act)

@@ -1,4 +1,4 @@
-"""Read what the host is and can do, and what lies under each of the paths."""
+"""Read what the host is and can do, and what lies under each of the paths and on each disk."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from ..module_utils.host.survey import survey
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    return {"survey": survey(module.params["paths"])}
+    return {"survey": survey(module.params["paths"], module.params["devices"])}
 
 
 if __name__ == "__main__":
-    serve({"paths": {"type": "dict"}}, act)
+    serve({"paths": {"type": "dict"}, "devices": {"type": "dict"}}, act)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -11,6 +15,7 @@ from ansible.utils.display import Display
 from testbed.host.errors import Refusal
 
 Values = dict[str, Any]
+_TICK = 10
 
 
 def plain(value: Any) -> Any:
@@ -40,3 +45,22 @@ class Adapter(ActionBase):
     def say(self, text: str) -> None:
         for line in text.splitlines():
             Display().display(f"[{self.host}] {line}")
+
+    @contextmanager
+    def ticking(self) -> Iterator[None]:
+        """Show that something slow is still at work."""
+        done = threading.Event()
+
+        def tick() -> None:
+            for seconds in itertools.count(_TICK, _TICK):
+                if done.wait(_TICK):
+                    return
+                self.say(f"still at work after {seconds} s")
+
+        ticker = threading.Thread(target=tick)
+        ticker.start()
+        try:
+            yield
+        finally:
+            done.set()
+            ticker.join()

@@ -30,7 +30,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 @click.version_option(package_name="runtime-testbed")
 def main() -> None:
-    """Read the results of Runtime Testbed. To measure, run `ansible-playbook site.yml`."""
+    """Results and pins of Runtime Testbed. To measure, run `ansible-playbook site.yml`."""
 
 
 @main.command()
@@ -65,3 +65,34 @@ def parse(tool: str, file: Path) -> None:
     except InvalidResult as error:
         raise Refusal(f"{file}: {error}") from error
     click.echo(files.to_json(metrics), nl=False)
+
+
+@main.command()
+@click.argument("name")
+@click.argument("version")
+@click.option("--into", type=Path, required=True, help="A YAML inventory or file of variables.")
+@click.option(
+    "--url", help="May hold {version}, {arch} and {machine}. Default: that of NAME's pin."
+)
+@click.option("--file", help="A local file, in place of a URL.")
+@click.option("--program", help="The program's path inside an archive.")
+@click.option("--arch", type=click.Choice(["amd64", "arm64"]), multiple=True, help="Default: both.")
+@click.option("--mirror", help="As testbed_download_mirror.")
+@click.option("--cache-dir", type=Path, default="~/.cache/runtime-testbed", show_default=True)
+def pin(
+    name: str,
+    version: str,
+    into: Path,
+    arch: tuple[str, ...],
+    mirror: str | None,
+    cache_dir: Path,
+    **source: str | None,
+) -> None:
+    """Download a version of a component, and write its entry under testbed_components."""
+    from testbed import pinning
+
+    given = {key: value for key, value in source.items() if value}
+    digests = pinning.pin(name, version, into, given, arch, cache_dir.expanduser(), mirror)
+    for each, digest in digests.items():
+        click.echo(f"{name} {version} {each} {digest}")
+    click.echo(f"Written to {into}. Compare the digests with those that the makers publish.")

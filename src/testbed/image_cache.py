@@ -11,22 +11,36 @@ from typing import Any
 
 from testbed.host import files
 from testbed.host.errors import Refusal
-from testbed.host.provision import debian, image
+from testbed.host.provision import apt, debian, image
 
 
 class ImageCache:
-    def __init__(self, cache_dir: str, arch: str) -> None:
+    def __init__(self, settings: Mapping[str, Any], arch: str) -> None:
+        self._snapshot = settings["snapshot"]
         recipe = repr((debian.SUITE, image.PACKAGES, image.OPTIONS)).encode()
-        self.folder = Path(cache_dir, "images", f"{arch}-{hashlib.sha256(recipe).hexdigest()[:12]}")
-        self._arch = arch
+        parts = (arch, hashlib.sha256(recipe).hexdigest()[:12], self._snapshot)
+        name = "-".join(filter(None, parts))
+        self.folder = Path(settings["cache_dir"], "images", name)
         self._manifest = self.folder / "manifest.json"
+        # Outside the folder, so that it is still there when the image is built anew.
+        self._last_build = Path(settings["cache_dir"], "builds", f"{name}.json")
+        self._arch = arch
+        self._bundle = settings["bundle"]
 
     def archive(self, manifest: Mapping[str, Any]) -> Path:
         return self.folder / f"{manifest['digest'].partition(':')[2]}.tar.gz"
 
+    def contents(self) -> list[Path]:
+        return [self._manifest, self.archive(self.require())]
+
     def lookup(self) -> dict[str, Any] | None:
         """The manifest of the cached image. A damaged one is not quietly replaced by another."""
         if not self._manifest.exists():
+            if self._bundle:
+                raise Refusal(
+                    f"{self._bundle} has no workload image for {self._arch} and this "
+                    "testbed_debian_snapshot; make it again with playbooks/bundle.yml"
+                )
             return None
         try:
             manifest: dict[str, Any] = json.loads(self._manifest.read_text())
@@ -45,15 +59,30 @@ class ImageCache:
             )
         return manifest
 
-    def admit(self, manifest: Mapping[str, Any]) -> None:
-        """Accept the archive that was just fetched."""
+    def admit(self, manifest: Mapping[str, Any]) -> list[str]:
+        """Accept the archive that was just fetched, and return how its versions are unexpected."""
         try:
             whole = image.content_digest(self.archive(manifest)) == manifest["digest"]
         except (OSError, EOFError, zlib.error) as error:
             raise self._damaged() from error
         if not whole:
             raise self._damaged()
-        files.write_json(self._manifest, manifest)
+        built = manifest["packages"]
+        last = json.loads(files.read_text(self._last_build) or "null") or built
+        differences = [
+            f"{name} is {built.get(name)}, and pinned to {pinned}"
+            for name, pinned in image.PACKAGES.items()
+            if not apt.satisfies(built.get(name, ""), pinned)
+        ] + [
+            f"{name} is {built.get(name, 'gone')}, and was {last.get(name, 'absent')} last time"
+            for name in sorted({*built, *last})
+            if built.get(name) != last.get(name)
+        ]
+        self._last_build.parent.mkdir(exist_ok=True)
+        files.write_json(self._last_build, built)
+        record = {**manifest, "snapshot": self._snapshot, "differences": differences}
+        files.write_json(self._manifest, record)
+        return differences
 
     def _damaged(self) -> Refusal:
         return Refusal(f"the workload image in {self.folder} is damaged; delete that folder")

@@ -1,7 +1,8 @@
 ---
 - name: Build the workload image from Debian's packages
   testbed.runtimes.image_build:
-    mirror: "{{ image_mirror }}"
+    mirror: "{{ image_settings.mirror }}"
+    snapshot: "{{ image_settings.snapshot is not none }}"
   register: __image_built
 
 # Under sudo, Ansible would pass the whole file through memory.
@@ -15,7 +16,7 @@
 
 - name: Check it, and admit it to the cache
   testbed.runtimes.image_cache:
-    cache_dir: "{{ image_cache_dir }}"
+    settings: "{{ image_settings }}"
     arch: "{{ image_arch }}"
     admit: "{{ __image_built.manifest }}"
   when: not ansible_check_mode

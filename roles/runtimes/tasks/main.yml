@@ -2,11 +2,14 @@
 - name: The engines and runtimes are installed
   testbed.runtimes.components:
     components: "{{ runtimes_components }}"
+    tools: "{{ runtimes_tools }}"
+    packages: "{{ runtimes_packages }}"
   register: __runtimes_components
 
 - name: Docker knows the runtimes
   testbed.runtimes.docker_runtimes:
     runtimes: "{{ runtimes_docker }}"
+    own: "{{ runtimes_own_docker }}"
   register: __runtimes_docker
   when: runtimes_docker | length > 0 and 'docker' not in __runtimes_components.unavailable
 

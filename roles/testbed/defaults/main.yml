@@ -8,3 +8,12 @@ testbed_results_dir: results
 testbed_cache_dir: ~/.cache/runtime-testbed
 testbed_debian_mirror: http://deb.debian.org/debian
 testbed_run: null
+testbed_components: {}
+testbed_variants: {}
+testbed_download_mirror: null
+testbed_debian_snapshot: null
+testbed_bundle: null
+testbed_kvm: false
+testbed_cgroups: keep
+testbed_tuning: {}
+testbed_allow_reboot: false

@@ -15,7 +15,7 @@ argument_specs:
       testbed_storage:
         type: raw
         default: {}
-        description: The `path` of a host's `nvme`, `microsd` or `disk`, and the `size` of its `tmpfs`.
+        description: A host's `nvme`, `microsd` or `disk`, and the `size` of its `tmpfs`.
       testbed_seed:
         type: raw
         description: The seed of the order within blocks. Unset, it is the suite's, or else random.
@@ -26,7 +26,7 @@ argument_specs:
       testbed_cache_dir:
         type: raw
         default: ~/.cache/runtime-testbed
-        description: Where the control node keeps the workload images.
+        description: Where the control node keeps downloads and workload images.
       testbed_debian_mirror:
         type: raw
         default: http://deb.debian.org/debian
@@ -34,3 +34,36 @@ argument_specs:
       testbed_run:
         type: raw
         description: The run that playbooks/collect.yml fetches. Unset, it is the latest.
+      testbed_components:
+        type: raw
+        default: {}
+        description: Pins of the inventory's own, which replace or add to those of the pin set.
+      testbed_variants:
+        type: raw
+        default: {}
+        description: Variants of the inventory's own.
+      testbed_download_mirror:
+        type: raw
+        description: A URL under which the download hosts are mirrored, as MIRROR/HOST/PATH.
+      testbed_debian_snapshot:
+        type: raw
+        description: The time of the Debian snapshot from which the workload image is built.
+      testbed_bundle:
+        type: raw
+        description: The bundle that playbooks/bundle.yml writes, and from which the others provision.
+      testbed_kvm:
+        type: raw
+        default: false
+        description: Set up KVM and virtiofsd even if no stack of the suite needs them.
+      testbed_cgroups:
+        type: raw
+        default: keep
+        description: The cgroup mode to boot with, `v1` or `v2`.
+      testbed_tuning:
+        type: raw
+        default: {}
+        description: Settings for the length of a run.
+      testbed_allow_reboot:
+        type: raw
+        default: false
+        description: Consent to reboot the host where a change needs it.

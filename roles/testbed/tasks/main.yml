@@ -3,6 +3,7 @@
   testbed.runtimes.read_input:
     variants: "{{ __testbed_variants }}"
     pin_sets: "{{ __testbed_pin_sets }}"
+    bundling: "{{ __bundling | default(false) }}"
   register: __testbed_input
 
 # One task for all hosts, so that a mistake is told once and stops them all.

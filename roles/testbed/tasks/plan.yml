@@ -2,12 +2,12 @@
 - name: Survey the host
   testbed.runtimes.survey:
     paths: "{{ __testbed_input.paths }}"
+    devices: "{{ __testbed_input.devices }}"
   register: __testbed_survey
 
 - name: Plan its cells
   testbed.runtimes.plan:
     settings: "{{ __testbed_input.settings }}"
     survey: "{{ __testbed_survey.survey }}"
-    variants: "{{ __testbed_variants }}"
     pin_sets: "{{ __testbed_pin_sets }}"
   register: __testbed_planned

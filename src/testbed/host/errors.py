@@ -11,3 +11,7 @@ class SampleFailed(Exception):
 
 class InvalidResult(Exception):
     """There is output, but it is not a valid measurement of what was asked."""
+
+
+class Unavailable(Refusal):
+    """This host cannot have a component. The stacks that need it are skipped."""

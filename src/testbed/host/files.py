@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 
-def stream_digest(stream: BufferedIOBase) -> str:
-    digest = hashlib.sha256()
+def stream_digest(stream: BufferedIOBase, algorithm: str = "sha256") -> str:
+    digest = hashlib.new(algorithm)
     for chunk in iter(lambda: stream.read(1 << 20), b""):
         digest.update(chunk)
-    return f"sha256:{digest.hexdigest()}"
+    return f"{algorithm}:{digest.hexdigest()}"
 
 
-def file_digest(path: Path) -> str:
+def file_digest(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as stream:
-        return stream_digest(stream)
+        return stream_digest(stream, algorithm)
 
 
 def read_text(path: str | Path) -> str | None:
@@ -47,11 +47,24 @@ def write_synced(path: Path, data: bytes, mode: str = "wb") -> None:
 
 
 def replace(path: Path, data: bytes) -> None:
-    """Readers see the old file or the new one, never a part."""
+    """Readers see the old file or the new one, never a part. It keeps its owner and mode."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.touch()
+    if path.exists():
+        old, new = path.stat(), draft.stat()
+        # FAT, on which a Pi's boot files lie, refuses both calls; there nothing differs.
+        if os.geteuid() == 0 and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+            os.chown(draft, old.st_uid, old.st_gid)
+        if old.st_mode != new.st_mode:
+            draft.chmod(old.st_mode)
     write_synced(draft, data)
     os.replace(draft, path)
     sync(path.parent)
+
+
+def backup(path: Path) -> Path:
+    """Where a file of the operator's is kept as it was before the testbed first changed it."""
+    return path.with_name(f"{path.name}.before-testbed")
 
 
 def to_json(value: Any) -> str:

@@ -1,13 +1,20 @@
 """Where the testbed keeps things on a host, and how it names what it makes."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
-COMPONENTS = Path("/opt/testbed/components")
+PREFIX = Path("/opt/testbed")
+COMPONENTS = PREFIX / "components"
 STATE = Path("/var/lib/testbed")
 IMAGES = STATE / "images"
 RUNS = STATE / "runs"
 LOCK = STATE / "lock"
 TMPFS = STATE / "tmpfs"
+DOWNLOADS = STATE / "downloads"
+LEDGER = STATE / "ledger.json"
+TUNING = STATE / "tuning.json"
+OWN_DOCKER_SOCKET = "unix:///run/testbed-docker.sock"
 
 # The only folder that the testbed writes to inside a storage path.
 DATA_FOLDER = "testbed-data"
@@ -23,6 +30,25 @@ ENVIRONMENT = {
     "HOME": "/root",
     "LC_ALL": "C",
 }
+
+
+def make_state() -> None:
+    if not STATE.exists():
+        STATE.mkdir()
+        STATE.chmod(0o755)
+
+
+def has_systemd() -> bool:
+    return Path("/run/systemd/system").is_dir()
+
+
+def mount_point(storage: str) -> Path:
+    """Where a disk that the testbed formatted is mounted."""
+    return STATE / "mnt" / storage
+
+
+def own_docker_client(dockerd: Path) -> list[str]:
+    return [str(dockerd.with_name("docker")), f"--host={OWN_DOCKER_SOCKET}"]
 
 
 def image_archive(digest: str) -> Path:

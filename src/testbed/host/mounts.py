@@ -22,7 +22,7 @@ class Mount:
     options: str
 
 
-def _unescape(field: str) -> str:
+def unescape(field: str) -> str:
     return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
 
 
@@ -31,7 +31,7 @@ def parse(mountinfo: str) -> list[Mount]:
     for line in mountinfo.splitlines():
         before, _, after = line.partition(" - ")
         head, (fstype, source, options) = before.split(" "), after.split(" ", 2)
-        found.append(Mount(_unescape(head[4]), fstype, _unescape(source), head[2], options))
+        found.append(Mount(unescape(head[4]), fstype, unescape(source), head[2], options))
     return found
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import re
-from pathlib import Path
 from typing import Any, Mapping
 
 from . import inside, process
@@ -34,8 +34,8 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
     engine = ENGINES[stack["engine"]]
     try:
         evidence = _installed(stack)
-        engine.sweep()
-        if not engine.has_image(image):
+        engine.sweep(stack["client"])
+        if not engine.has_image(stack["client"], image):
             raise InvalidResult("the workload image is not loaded")
     except (Refusal, InvalidResult) as error:
         raise Refusal(f"{error}; {_PROVISION}") from error
@@ -54,15 +54,15 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
 
 
 def _installed(stack: Mapping[str, Any]) -> dict[str, Any]:
-    if not stack["binary"]:
-        return {}
-    runtime = components.installed_runtime(Path(stack["binary"]))
-    if runtime is None:
-        raise InvalidResult(f"{stack['binary']} is missing, or is not the file that was installed")
-    engine = components.installed_engine(stack["engine"])
-    if engine is None or not components.satisfies(engine["version"], stack["engine_version"]):
-        raise InvalidResult(f"the pinned version of {stack['engine']} is not installed")
-    return {"engine": engine, "runtime": runtime}
+    found = {role: components.found(part) for role, part in stack["components"].items()}
+    for role, record in found.items():
+        if record is None:
+            part = stack["components"][role]
+            raise InvalidResult(
+                f"{part['binary'] or part['name']} is missing, or differs from its pin "
+                f"({part['source']})"
+            )
+    return found
 
 
 def _running(sandbox: Container, digest: str) -> dict[str, Any]:
@@ -112,5 +112,10 @@ def _remedy(stack: Mapping[str, Any], error: Exception) -> str:
         if re.search(pattern, str(error)):
             return remedy
     if stack["needs_kvm"]:
-        return "/dev/kvm exists but may run no guests; use bare metal with virtualisation turned on"
+        return "/dev/kvm runs a simple guest but not this; use bare metal with 48-bit addresses"
+    if stack["isolation"] == "user-space-kernel" and os.uname().machine == "aarch64":
+        return (
+            "before release 20260316, gVisor fails on the 39-bit addresses of Raspberry Pi OS's "
+            "kernel; use testbed_pins: upstream"
+        )
     return "its commands and output are in the host's raw/ folder of the results"

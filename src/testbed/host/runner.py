@@ -1,4 +1,4 @@
-"""The runner: proves each stack of a plan, then measures its cases block by block."""
+"""The runner: tunes the host, proves each stack of a plan, and measures its cases."""
 
 from __future__ import annotations
 
@@ -10,15 +10,13 @@ import time
 from pathlib import Path
 from typing import Any, Mapping
 
-from . import files, proof, schedule, storage, survey
-from .engines.base import Spec
-from .errors import InvalidResult, Refusal, SampleFailed
+from . import conditioning, files, kvm, proof, sampling, schedule, storage, survey, tuning
+from .errors import Refusal, SampleFailed
 from .journal import Journal
 from .layout import FORMAT
 from .names import case_label
 from .transcript import Transcript
 from .workloads import WORKLOADS
-from .workloads.base import Trial
 
 
 class Stopped(BaseException):
@@ -43,12 +41,14 @@ class Runner:
             "pin_set": plan["pin_set"],
             "image": plan["image"],
             "storage": plan["storage"],
+            "awaits_reboot": plan["awaits_reboot"],
             "stacks": {},
         }
 
     def run(self) -> None:
         self.journal.host(self.host)
         try:
+            self._prepare_host()
             for stack in self.stacks.values():
                 self._prove(stack)
             self._measure_all()
@@ -60,8 +60,31 @@ class Runner:
         finally:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
 
+    def _prepare_host(self) -> None:
+        shares_kernel = self.host["system"]["shares_kernel"]
+        self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
+        for name, setting in self.host["tuning"].items():
+            say(f"tuning {name}: {setting.get('reason') or setting['wanted']}")
+        if self.plan["kvm"]:
+            self.host["kvm"] = kvm.status(self.host)
+        for name, place in self.plan["storage"].items():
+            if place.get("trim") or place.get("precondition"):
+                say(f"conditioning {name}")
+                try:
+                    conditioning.condition(place)
+                except SampleFailed as error:
+                    raise Refusal(str(error)) from error
+
+    def _obstacle(self, stack: Mapping[str, Any]) -> str | None:
+        """What planning or provisioning has found, or the want of KVM."""
+        parts = stack["components"].values()
+        reasons = [stack["skip"], *(self.plan["unavailable"].get(p["name"]) for p in parts)]
+        if stack["needs_kvm"] and "kvm" in self.host:
+            reasons.append(self.host["kvm"].get("reason"))
+        return next(filter(None, reasons), None)
+
     def _prove(self, stack: Mapping[str, Any]) -> None:
-        name, reason = stack["name"], stack["skip"] or _unavailable(stack, self.plan)
+        name, reason = stack["name"], self._obstacle(stack)
         record: dict[str, Any] = {"isolation": stack["isolation"], "flags": stack["flags"]}
         if not reason:
             deadline = proof.DEADLINE_EMULATED if self.host["emulated"] else proof.DEADLINE
@@ -87,20 +110,27 @@ class Runner:
             for stack in self.stacks:
                 reason = self._skip_reason(case, stack)
                 if reason:
-                    skipped = {"status": "skipped", "reason": reason}
-                    self.journal.sample({**self._record(case, stack, 0), **skipped})
+                    record = sampling.blank(self.plan["host"], case, stack, 0)
+                    self.journal.sample({**record, "status": "skipped", "reason": reason})
             work.append((case, [s for s in self.stacks if not self._skip_reason(case, s)]))
         self.host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
         self.journal.host(self.host)
         forecast = schedule.Forecast(
             [_nominal(case) for case, stacks in work for _ in schedule.blocks(case) for _ in stacks]
         )
+        sampler = sampling.Sampler(self.host, self.journal, say)
         for case, stacks in work:
             if stacks:
-                self._measure_case(case, stacks, forecast)
+                self._measure_case(case, stacks, sampler, forecast)
+        for name, watch in sampler.watches.items():
+            self.host["stacks"][name]["digests_at_end"] = watch.at_end()
 
     def _measure_case(
-        self, case: Mapping[str, Any], stacks: list[str], forecast: schedule.Forecast
+        self,
+        case: Mapping[str, Any],
+        stacks: list[str],
+        sampler: sampling.Sampler,
+        forecast: schedule.Forecast,
     ) -> None:
         say(case_label(case))
         target = None
@@ -111,8 +141,7 @@ class Runner:
             for block in schedule.blocks(case):
                 for stack in schedule.block_order(self.plan["seed"], case, block, stacks):
                     began = time.monotonic()
-                    record = self._sample(case, stack, block, target, f"{forecast.done + 1:06}")
-                    self.journal.sample(record)
+                    record = sampler.take(case, self.stacks[stack], block, target)
                     forecast.record(_nominal(case), time.monotonic() - began)
                     say(
                         f"{forecast.done}/{forecast.total}, {forecast.left()} left: {stack} "
@@ -122,57 +151,9 @@ class Runner:
             if target:
                 target.remove()
 
-    def _record(self, case: Mapping[str, Any], stack: str, block: int) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "host": self.plan["host"],
-            "stack": stack,
-            **{key: case[key] for key in ("workload", "params", "storage", "cache", "resources")},
-            "block": block,
-            "started_at": files.timestamp(),
-            "status": "ok",
-            "flags": [],
-            "metrics": {},
-        }
-
-    def _sample(
-        self,
-        case: Mapping[str, Any],
-        stack: str,
-        block: int,
-        target: storage.Target | None,
-        name: str,
-    ) -> dict[str, Any]:
-        record = self._record(case, stack, block)
-        place = (target.bind, target.tmpfs) if target else (None, None)
-        spec = Spec(self.stacks[stack], self.plan["image"], case["resources"], *place)
-        trial = Trial(spec, case["params"], Transcript(case["timeout"]), target)
-        try:
-            if target:
-                target.before_sample(spec.stack)
-                # The deadline is the sandbox's; preparing a large file does not count against it.
-                trial.transcript = Transcript(case["timeout"])
-            record["metrics"] = WORKLOADS[case["workload"]].measure(trial)
-            record["flags"] = trial.flags + ["emulated"] * self.host["emulated"]
-        except (SampleFailed, OSError) as error:
-            record.update(status="failed", reason=str(error))
-        except InvalidResult as error:
-            record.update(status="rejected", reason=str(error))
-        seen = trial.sandboxes[0].seen if trial.sandboxes else {}
-        inside = {key: seen[key] for key in ("kernel", "filesystem") if key in seen}
-        record["evidence"] = {**inside, **trial.evidence}
-        record["raw"] = self.journal.raw(name, trial.transcript)
-        return record
-
 
 def _nominal(case: Mapping[str, Any]) -> float:
     return WORKLOADS[case["workload"]].seconds(case["params"])
-
-
-def _unavailable(stack: Mapping[str, Any], plan: Mapping[str, Any]) -> str | None:
-    """Why provisioning could not supply a part of the stack."""
-    reasons: Mapping[str, str] = plan["unavailable"]
-    return reasons.get(stack["engine"]) or reasons.get(stack["component"])
 
 
 def _stop(*_: object) -> None:
@@ -180,14 +161,33 @@ def _stop(*_: object) -> None:
     raise Stopped("the runner was stopped by SIGTERM")
 
 
+def _guard(runner: int) -> None:
+    """Wait for the runner, however it ends, passing SIGTERM on to it."""
+    signal.signal(signal.SIGTERM, lambda *_: os.kill(runner, signal.SIGTERM))
+    os.waitpid(runner, 0)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
 def main() -> None:
-    """Run the plan in the folder that is the only argument."""
+    """Run the plan in the folder that is the only argument.
+
+    There are two processes, so that the tuning is put back even when one of them is killed.
+    """
     folder = Path(sys.argv[1])
     os.umask(0o022)
-    signal.signal(signal.SIGTERM, _stop)
     plan = json.loads((folder / "private/plan.json").read_text())
+    runner = os.fork() if plan["tuning"] else 0
     try:
-        Runner(plan, Journal(folder / "private/results")).run()
+        try:
+            if runner:
+                _guard(runner)
+            else:
+                signal.signal(signal.SIGTERM, _stop)
+                Runner(plan, Journal(folder / "private/results")).run()
+        finally:
+            if plan["tuning"]:
+                for line in tuning.restore():
+                    say(line)
     except (Refusal, Stopped) as error:
         say(f"aborted: {error}")
         sys.exit(1)

@@ -42,6 +42,12 @@ def busy() -> str | None:
         return None if _take(lock.fileno(), fcntl.LOCK_SH) else _busy()
 
 
+def unfetched() -> list[str]:
+    """The runs whose results exist only here."""
+    results = sorted(layout.RUNS.glob("*/private/results"))
+    return [r.parents[1].name for r in results if not r.with_name("results.tar.gz").exists()]
+
+
 def start(plan: Mapping[str, Any], runner: bytes) -> int:
     os.umask(0o022)
     layout.RUNS.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any, Mapping
 
-from . import inside, layout, mounts, units
+from . import disks, inside, layout, mounts, units
 from .engines import ENGINES
 from .engines.container import Container
 from .errors import InvalidResult, SampleFailed
@@ -35,23 +35,23 @@ class Target:
         name, engine = stack["engine"], ENGINES[stack["engine"]]
         if name not in self._data_roots:
             assert issubclass(engine, Container)
-            self._data_roots[name] = engine.data_root()
+            self._data_roots[name] = engine.data_root(stack["client"])
         return self._data_roots[name]
 
     def device(self, stack: Mapping[str, Any]) -> Path | None:
         return mounts.block_device(mounts.holding(self._place(stack))) if self.on_device else None
 
-    def _check_room(self, place: str) -> None:
+    def _check_room(self, place: str, needed: int) -> None:
         free = mounts.free_bytes(place)
-        if free < self.size + HEADROOM:
+        if free < needed:
             raise SampleFailed(
                 f"{place} has {units.mebibytes(free)} free, and the sample needs "
-                f"{units.mebibytes(self.size + HEADROOM)}; make room or lower size"
+                f"{units.mebibytes(needed)}; make room or lower size"
             )
 
     def before_sample(self, stack: Mapping[str, Any]) -> None:
         if self.on_device:
-            self._check_room(self._place(stack))
+            self._check_room(self._place(stack), self.size + HEADROOM)
 
     def steps_inside(self) -> list[list[str]]:
         """The commands that prepare the file within the sandbox."""
@@ -80,22 +80,30 @@ class BoundTarget(Target):
         self._folder = self.bind = Path(storage["folder"], "scratch")
         self._token = os.urandom(8).hex()
         self._filled = False
+        self._source: str | None = storage.get("source")
 
     def _place(self, stack: Mapping[str, Any]) -> str:
         return str(self.storage["folder"])
 
     def _mounted(self) -> bool:
-        mount, planned = mounts.holding(self._folder), self.storage
-        return (mount.fstype, mount.source) == (planned["fstype"], planned["source"])
+        mount = mounts.holding(self._folder)
+        return (mount.fstype, mount.source) == (self.storage["fstype"], self._source)
 
-    def before_sample(self, stack: Mapping[str, Any]) -> None:
+    def check_mount(self) -> None:
+        """Under a missing mount lies the system disk."""
+        if "device" in self.storage:
+            self._source = str(disks.find(self.storage["name"], self.storage["device"]))
         if not self._mounted() or not self._folder.parent.is_dir():
             raise SampleFailed(
-                f"{self._folder.parent} is not on {self.storage['source']} "
-                f"({self.storage['fstype']}); mount it and run playbooks/provision.yml"
+                f"{self._folder.parent} is not on {self._source} ({self.storage['fstype']}); "
+                "mount it and run playbooks/provision.yml"
             )
+
+    def before_sample(self, stack: Mapping[str, Any]) -> None:
+        self.check_mount()
         if not self._filled:
             self._fill()
+        self._check_room(self.storage["folder"], HEADROOM // 2)
         with (self._folder / _FILE).open("rb", buffering=0) as stream:
             # Only clean pages can be evicted, and the last sample's writes are not this one's.
             os.fsync(stream.fileno())
@@ -105,7 +113,7 @@ class BoundTarget(Target):
 
     def _fill(self) -> None:
         self.remove()
-        self._check_room(self.storage["folder"])
+        self._check_room(self.storage["folder"], self.size + HEADROOM)
         self._folder.mkdir(mode=0o700)
         (self._folder / inside.TOKEN_FILE).write_text(self._token)
         # Random bytes: a sparse or compressible file would be read without the device.

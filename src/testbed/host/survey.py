@@ -8,7 +8,8 @@ import re
 from pathlib import Path
 from typing import Any, Mapping
 
-from . import cgroups, mounts, process, runs
+from . import cgroups, disks, kvm, layout, mounts, process, runs
+from .errors import Refusal
 from .files import read_text
 from .provision import docker_config
 
@@ -25,26 +26,34 @@ def _detected(option: str) -> str | None:
     return process.run(["systemd-detect-virt", option], 30).text.strip() or None
 
 
+def _looks_like_a_container() -> bool:
+    """The kernel gives its first process namespace this fixed number."""
+    first = os.readlink("/proc/self/ns/pid") == "pid:[4026531836]"
+    return not first or any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
+
+
 def machine() -> dict[str, Any]:
     """The hardware and system, as host.json records them. What cannot be read is None."""
     release, uname = read_text("/etc/os-release"), os.uname()
     memory = read_text("/proc/meminfo")
     board = read_text("/proc/device-tree/model") or read_text("/sys/class/dmi/id/product_name")
-    hypervisor = _detected("--vm")
+    hypervisor, container = _detected("--vm"), _detected("--container")
     return {
         "system": {
             "id": _field(release, r'^ID="?([^"\n]*)'),
             "version": _field(release, r'^VERSION_ID="?([^"\n]*)'),
             "name": _field(release, r'^PRETTY_NAME="?([^"\n]*)'),
             "package_arch": process.run(["dpkg", "--print-architecture"], 30).text.strip() or None,
-            "systemd": os.path.isdir("/run/systemd/system"),
+            "systemd": layout.has_systemd(),
             "python": platform.python_version(),
             "hypervisor": hypervisor,
-            "container": _detected("--container"),
+            "container": container,
+            "shares_kernel": container not in (None, "none") or _looks_like_a_container(),
         },
         "hardware": {
             "arch": uname.machine,
             "board": board and board.rstrip("\0"),
+            "raspberry_pi": (board or "").startswith("Raspberry Pi"),
             "cpu": _field(process.run(["lscpu"], 30).text, r"^\s*Model name:(.*)"),
             "cpus": sorted(os.sched_getaffinity(0)),
             "governor": read_text(_CPU / "cpu0/cpufreq/scaling_governor"),
@@ -79,9 +88,19 @@ def place(path: str) -> dict[str, Any]:
     }
 
 
-def survey(paths: Mapping[str, str]) -> dict[str, Any]:
+def _disk(name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        decision = disks.decide(name, declared)
+    except (Refusal, OSError) as reason:
+        return {"refusal": str(reason)}
+    return {"device": str(decision.device), "action": decision.action, "size": decision.size}
+
+
+def survey(paths: Mapping[str, str], devices: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **machine(),
+        "devices": {name: _disk(name, declared) for name, declared in devices.items()},
+        "kvm_module": kvm.vendor_module(),
         "places": {name: place(path) for name, path in paths.items()},
         "docker_obstacle": docker_config.obstacle(),
         "busy": runs.busy(),

@@ -5,26 +5,27 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import layout, units
+from testbed.host import units
 from testbed.host.errors import Refusal
 from testbed.host.names import case_label
+from testbed.host.provision import boot
 
-from . import stacks, storage
+from . import pins, setup, stacks, storage
 
-_ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 # 64-bit Raspberry Pi OS calls itself Debian.
 _SYSTEMS = {"debian": ("12", "13"), "ubuntu": ("20.04", "24.04")}
 _CONTROLLERS = {"cpus": "cpu", "cpuset": "cpuset", "memory": "memory"}
 
 
 def make(
-    host: str, settings: Mapping[str, Any], survey: Mapping[str, Any], catalogue: Mapping[str, Any]
+    host: str, settings: Mapping[str, Any], survey: Mapping[str, Any], pin_sets: Mapping[str, Any]
 ) -> dict[str, Any]:
-    _check_host(survey)
-    pin_set = _pin_set(settings["pins"], catalogue["pin_sets"], survey["system"])
-    pins = catalogue["pin_sets"][pin_set]["components"]
+    _check_host(survey, settings["cgroups"])
+    system = survey["system"]
+    pin_set = _pin_set(settings["pins"], pin_sets, system)
+    pinned = {**pin_sets[pin_set]["components"], **settings["components"]}
     resolved = [
-        stacks.resolve(name, catalogue["variants"], pins, survey)
+        stacks.resolve(name, settings["variants"], pinned, survey)
         for name in settings["suite"]["stacks"]
     ]
     cases = _cases(settings)
@@ -35,23 +36,25 @@ def make(
     for case in cases:
         reasons = {s["name"]: _obstacle(case, s, places, survey) for s in resolved}
         case["skip"] = {name: reason for name, reason in reasons.items() if reason}
-    for stack in resolved:
-        reasons = {case["skip"].get(stack["name"]): None for case in cases}
-        if not stack["skip"] and None not in reasons:
-            stack["skip"] = "; ".join(reasons)
+    usable = [stack for stack in resolved if not stack["skip"]]
+    needs = setup.needs(usable, places, pinned, settings, survey)
     return {
         "host": host,
-        "arch": survey["system"]["package_arch"],
+        "system": f"{system['id']} {system['version']}",
+        "arch": system["package_arch"],
         "pin_set": pin_set,
-        "pins": catalogue["pin_sets"][pin_set],
+        "pins": {"name": pin_set, "components": pinned},
         "stacks": resolved,
         "storage": places,
         "cases": cases,
-        "setup": _setup([stack for stack in resolved if not stack["skip"]], pins, places),
+        "kvm": needs["kvm"],
+        "tuning": settings["tuning"],
+        "awaits_reboot": list(boot.waiting(survey, settings["cgroups"])),
+        "setup": needs,
     }
 
 
-def _check_host(survey: Mapping[str, Any]) -> None:
+def _check_host(survey: Mapping[str, Any], cgroups: str) -> None:
     system, machine = survey["system"], survey["hardware"]["arch"]
     oldest, newest = _SYSTEMS.get(system["id"], (None, None))
     if not (oldest and newest and oldest <= (system["version"] or "") <= newest):
@@ -59,18 +62,20 @@ def _check_host(survey: Mapping[str, Any]) -> None:
             f"{system['name']} is not supported; use Debian 12 or 13, Ubuntu 20.04 to 24.04, "
             "or 64-bit Raspberry Pi OS"
         )
-    if machine not in _ARCHITECTURES or _ARCHITECTURES[machine] != system["package_arch"]:
+    if pins.MACHINES.get(system["package_arch"]) != machine:
         raise Refusal(
             f"the kernel is {machine} and the packages are {system['package_arch']}; install a "
-            "64-bit system for x86_64 or aarch64"
+            "64-bit system for x86_64 or aarch64: KVM and the runtimes need a 64-bit kernel"
         )
+    if system["shares_kernel"] and cgroups not in ("keep", survey["kernel"]["cgroups"]):
+        raise Refusal("testbed_cgroups: a container has the cgroups of its host; change them there")
     if survey["busy"]:
         raise Refusal(survey["busy"])
 
 
 def _pin_set(name: str, pin_sets: Mapping[str, Any], system: Mapping[str, Any]) -> str:
     release = f"{system['id']} {system['version']}"
-    own = next((n for n, pins in pin_sets.items() if pins.get("system") == release), "distribution")
+    own = next((n for n, each in pin_sets.items() if each.get("system") == release), "distribution")
     if name == "auto":
         return own
     if pin_sets[name].get("system", release) != release:
@@ -131,34 +136,17 @@ def _resource_obstacle(resources: Mapping[str, Any], survey: Mapping[str, Any]) 
     return None
 
 
-def _setup(
-    usable: list[dict[str, Any]], pins: Mapping[str, Any], places: Mapping[str, Any]
-) -> dict[str, Any]:
-    """What the roles provision: no more than the usable stacks and the suite's storage need."""
-    engines = list(dict.fromkeys(stack["engine"] for stack in usable))
-    runtimes = list(dict.fromkeys(stack["component"] for stack in usable))
-    present = [place for place in places.values() if "folder" in place]
-    return {
-        "state_dir": str(layout.STATE),
-        "image_dir": str(layout.IMAGES),
-        "engines": engines,
-        "components": [stacks.component(name, pins) for name in engines + runtimes if name in pins],
-        "docker_runtimes": {
-            layout.docker_runtime(stack["variant"]): stacks.docker_runtime(stack)
-            for stack in usable
-            if stack["engine"] == "docker"
-        },
-        "folders": [place["folder"] for place in present],
-        "tmpfs": [place for place in present if place.get("mounted") is False],
-    }
-
-
 def describe(plan: Mapping[str, Any]) -> str:
     skipped = {stack["name"]: stack["skip"] for stack in plan["stacks"] if stack["skip"]}
     cells = len(plan["cases"]) * len(plan["stacks"])
     left_out = sum(len({*skipped, *case["skip"]}) for case in plan["cases"])
     lines = [f"pin set {plan['pin_set']}; {cells} cells, {left_out} of them skipped"]
     lines += [f"{name} is skipped: {reason}" for name, reason in skipped.items()]
+    lines += [
+        f"{place['source']} will be {'WIPED and ' * (place['action'] == 'wipe')}FORMATTED as {name}"
+        for name, place in plan["storage"].items()
+        if place.get("action", "keep") != "keep"
+    ]
     lines += dict.fromkeys(
         f"some cells are skipped: {reason}"
         for case in plan["cases"]

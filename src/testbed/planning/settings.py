@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from testbed import bundle
 from testbed.host import units
 from testbed.host.errors import Refusal
 from testbed.host.names import unknown
+from testbed.host.provision import debian
+from testbed.host.workloads.base import one_of
 
-from . import stacks, storage, suite
+from . import pins, stacks, storage, suite
 from .origins import Origins
+from .source import Node, matching
 
 PLACEHOLDER = "CHANGE_ME"
 VARIABLES = (
@@ -25,15 +29,35 @@ VARIABLES = (
     "testbed_cache_dir",
     "testbed_debian_mirror",
     "testbed_run",
+    "testbed_components",
+    "testbed_variants",
+    "testbed_download_mirror",
+    "testbed_debian_snapshot",
+    "testbed_bundle",
+    "testbed_kvm",
+    "testbed_cgroups",
+    "testbed_tuning",
+    "testbed_allow_reboot",
 )
 # One run has one of each, whatever the host.
 _RUN_WIDE = {
     "suite": "testbed_suite",
     "seed": "testbed_seed",
     "results_dir": "testbed_results_dir",
-    "cache_dir": "testbed_cache_dir",
     "run": "testbed_run",
+    "snapshot": "testbed_debian_snapshot",
+    "bundle": "testbed_bundle",
+    "cache_dir": "testbed_cache_dir",
 }
+_TUNING: Mapping[str, Callable[[object], Any]] = {
+    "governor": matching(r"[a-z_]+", "a governor, such as performance"),
+    "turbo": units.switch,
+    "swap": units.switch,
+    "transparent_hugepages": one_of("always", "madvise", "never"),
+    "timers": units.switch,
+}
+_SNAPSHOT = matching(r"\d{8}T\d{6}Z", "a snapshot's time, such as 20260901T000000Z")
+_SNAPSHOTS = "http://snapshot.debian.org/archive/debian"
 
 
 def _folder(value: object) -> str:
@@ -63,6 +87,7 @@ def check(
     origins: Origins,
     catalogue: Mapping[str, Any],
     shipped_suites: Path,
+    bundling: bool = False,
 ) -> dict[str, Any]:
     """The settings of one host. `catalogue` holds the project's `variants` and `pin_sets`."""
     if PLACEHOLDER in f"{address} {variables}":
@@ -76,18 +101,50 @@ def check(
     for name, node in nodes.items():
         if name not in VARIABLES:
             raise node.error(unknown("variable", name, VARIABLES))
-    given = {name for name, value in variables.items() if value not in (None, "")}
+    given = {name: node for name, node in nodes.items() if node.value not in (None, "")}
+
+    def optional(name: str, reader: Callable[[object], Any]) -> Any:
+        return given[name].read(reader) if name in given else None
+
+    components = pins.declared(nodes["testbed_components"])
+    shipped = {name for pin_set in catalogue["pin_sets"].values() for name in pin_set["components"]}
+    own_variants = stacks.declared(nodes["testbed_variants"], {*shipped, *components})
+    variants = {**catalogue["variants"], **own_variants}
+    tuning = nodes["testbed_tuning"].fields(_TUNING, "setting")
+    snapshot = optional("testbed_debian_snapshot", _SNAPSHOT)
+    mirror = nodes["testbed_debian_mirror"].read(_url).rstrip("/")
+    if snapshot:
+        mirror = f"{_SNAPSHOTS if mirror == debian.MIRROR else mirror}/{snapshot}"
     path = suite.find(nodes["testbed_suite"], shipped_suites)
     return {
-        "suite": suite.load(path, stacks.names(catalogue["variants"])),
+        "suite": suite.load(path, stacks.names(variants)),
         "pins": nodes["testbed_pins"].name("pin set", ["auto", *catalogue["pin_sets"]]),
+        "components": components,
+        "variants": variants,
         "storage": storage.declared(nodes["testbed_storage"]),
-        "seed": nodes["testbed_seed"].read(units.whole) if "testbed_seed" in given else None,
+        "seed": optional("testbed_seed", units.whole),
         "results_dir": nodes["testbed_results_dir"].read(_folder),
-        "cache_dir": nodes["testbed_cache_dir"].read(_folder),
-        "mirror": nodes["testbed_debian_mirror"].read(_url),
-        "run": nodes["testbed_run"].read(_run) if "testbed_run" in given else None,
+        "mirror": mirror,
+        "snapshot": snapshot,
+        "download_mirror": optional("testbed_download_mirror", _url),
+        "run": optional("testbed_run", _run),
+        "kvm": nodes["testbed_kvm"].read(units.switch),
+        "cgroups": nodes["testbed_cgroups"].name("cgroup mode", ("keep", "v1", "v2")),
+        "tuning": {name: node.read(_TUNING[name]) for name, node in tuning.items()},
+        "allow_reboot": nodes["testbed_allow_reboot"].read(units.switch),
+        **_supply(given.get("testbed_bundle"), nodes["testbed_cache_dir"].read(_folder), bundling),
     }
+
+
+def _supply(setting: Node | None, cache_dir: str, bundling: bool) -> dict[str, str | None]:
+    """playbooks/bundle.yml writes `testbed_bundle`; for the others it takes the cache's place."""
+    path = Path(setting.read(str) if setting else "testbed-bundle.tar").expanduser().absolute()
+    if bundling and path.exists():
+        # Only a bundle is ever overwritten.
+        bundle.manifest(path)
+    if setting and not bundling:
+        return {"bundle": str(path), "cache_dir": bundle.home(path, cache_dir)}
+    return {"bundle": None, "cache_dir": cache_dir, "new_bundle": str(path)}
 
 
 def problems(checked: Mapping[str, Mapping[str, Any]]) -> Collection[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,22 @@ from testbed.host.names import unknown
 
 T = TypeVar("T")
 SIZE_LIMIT = 1 << 20
+
+
+def text(value: object) -> str:
+    """For what YAML may have altered: to it `1.10` is 1.1, and `0x1f` is 31."""
+    if not isinstance(value, str):
+        raise ValueError(f"YAML read this as the {type(value).__name__} {value}; put it in quotes")
+    return value
+
+
+def matching(pattern: str, wanted: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if not re.fullmatch(pattern, text(value), re.ASCII):
+            raise ValueError(f"{value!r} is not {wanted}")
+        return str(value)
+
+    return read
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,11 @@ class Node:
             if key not in known:
                 raise node.error(unknown(kind, key, known))
         return found
+
+    def named(self, reader: Callable[[object], str]) -> dict[str, Node]:
+        """The entries of a mapping whose keys are the user's to choose."""
+        found = self.fields(self.value if isinstance(self.value, Mapping) else ())
+        return {replace(node, value=key).read(reader): node for key, node in found.items()}
 
     def items(self) -> list[Node]:
         """The entries of a list. One value stands for a list of one."""
@@ -94,14 +116,16 @@ def load(path: Path) -> Node:
         raise top.error(f"is larger than {SIZE_LIMIT >> 20} MiB; split it")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        content = data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+        yaml = YAML()
+        yaml.preserve_quotes = True
         # YAML 1.2, in which `no` is no boolean and `010` is ten.
-        return replace(top, value=YAML().load(text.replace("\r\n", "\n")))
+        return replace(top, value=yaml.load(content))
     except UnicodeDecodeError as error:
         raise top.error(f"byte {error.start} is not UTF-8; save the file as UTF-8") from error
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         hint = "; indent with spaces" if "\\t" in str(error.problem) else ""
         raise replace(top, line=line).error(f"not valid YAML: {error.problem}{hint}") from error
-    except (YAMLError, ValueError, RecursionError) as error:
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
         raise top.error(f"not valid YAML: {error}") from error

@@ -2,13 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
-from testbed.host import layout
+from testbed.host import kvm, layout, units
 from testbed.host.engines import ENGINES
+from testbed.host.errors import Refusal
+
+from . import pins
+from .source import Node
 
 NATIVE = "native"
+_ISOLATIONS = ("shared-kernel", "user-space-kernel")
+
+
+def declared(setting: Node, components: Collection[str]) -> dict[str, dict[str, Any]]:
+    """`testbed_variants`, checked."""
+    runtimes = [name for name in components if name not in ENGINES]
+    found = {}
+    for name, node in setting.named(pins.NAME).items():
+        fields = node.fields(("runtime", "isolation", "flags", "needs_kvm"))
+        for key in ("runtime", "isolation"):
+            if key not in fields:
+                raise node.error(f"the key {key!r} is missing")
+        found[name] = {
+            "runtime": fields["runtime"].name("component", runtimes),
+            "isolation": fields["isolation"].name("isolation", _ISOLATIONS),
+            "flags": pins.flags(fields.get("flags")),
+            "needs_kvm": "needs_kvm" in fields and fields["needs_kvm"].read(units.switch),
+        }
+    return found
 
 
 def names(variants: Mapping[str, Any]) -> list[str]:
@@ -16,31 +40,16 @@ def names(variants: Mapping[str, Any]) -> list[str]:
     return [NATIVE, *(f"{engine}/{variant}" for engine in engines for variant in variants)]
 
 
-def _binary(name: str, pin: Mapping[str, Any]) -> str:
-    return str(layout.COMPONENTS / name / pin.get("version", "distribution") / name)
-
-
-def component(name: str, pins: Mapping[str, Any]) -> dict[str, Any]:
-    """What the `components` module needs to install one."""
-    pin = pins[name]
-    return {
-        "name": name,
-        "package": pin["package"],
-        "version": pin.get("version"),
-        "split_off": pin.get("split_off", []),
-        "binary": None if name in ENGINES else _binary(name, pin),
-    }
-
-
 def resolve(
-    name: str, variants: Mapping[str, Any], pins: Mapping[str, Any], survey: Mapping[str, Any]
+    name: str, variants: Mapping[str, Any], pinned: Mapping[str, Any], survey: Mapping[str, Any]
 ) -> dict[str, Any]:
     engine, _, variant_name = name.partition("/")
     stack: dict[str, Any] = {
         "name": name,
         "engine": engine,
+        "client": [],
         "variant": None,
-        "component": None,
+        "components": {},
         "binary": None,
         "flags": {},
         "isolation": "shared-kernel",
@@ -48,13 +57,20 @@ def resolve(
     }
     if engine != NATIVE:
         variant = variants[variant_name]
-        pin = pins[variant["runtime"]]
+        if variant["runtime"] not in pinned:
+            raise Refusal(f"{name} needs {variant['runtime']}; add it to testbed_components")
+        pin, arch = pinned[variant["runtime"]], survey["system"]["package_arch"]
+        parts = {
+            "engine": pins.component(engine, pinned[engine], arch),
+            "runtime": pins.component(variant["runtime"], pin, arch),
+        }
+        own = parts["engine"]["binary"]
         flags = {**pin.get("flags", {}), **variant.get("flags", {})}
         stack.update(
+            client=layout.own_docker_client(Path(own)) if own else [engine],
             variant=variant_name,
-            engine_version=pins[engine].get("version"),
-            component=variant["runtime"],
-            binary=_binary(variant["runtime"], pin),
+            components=parts,
+            binary=parts["runtime"]["binary"],
             flags={key: value for key, value in flags.items() if key not in pin.get("lacks", [])},
             isolation=variant["isolation"],
             needs_kvm=variant.get("needs_kvm", False),
@@ -65,10 +81,12 @@ def resolve(
 def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
     if ENGINES[stack["engine"]].needs_systemd and not survey["system"]["systemd"]:
         return f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
-    if stack["engine"] == "docker" and survey["docker_obstacle"]:
+    if stack["client"] == ["docker"] and survey["docker_obstacle"]:
         return str(survey["docker_obstacle"])
-    if stack["needs_kvm"] and not survey["hardware"]["kvm_device"]:
-        return "there is no /dev/kvm; turn on virtualisation in the firmware, and load kvm"
+    # Provisioning loads the module, where there is one and the kernel is the host's own.
+    loadable = survey["kvm_module"] and not survey["system"]["shares_kernel"]
+    if stack["needs_kvm"] and not loadable and kvm.absence(survey):
+        return f"there is no /dev/kvm: {kvm.absence(survey)}"
     return None
 
 

@@ -7,18 +7,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from testbed.host import layout, units
+from testbed.host.disks import DEVICE_NAMES
 from testbed.host.errors import Refusal
+from testbed.host.provision import volumes
 from testbed.host.storage import HEADROOM
 from testbed.host.workloads import WORKLOADS
+from testbed.host.workloads.base import one_of
 
-from .source import Node
+from .source import Node, matching, text
 
 STORAGES = ("rootfs", "disk", "nvme", "microsd", "tmpfs", "container-tmpfs")
 # In a suite: whatever the inventory declares for each host.
 OWN = "own"
 
 _FOLDERS = ("disk", "nvme", "microsd")
-_DISK_NAMES = {"nvme": "nvme", "microsd": "mmcblk"}
 _NOT_DISKS = ("tmpfs", "ramfs", "overlay", "devtmpfs", "proc", "sysfs", "squashfs")
 
 
@@ -26,30 +28,70 @@ def _path(value: object) -> str:
     if not re.fullmatch(r"/[^:,\n\0]*", str(value)):
         raise ValueError(f"{value!r} is not an absolute path without ':' or ','")
     if str(value).startswith("/dev/"):
-        raise ValueError(f"{value!r} is a device; mount it, and give the folder where it is")
+        raise ValueError(
+            f"{value!r} is a device; give a folder on it, or name it by `serial` or `id`"
+        )
     return str(value)
+
+
+def _id(value: object) -> str:
+    name = text(value).removeprefix("/dev/disk/by-id/")
+    if "/" in name or not name.strip("."):
+        raise ValueError(f"{value!r} is not a name under /dev/disk/by-id; kernel names change")
+    return name
+
+
+_PLACES = {"path": _path, "id": _id, "serial": matching(r"\S(.*\S)?", "a serial number")}
+_DEVICE_OPTIONS = {
+    "filesystem": one_of(*volumes.FILESYSTEMS),
+    "format": units.switch,
+    "wipe": lambda value: matching(r"data-[0-9a-f]{12}", _WIPE)(str(value)),
+    "precondition": units.switch,
+}
+_WIPE = "the name of the data to destroy; leave it out, and preflight tells that name"
 
 
 def declared(setting: Node) -> dict[str, dict[str, Any]]:
     """`testbed_storage`, checked."""
     found: dict[str, dict[str, Any]] = {}
     for name, node in setting.fields((*_FOLDERS, "tmpfs"), "storage").items():
-        key, reader = ("size", units.size_bytes) if name == "tmpfs" else ("path", _path)
-        fields = node.fields([key])
-        if key not in fields:
-            raise node.error(f"the key {key!r} is missing")
-        found[name] = {key: fields[key].read(reader)}
+        if name == "tmpfs":
+            found[name] = {k: v.read(units.size_bytes) for k, v in node.fields(["size"]).items()}
+        else:
+            found[name] = _on_disk(node)
     return found
+
+
+def _on_disk(node: Node) -> dict[str, Any]:
+    readers: dict[str, Any] = {**_PLACES, **_DEVICE_OPTIONS, "trim": units.switch}
+    fields = node.fields(readers)
+    if len(fields.keys() & _PLACES.keys()) != 1:
+        raise node.error("give one of `path` (a folder), `serial` or `id` (a whole disk)")
+    entry = {key: field.read(readers[key]) for key, field in fields.items()}
+    if "path" not in entry:
+        return {"filesystem": "ext4", "format": False, **entry}
+    for key in sorted(fields.keys() & _DEVICE_OPTIONS.keys()):
+        raise fields[key].error("this is for a whole disk, named by `serial` or `id`")
+    return entry
 
 
 def own(declarations: Mapping[str, Any]) -> list[str]:
     return [name for name in declarations if name in _FOLDERS] or ["disk"]
 
 
-def paths(declarations: Mapping[str, Any]) -> dict[str, str]:
-    """The places for the survey to look at."""
-    given = {name: entry["path"] for name, entry in declarations.items() if "path" in entry}
-    return {"disk": str(layout.STATE), "tmpfs": str(layout.TMPFS), **given}
+def _used(settings: Mapping[str, Any]) -> set[str]:
+    named = {case["storage"] for case in settings["suite"]["cases"]}
+    return {*named, *(own(settings["storage"]) if OWN in named else ())}
+
+
+def to_survey(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The folders and the disks for the survey to look at."""
+    used = {name: entry for name, entry in settings["storage"].items() if name in _used(settings)}
+    paths = {name: entry["path"] for name, entry in used.items() if "path" in entry}
+    return {
+        "paths": {"disk": str(layout.STATE), "tmpfs": str(layout.TMPFS), **paths},
+        "devices": {name: entry for name, entry in used.items() if "filesystem" in entry},
+    }
 
 
 def resolve(
@@ -60,8 +102,14 @@ def resolve(
         return {"kind": name}
     if name == "tmpfs":
         return _tmpfs(declarations.get(name, {}).get("size"), survey)
+    entry = declarations.get(name, {})
+    conditioning = {key: True for key in ("trim", "precondition") if entry.get(key)}
+    if name in survey["devices"]:
+        return {**_device(name, entry, survey["devices"][name]), **conditioning}
+    if conditioning and survey["system"]["shares_kernel"]:
+        raise Refusal(f"testbed_storage.{name}.trim: a container's disk is not ours; remove it")
     if name not in survey["places"]:
-        remedy = f"declare its path under testbed_storage.{name} in the inventory"
+        remedy = f"declare it under testbed_storage.{name} in the inventory"
         return {"kind": "folder", "skip": f"this host has no storage {name}; {remedy}"}
     place = survey["places"][name]
     problem = _folder_problem(name, place, name in declarations)
@@ -71,7 +119,22 @@ def resolve(
         return {"kind": "folder", "skip": f"{problem}, as testbed_storage.disk.path"}
     facts = {key: place[key] for key in ("fstype", "source", "options", "disks", "free")}
     folder = f"{place['path'].rstrip('/')}/{layout.DATA_FOLDER}"
-    return {"kind": "folder", "folder": folder, **facts}
+    return {"kind": "folder", "folder": folder, **facts, **conditioning}
+
+
+def _device(name: str, entry: Mapping[str, Any], found: Mapping[str, Any]) -> dict[str, Any]:
+    if "refusal" in found:
+        raise Refusal(f"testbed_storage.{name}: {found['refusal']}")
+    return {
+        "kind": "folder",
+        "name": name,
+        "folder": str(layout.mount_point(name) / layout.DATA_FOLDER),
+        "device": entry,
+        "action": found["action"],
+        "source": found["device"],
+        "fstype": entry["filesystem"],
+        "free": found["size"],
+    }
 
 
 def _folder_problem(name: str, place: Mapping[str, Any], is_declared: bool) -> str | None:
@@ -80,7 +143,7 @@ def _folder_problem(name: str, place: Mapping[str, Any], is_declared: bool) -> s
         return f"there is no folder {path}; mount the disk there, or mend the path"
     if place["fstype"] in _NOT_DISKS:
         return f"{path} is on {place['fstype']}, which is no disk; give a folder on a disk"
-    prefix = _DISK_NAMES.get(name)
+    prefix = DEVICE_NAMES.get(name)
     if prefix and not (disks and all(disk.startswith(prefix) for disk in disks)):
         return (
             f"{path} is on {', '.join(disks) or place['source']}, which is no {name} device; "
@@ -97,14 +160,12 @@ def _tmpfs(size: int | None, survey: Mapping[str, Any]) -> dict[str, Any]:
             f"{units.mebibytes(memory)} of memory; lower it"
         )
     kibibytes = max((size or memory // 2) >> 20, 1) << 10
-    mounted = place["source"] == "testbed" and f"size={kibibytes}k" in place["options"].split(",")
     return {
         "kind": "tmpfs",
         "folder": place["path"],
         "fstype": "tmpfs",
         "source": "testbed",
         "free": kibibytes << 10,
-        "mounted": mounted,
     }
 
 

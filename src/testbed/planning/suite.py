@@ -20,6 +20,7 @@ from .source import Node
 from .storage import OWN, STORAGES
 
 CELL_LIMIT = 10_000
+SAMPLE_LIMIT = 1_000_000
 
 _SHARED_KEYS = ("repetitions", "warmup", "resources", "timeout")
 _SUITE_KEYS = ("format", "description", "stacks", "baseline", "seed", "workloads", *_SHARED_KEYS)
@@ -78,6 +79,8 @@ def load(path: Path, known_stacks: Collection[str]) -> dict[str, Any]:
             if case_label(case) in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[case_label(case)] = case
+    if len(stacks) * sum(c["repetitions"] + c["warmup"] for c in cases.values()) > SAMPLE_LIMIT:
+        raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
     return {
         "name": path.stem,
         "description": fields["description"].read(str) if "description" in fields else None,

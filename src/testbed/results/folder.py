@@ -26,8 +26,8 @@ def create(
     settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]], hosts: Sequence[str]
 ) -> Path:
     """Write run.json, and point `latest` at it. `hosts` includes those that have dropped out."""
-    arches = {plan["arch"] for plan in plans if plan["setup"]["engines"]}
-    images = {arch: ImageCache(settings["cache_dir"], arch).require() for arch in sorted(arches)}
+    arches = {plan["arch"] for plan in plans if plan["setup"]["clients"]}
+    images = {arch: ImageCache(settings, arch).require() for arch in sorted(arches)}
     suite = settings["suite"]
     seeds = (settings["seed"], suite["seed"], secrets.randbelow(1 << 32))
     seed = next(seed for seed in seeds if seed is not None)
@@ -47,7 +47,7 @@ def create(
         "seed": seed,
         "hosts": list(hosts),
         "suite": suite,
-        "pins": {plan["pin_set"]: plan["pins"] for plan in plans},
+        "pins": {plan["host"]: plan["pins"] for plan in plans},
         "images": images,
     }
     files.write_json(folder / "run.json", record)

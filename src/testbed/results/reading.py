@@ -20,6 +20,7 @@ CASE_KEYS = ("host", "workload", "params", "storage", "cache", "resources")
 @dataclass
 class Results:
     samples: list[Sample] = field(default_factory=list)
+    warmup: list[Sample] = field(default_factory=list)
     run: dict[str, Any] | None = None
     hosts: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -30,20 +31,27 @@ def case_key(record: Mapping[str, Any]) -> str:
 
 def load(path: Path) -> Results:
     if not path.is_dir():
-        return Results(_samples(path))
+        return Results([sample for sample in _samples(path) if sample["block"] >= 0])
     if not (path / "run.json").exists():
         raise Refusal(f"{path} has no run.json; give a run folder, such as results/latest")
     results = Results(run=schema.read(path / "run.json", "run"))
     for folder in sorted(path.glob("hosts/[!.]*/")):
-        results.hosts[folder.name] = schema.read(folder / "host.json", "host")
-        results.samples += _samples(folder / "samples.jsonl", folder.name)
+        # A runner that was killed at once leaves none; the summary then lists the host.
+        if (folder / "host.json").exists():
+            results.hosts[folder.name] = host = schema.read(folder / "host.json", "host")
+            torn = host["state"] != "finished"
+            results.samples += _samples(folder / "samples.jsonl", folder.name, torn)
+            if (folder / "warmup.jsonl").exists():
+                results.warmup += _samples(folder / "warmup.jsonl", folder.name, torn)
     return results
 
 
-def _samples(path: Path, host: str | None = None) -> list[Sample]:
+def _samples(path: Path, host: str | None = None, torn: bool = False) -> list[Sample]:
+    """`torn`: the runner did not finish, so its last line may be cut off."""
+    data = schema.contents(path)
     samples = []
     first_seen: dict[tuple[str, str, int], int] = {}
-    for number, line in enumerate(schema.contents(path).splitlines(), 1):
+    for number, line in enumerate((data.rpartition(b"\n")[0] if torn else data).splitlines(), 1):
         if not line.strip():
             continue
         where = f"{path}:{number}"
@@ -57,7 +65,5 @@ def _samples(path: Path, host: str | None = None) -> list[Sample]:
                     f"{where}: the same cell and block as line {first_seen[key]}; "
                     "summarize one run at a time"
                 )
-        # Negative blocks are warm-up.
-        if sample["block"] >= 0:
-            samples.append(sample)
+        samples.append(sample)
     return samples

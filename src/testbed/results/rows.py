@@ -15,6 +15,8 @@ from .reading import case_key
 FLAGS = {
     "host-cached": "less than half of the bytes reached the device, so this is a cache's speed",
     "cache-unknown": "the device's counters could not be read, so this may be a cache's speed",
+    "not-evicted": "a cold cache was asked, but the file was read without the device",
+    "throttling-unknown": "it could not be ruled out that the board throttled",
     "emulated": "the host is emulated, so its speed means nothing",
 }
 _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""))
@@ -115,4 +117,5 @@ def legend(summary: Mapping[str, Any]) -> list[str]:
     used = {flag for cell in summary["cells"] for flag in cell["flags"]}
     notes = dict.fromkeys(c["note"] for c in summary["comparisons"] if "note" in c)
     lines = [f"{flag}: {meaning}" for flag, meaning in FLAGS.items() if flag in used]
-    return lines + [f"inconclusive whatever the ratio: {note}" for note in notes]
+    lines += [f"inconclusive whatever the ratio: {note}" for note in notes]
+    return [*lines, *summary["notes"]]

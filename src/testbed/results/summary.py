@@ -11,6 +11,7 @@ from testbed.host.layout import FORMAT
 from testbed.host.names import case_label, unknown
 
 from . import statistics
+from .notes import notes
 from .reading import CASE_KEYS, Results, Sample, case_key
 
 STATUSES = ("ok", "failed", "rejected", "skipped")
@@ -41,7 +42,10 @@ def summarize(results: Results, baseline: str | None = None) -> dict[str, Any]:
         "baseline": baseline,
         "stacks": stacks,
         "counts": {status: counts[status] for status in STATUSES},
+        "repeated": sum("repeated" in sample for sample in results.samples),
+        "failed_warmups": sum(sample["status"] == "failed" for sample in results.warmup),
         "incomplete": list(_incomplete(results)),
+        "notes": list(notes(results, baseline)),
         "cells": cells,
         "comparisons": [comparison for comparison, _ in comparisons],
     }
@@ -142,9 +146,14 @@ def _reservation(samples: Sequence[Sample], base: Sequence[Sample], pairs: int) 
     cached = [{"host-cached" in s["flags"] for s in _ok(side)} for side in (samples, base)]
     if any(len(side) > 1 for side in cached):
         return "only some samples of a cell came from a cache"
-    params = samples[0]["params"]
-    if (params.get("direct") or params.get("fsync")) and cached[0] != cached[1]:
-        return "direct or synced I/O was asked, and one side did not reach the device"
+    params, flags = samples[0]["params"], _flags([*samples, *base])
+    if "not-evicted" in flags:
+        return "a cold cache was asked, and one side kept the file cached"
+    if params.get("direct") or params.get("fsync"):
+        if cached[0] != cached[1]:
+            return "direct or synced I/O was asked, and one side did not reach the device"
+        if "cache-unknown" in flags:
+            return "direct or synced I/O was asked, and nothing shows that it reached the device"
     return None
 
 
@@ -156,7 +165,9 @@ def _judge(comparisons: Sequence[_Estimate]) -> None:
 
 
 def _incomplete(results: Results) -> Iterator[dict[str, str]]:
-    taken = Counter(s["host"] for s in results.samples if s["status"] != "skipped")
+    taken = Counter(
+        s["host"] for s in results.samples if s["status"] != "skipped" and "repeated" not in s
+    )
     for name in results.run["hosts"] if results.run else []:
         host = results.hosts.get(name)
         if host is None:
@@ -172,9 +183,12 @@ def _incomplete(results: Results) -> Iterator[dict[str, str]]:
 
 def failure(summary: Mapping[str, Any]) -> str | None:
     """Why the run has to exit non-zero."""
-    counts = summary["counts"]
+    # A sample that was taken again counts as its repetition does.
+    counts = {**summary["counts"], "rejected": summary["counts"]["rejected"] - summary["repeated"]}
     reasons = [f"{entry['host']}: {entry['reason']}" for entry in summary["incomplete"]]
     reasons += [f"{counts[s]} sample(s) {s}" for s in ("failed", "rejected") if counts[s]]
+    if summary["failed_warmups"]:
+        reasons.append(f"{summary['failed_warmups']} warm-up sample(s) failed; see warmup.jsonl")
     if not counts["ok"]:
         reasons.append("nothing was measured")
     return "; ".join(reasons) or None

@@ -41,10 +41,15 @@ def ulimits() -> dict[str, int]:
 
 
 class Sandbox(ABC):
-    """One sandbox, used once. Leaving the `with` block removes it, whatever state it is in."""
+    """One sandbox, used once. Leaving the `with` block removes it, whatever state it is in.
+
+    A `client` is the command that reaches an engine.
+    """
 
     # The programs that an engine consists of. The last one tells its version.
     programs: ClassVar[tuple[str, ...]] = ()
+    # The programs that it runs beside a container.
+    helpers: ClassVar[tuple[str, ...]] = ()
     needs_systemd: ClassVar[bool] = False
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
@@ -87,13 +92,13 @@ class Sandbox(ABC):
 
     @classmethod
     @abstractmethod
-    def has_image(cls, digest: str) -> bool: ...
+    def has_image(cls, client: Sequence[str], digest: str) -> bool: ...
 
     @classmethod
     @abstractmethod
-    def load_image(cls, digest: str) -> None: ...
+    def load_image(cls, client: Sequence[str], digest: str) -> None: ...
 
     @classmethod
     @abstractmethod
-    def sweep(cls) -> None:
+    def sweep(cls, client: Sequence[str]) -> None:
         """Remove the sandboxes that a killed runner left behind."""

@@ -148,26 +148,26 @@ class Container(Sandbox):
         self._id_file.unlink(missing_ok=True)
 
     @classmethod
-    def data_root(cls) -> str:
+    def data_root(cls, client: Sequence[str]) -> str:
         """The folder that holds the containers' root filesystems."""
-        return process.output([cls.programs[0], "info", "--format", cls.data_root_format]).strip()
+        return process.output([*client, "info", "--format", cls.data_root_format]).strip()
 
     @classmethod
-    def has_image(cls, digest: str) -> bool:
+    def has_image(cls, client: Sequence[str], digest: str) -> bool:
         """An engine names a layer by the digest of its bytes, which is how we name the image."""
-        argv = [cls.programs[0], "image", "inspect", layout.image_tag(digest)]
+        argv = [*client, "image", "inspect", layout.image_tag(digest)]
         result = process.run(argv, 60)
         return result.status == 0 and json.loads(result.text)[0]["RootFS"]["Layers"] == [digest]
 
     @classmethod
-    def load_image(cls, digest: str) -> None:
+    def load_image(cls, client: Sequence[str], digest: str) -> None:
         archive = str(layout.image_archive(digest))
-        process.output([cls.programs[0], "import", archive, layout.image_tag(digest)], 1800)
-        if not cls.has_image(digest):
+        process.output([*client, "import", archive, layout.image_tag(digest)], 1800)
+        if not cls.has_image(client, digest):
             raise Refusal(f"{cls.programs[0]} changed {archive} on import; check its storage")
 
     @classmethod
-    def sweep(cls) -> None:
+    def sweep(cls, client: Sequence[str]) -> None:
         listing = ["ps", "--all", "--quiet", f"--filter=label={layout.SANDBOX_LABEL}"]
-        for container in process.output([cls.programs[0], *listing]).split():
-            process.output([cls.programs[0], "rm", "--force", container])
+        for container in process.output([*client, *listing]).split():
+            process.output([*client, "rm", "--force", container])

@@ -14,12 +14,13 @@ from .container import Container
 
 class Docker(Container):
     programs = ("docker", "dockerd")
+    helpers = ("containerd",)
     needs_systemd = True
     supervisor = "containerd-shim"
     data_root_format = "{{.DockerRootDir}}"
 
     def _cli(self) -> list[str]:
-        return ["docker"]
+        return list(self.spec.stack["client"])
 
     def _runtime_options(self) -> list[str]:
         return [f"--runtime={layout.docker_runtime(self.spec.stack['variant'])}"]

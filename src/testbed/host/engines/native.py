@@ -79,15 +79,15 @@ class Native(Sandbox):
         os.chdir("/")
 
     def destroy(self) -> None:
-        self.sweep()
+        self.sweep([])
         self._limits.remove()
 
     @classmethod
-    def has_image(cls, digest: str) -> bool:
+    def has_image(cls, client: Sequence[str], digest: str) -> bool:
         return layout.image_root(digest).is_dir()
 
     @classmethod
-    def load_image(cls, digest: str) -> None:
+    def load_image(cls, client: Sequence[str], digest: str) -> None:
         root = layout.image_root(digest)
         root.parent.mkdir(mode=0o700, exist_ok=True)
         draft = root.with_name("unpacking")
@@ -100,6 +100,6 @@ class Native(Sandbox):
         draft.rename(root)
 
     @classmethod
-    def sweep(cls) -> None:
+    def sweep(cls, client: Sequence[str]) -> None:
         images = layout.IMAGES.resolve()
         procfs.kill_all(lambda: _rooted_in(images))

@@ -11,13 +11,14 @@ from .container import Container
 
 class Podman(Container):
     programs = ("podman",)
+    helpers = ("conmon",)
     supervisor = "conmon"
     data_root_format = "{{.Store.GraphRoot}}"
 
     def _cli(self) -> list[str]:
         stack = self.spec.stack
         flags = [f"--runtime-flag={name}={value}" for name, value in stack["flags"].items()]
-        return ["podman", "--log-level=error", f"--runtime={stack['binary']}", *flags]
+        return [*stack["client"], "--log-level=error", f"--runtime={stack['binary']}", *flags]
 
     def _runtime_options(self) -> list[str]:
         return []

@@ -50,7 +50,23 @@ def _job(job: Mapping[str, Any]) -> list[Transfer]:
     directions = [name for name in ("read", "write", "trim") if job.get(name, {}).get("io_bytes")]
     if not directions:
         raise InvalidResult(f"fio job {job['jobname']!r} moved no data")
-    return [_transfer(job["jobname"], name, job[name]) for name in directions]
+    found = [_transfer(job["jobname"], name, job[name]) for name in directions]
+    # A write's latency ends before its fsync begins, and fio times that apart.
+    syncs = _latencies("sync_latency", job.get("sync", {}).get("lat_ns", {}), 1e9)
+    for transfer in found:
+        transfer.metrics.update(syncs if transfer.direction == "write" else {})
+    return found
+
+
+def _latencies(prefix: str, latency: Mapping[str, Any], scale: float) -> Metrics:
+    percentiles = latency.get("percentile", {})
+    values = {
+        "mean": latency.get("mean"),
+        "p50": percentiles.get("50.000000"),
+        "p99": percentiles.get("99.000000"),
+    }
+    # fio prints 0 for a latency that it did not measure.
+    return {f"{prefix}_{name}": seconds(value / scale) for name, value in values.items() if value}
 
 
 def _transfer(job: str, direction: str, part: Mapping[str, Any]) -> Transfer:
@@ -62,15 +78,7 @@ def _transfer(job: str, direction: str, part: Mapping[str, Any]) -> Transfer:
     if abs(size / runtime - bandwidth) > 0.01 * bandwidth + 1024:
         raise InvalidResult(f"fio's {bandwidth} B/s is not its {size} B over its {runtime} s")
     metrics = {"bandwidth": rate(bandwidth, "B/s"), "iops": rate(part["iops"])}
-    percentiles = latency.get("percentile", {})
-    for name, value in (
-        ("latency_mean", latency["mean"]),
-        ("latency_p50", percentiles.get("50.000000")),
-        ("latency_p99", percentiles.get("99.000000")),
-    ):
-        # fio prints 0 for a latency that it did not measure.
-        if value:
-            metrics[name] = seconds(value / scale)
+    metrics.update(_latencies("latency", latency, scale))
     return Transfer(job, direction, size, runtime, metrics)
 
 

@@ -10,21 +10,19 @@ from pathlib import Path
 from typing import Sequence
 
 from .. import process
-from ..errors import Refusal
+from ..errors import Refusal, Unavailable
 from ..layout import ENVIRONMENT
+from . import ledger
 
 _LOCK_WAIT = 600
 _NO_CACHES = ("--option=Dir::Cache::pkgcache=", "--option=Dir::Cache::srcpkgcache=")
-_CHANGE = [
-    "apt-get",
+_UNATTENDED = (
     "--yes",
     "--quiet",
     "--no-install-recommends",
-    # Whatever conflicts with our packages belongs to the operator.
-    "--no-remove",
     f"--option=DPkg::Lock::Timeout={_LOCK_WAIT}",
     "--option=DPkg::Options::=--force-confold",
-]
+)
 
 
 def environment() -> dict[str, str]:
@@ -53,53 +51,149 @@ def parse_offers(listing: str) -> list[Offer]:
     return found
 
 
-class Apt:
-    def __init__(self, check: bool = False) -> None:
-        self._updated = check
-        # Even a query would write apt's caches.
-        self._query = ["apt-cache", *(_NO_CACHES if check else ())]
+def satisfies(version: str, pinned: str | None) -> bool:
+    """Whether a version is the pinned release, whatever its epoch or distribution's revision."""
+    pattern = rf"(\d+:)?{re.escape(pinned or '')}([+-].*)?"
+    return pinned is None or re.fullmatch(pattern, version) is not None
 
-    def update(self) -> None:
-        """`apt-get update` has a lock of its own, for which it does not wait."""
-        deadline = time.monotonic() + _LOCK_WAIT
-        while not self._updated:
-            result = process.run(["apt-get", "--quiet", "update"], 900, environment())
-            unreachable = b"Failed to fetch" in result.stderr and not self.offers("dpkg")
-            if result.status == 0 and not unreachable:
-                self._updated = True
-            elif b"Could not get lock" in result.stderr and time.monotonic() < deadline:
-                time.sleep(3)
-            else:
-                raise Refusal(
-                    f"`apt-get update` failed ({result.complaint()}); "
-                    "mend the host's package sources or network"
-                )
 
-    def offers(self, package: str) -> list[Offer]:
-        """The versions that can be downloaded, apt's own choice first."""
-        found = []
-        for options in (["--no-all-versions"], []):
-            result = process.run([*self._query, "show", *options, package], 300, environment())
-            found += [offer for offer in parse_offers(result.text) if offer.package == package]
-        return list(dict.fromkeys(found))
-
-    def install(self, packages: Sequence[str]) -> None:
-        self.update()
-        process.output([*_CHANGE, "install", *packages], 3600, environment())
-
-    def unpack(self, offer: Offer, folder: Path) -> Path:
-        """Install only what the package depends on, and unpack the package itself in `folder`."""
-        if offer.depends:
-            process.output([*_CHANGE, "satisfy", offer.depends], 3600, environment())
-        process.output(["apt-get", "download", str(offer)], 3600, environment(), str(folder))
-        (archive,) = folder.glob("*.deb")
-        process.output(["dpkg-deb", "--extract", str(archive), str(folder / "tree")], 600)
-        return folder / "tree"
+def installed() -> dict[str, bool]:
+    """Each installed package, and whether it is held."""
+    listing = process.output(["dpkg-query", "-W", "-f=${db:Status-Abbrev} ${Package}\\n"], 300)
+    return {name: want == "h" for want, name in re.findall(r"^(.)i. (\S+)$", listing, re.M)}
 
 
 def owner(program: Path) -> str | None:
     """The package and version that a file belongs to."""
-    package = process.run(["dpkg-query", "--search", str(program)], 60).text.partition(":")[0]
+    package = process.run(["dpkg-query", "--search", str(program)], 300).text.partition(":")[0]
     if not package:
         return None
-    return process.run(["dpkg-query", "-W", "-f=${Package}=${Version}", package], 60).text or None
+    return process.run(["dpkg-query", "-W", "-f=${Package}=${Version}", package], 300).text or None
+
+
+class Apt:
+    """Under `check` nothing is written. `options` may point apt at other sources."""
+
+    def __init__(self, check: bool = False, options: Sequence[str] = ()) -> None:
+        self._check = check
+        self._updated = check
+        # Even a query would write apt's caches.
+        self._options = [*options, *(_NO_CACHES if check else ())]
+
+    def _patiently(self, program: str, *args: str, cwd: str = "/") -> process.Finished:
+        """apt waits for dpkg's lock, but not for that of its lists or archives."""
+        deadline = time.monotonic() + _LOCK_WAIT
+        while True:
+            result = process.run([program, *self._options, *args], 7200, environment(), cwd)
+            locked = re.search(rb"Could not get lock|lock was locked", result.stderr)
+            if result.status == 0 or not locked or time.monotonic() > deadline:
+                return result
+            time.sleep(3)
+
+    def do(self, program: str, *args: str, cwd: str = "/") -> str:
+        result = self._patiently(program, *args, cwd=cwd)
+        if result.status != 0:
+            raise Refusal(
+                f"`{program} {' '.join(arg for arg in args if arg not in _UNATTENDED)}` failed "
+                f"({result.complaint()}); mend the host's package sources, network or packages"
+            )
+        return result.text
+
+    def update(self) -> None:
+        if not self._updated:
+            self.do("apt-get", "--quiet", "update")
+            self._updated = True
+
+    def offers(self, package: str) -> list[Offer]:
+        """The versions that can be downloaded, newest first."""
+        listing = self._patiently("apt-cache", "show", package).text
+        return [offer for offer in parse_offers(listing) if offer.package == package]
+
+    def _has_lists(self) -> bool:
+        return "/var/lib/" in self.do("apt-get", "indextargets", "--format", "$(FILENAME)")
+
+    def choose(self, package: str, pinned: str | None) -> Offer:
+        self.update()
+        offers = self.offers(package)
+        if len(offers) > 1:
+            # apt's own choice comes first: the newest may be a backport.
+            chosen = self._patiently("apt-cache", "show", "--no-all-versions", package).text
+            offers = parse_offers(chosen) + offers
+        for offer in offers:
+            if satisfies(offer.version, pinned):
+                return offer
+        if offers:
+            raise Unavailable(
+                f"{package} {pinned} is pinned, but the host's package sources offer "
+                f"{offers[0].version}; set testbed_pins: distribution to measure that"
+            )
+        if self._has_lists():
+            raise Unavailable(
+                f"the host's package sources have no {package}; add a source that has it, "
+                "or take it from testbed_pins: upstream"
+            )
+        if self._check:
+            return Offer(package, pinned or "any", "")
+        raise Refusal(
+            "apt reaches none of its sources; mend the host's network, or use testbed_bundle"
+        )
+
+    def add(self, verb: str, *wanted: str) -> list[str]:
+        """`install` packages or `satisfy` dependencies, and return the change, if it is one."""
+        self.update()
+        if self._check and not self._has_lists():
+            return [f"{verb} {' '.join(wanted)}, with what that depends on"]
+        plan = self.do("apt-get", *_UNATTENDED, "--simulate", verb, *wanted)
+        removed = re.findall(r"^Remv (\S+)", plan, re.M)
+        if removed:
+            raise Unavailable(
+                f"{' '.join(wanted)} conflicts with {', '.join(removed)}, and the testbed removes "
+                "no package; remove that yourself, or use testbed_pins: upstream"
+            )
+        steps = re.findall(r"^Inst (\S+) (\[\S+\] )?\((\S+)", plan, re.M)
+        if steps and not self._check:
+            ledger.note("packages", {name: None for name, old, _ in steps if not old})
+            self.do("apt-get", *_UNATTENDED, "--no-remove", verb, *wanted)
+        return [f"{'upgrade' if old else 'install'} {name}={new}" for name, old, new in steps]
+
+    def hold(self, packages: Sequence[str]) -> list[str]:
+        """Keep background upgrades from moving the packages."""
+        states = installed()
+        loose = sorted({name for name in packages if states.get(name) is False})
+        if loose and not self._check:
+            ledger.note("holds", dict.fromkeys(loose))
+            self.do("apt-mark", "hold", *loose)
+        return [f"hold {name}" for name in loose]
+
+    def remove(self, packages: Sequence[str], keep: Sequence[str]) -> list[str]:
+        """Remove those of `packages` that neither `keep` nor any other package depends on."""
+        doomed = set(packages) - set(keep)
+        while doomed:
+            trial = ["--simulate", "--allow-change-held-packages", "remove", *sorted(doomed)]
+            plan = self.do("apt-get", *_UNATTENDED, "--no-auto-remove", *trial)
+            # An `Inst` means that apt would put something else in a package's place.
+            needed_by = set(re.findall(r"^Remv (\S+)", plan, re.M)) - doomed
+            if not needed_by and not re.search(r"^Inst ", plan, re.M):
+                break
+            query = ["depends", "--recurse", "--installed", "--important"]
+            tree = self.do("apt-cache", *query, *(needed_by or set(installed()) - doomed))
+            needed = set(re.findall(r"^([^\s<]+)$", tree, re.M)) & doomed
+            doomed = doomed - needed if needed else set()
+        if doomed and not self._check:
+            self.do("apt-get", *_UNATTENDED, "--no-auto-remove", "remove", *sorted(doomed))
+        return sorted(doomed)
+
+    def unpack(self, offer: Offer, folder: Path) -> Path:
+        """Unpack a package under `folder` without installing it."""
+        self.do("apt-get", "download", str(offer), cwd=str(folder))
+        (archive,) = folder.glob("*.deb")
+        process.output(["dpkg-deb", "--extract", str(archive), str(folder / "tree")], 1800)
+        return folder / "tree"
+
+    def download_all(self, packages: Sequence[str], folder: Path) -> None:
+        """Download the packages and all that they need, as for a system with nothing installed."""
+        (folder / "partial").mkdir()
+        (folder / "partial/status").touch()
+        empty = [f"--option=Dir::State::status={folder}/partial/status", *_NO_CACHES]
+        into = [f"--option=Dir::Cache::archives={folder}", "--download-only"]
+        self.do("apt-get", *_UNATTENDED, *empty, *into, "install", *packages)

@@ -1,8 +1,8 @@
-"""Engines and runtimes at their pinned versions.
+"""Engines, runtimes and tools at their pinned versions.
 
-An engine is a package of the system; one that is already there is never replaced. A runtime is
-unpacked under the testbed's prefix, where upgrades cannot move it, it conflicts with no package,
-and no engine takes it for its new default.
+A component lies under the testbed's prefix, whatever its source: there versions sit side by side,
+upgrades cannot move it, it conflicts with no package, and no engine takes it for its new default.
+Only an engine from the distribution is a package of the system; that is held, and never replaced.
 """
 
 from __future__ import annotations
@@ -11,19 +11,18 @@ import json
 import os
 import re
 import shutil
+import tarfile
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import files, process
+from .. import files, layout, process
 from ..engines import ENGINES
-from ..layout import ENVIRONMENT
+from ..errors import Refusal, Unavailable
 from . import apt
 
-
-class Unavailable(Exception):
-    """This host cannot have the component. The stacks that need it are skipped."""
+_RECORD = "component.json"
 
 
 @dataclass
@@ -32,18 +31,17 @@ class Outcome:
     unavailable: dict[str, str] = field(default_factory=dict)
 
 
-def satisfies(version: str, pinned: str | None) -> bool:
-    """Whether a version is the pinned release, whatever its epoch or distribution's revision."""
-    pattern = rf"(\d+:)?{re.escape(pinned or '')}([+-].*)?"
-    return pinned is None or re.fullmatch(pattern, version) is not None
+def _which(program: str) -> Path | None:
+    path = shutil.which(program, path=layout.ENVIRONMENT["PATH"])
+    return Path(path).resolve() if path else None
 
 
-def installed_engine(name: str) -> dict[str, Any] | None:
-    paths = [shutil.which(program, path=ENVIRONMENT["PATH"]) for program in ENGINES[name].programs]
-    if not paths or not all(paths):
+def system_engine(name: str) -> dict[str, Any] | None:
+    paths = [_which(program) for program in ENGINES[name].programs]
+    program = paths[-1]
+    if not program or not all(paths):
         return None
-    program = Path(str(paths[-1])).resolve()
-    banner = process.output([str(program), "--version"]).strip()
+    banner = process.output([str(program), "--version"], 300).strip()
     version = re.search(r"version v?([^\s,]+)", banner)
     return {
         "version": version[1] if version else banner,
@@ -53,92 +51,131 @@ def installed_engine(name: str) -> dict[str, Any] | None:
     }
 
 
-def _record_of(binary: Path) -> Path:
-    return binary.with_name("component.json")
-
-
-def installed_runtime(binary: Path) -> dict[str, Any] | None:
-    """None unless the file still is the one that was installed."""
-    if not binary.is_file() or not _record_of(binary).is_file():
+def found(component: Mapping[str, Any]) -> dict[str, Any] | None:
+    """The component as it is installed. None unless it is there, whole, and from its pin."""
+    if not component["binary"]:
+        engine = system_engine(component["name"])
+        return engine if engine and apt.satisfies(engine["version"], component["version"]) else None
+    binary, note = Path(component["binary"]), Path(component["folder"], _RECORD)
+    if not binary.is_file() or not note.is_file():
         return None
-    record: dict[str, Any] = json.loads(_record_of(binary).read_text())
-    return record if files.file_digest(binary) == record["digest"] else None
+    record: dict[str, Any] = json.loads(note.read_text())
+    same = (record["source"], record["digest"]) == (component["source"], files.file_digest(binary))
+    return record if same else None
+
+
+def packages_of(component: Mapping[str, Any], packages: apt.Apt) -> list[apt.Offer]:
+    """The component's package, and those that the distribution has split from it."""
+    main = packages.choose(component["package"], component["version"])
+    others = [offer for name in component["split_off"] for offer in packages.offers(name)]
+    return [main, *(offer for offer in others if offer.version == main.version)]
 
 
 class Installer:
-    def __init__(self, check: bool) -> None:
+    def __init__(self, check: bool, packages: apt.Apt) -> None:
         self._check = check
-        self._apt = apt.Apt(check)
+        self._apt = packages
         self.outcome = Outcome()
 
-    def ensure(self, wanted: Sequence[Mapping[str, Any]]) -> Outcome:
+    def ensure(self, wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> Outcome:
+        """`tools` are packages that provisioning itself needs, at any version."""
         os.umask(0o022)
+        # Before anything is installed.
+        for component in wanted:
+            if component["download"] and not self._check and not found(component):
+                _verify(component)
+        lacking = sorted(set(tools) - set(apt.installed())) if tools else []
+        if lacking:
+            self.outcome.changes += self._apt.add("install", *lacking)
         for component in wanted:
             try:
-                if component["name"] in ENGINES:
-                    self._engine(component)
+                if component["binary"]:
+                    self._under_prefix(component)
                 else:
-                    self._runtime(component)
+                    self._system_engine(component)
             except Unavailable as reason:
                 self.outcome.unavailable[component["name"]] = str(reason)
         return self.outcome
 
-    def _choose(self, package: str, pinned: str | None) -> apt.Offer:
-        self._apt.update()
-        offers = self._apt.offers(package)
-        for offer in offers:
-            if satisfies(offer.version, pinned):
-                return offer
-        if self._check and not self._apt.offers("dpkg"):
-            # The host has never fetched its package lists, and --check may not.
-            return apt.Offer(package, pinned or "(the distribution's version)", "")
-        if not offers:
-            raise Unavailable(
-                f"the host's package sources have no {package}; add a source that has it, "
-                "or use Debian 12 or 13"
-            )
-        raise Unavailable(
-            f"{package} {pinned} is pinned, but the host's package sources offer "
-            f"{offers[0].version}; set testbed_pins: distribution to measure that"
-        )
-
-    def _engine(self, component: Mapping[str, Any]) -> None:
+    def _system_engine(self, component: Mapping[str, Any]) -> None:
         name, pinned = component["name"], component["version"]
-        found = installed_engine(name)
-        if found and not satisfies(found["version"], pinned):
+        present = system_engine(name)
+        if present and not apt.satisfies(present["version"], pinned):
             raise Unavailable(
-                f"{name} {pinned} is pinned, but {found['version']} is installed, and the testbed "
-                "replaces no engine; set testbed_pins: distribution to measure it as it is"
+                f"{name} {pinned} is pinned, but {present['version']} is installed, and the "
+                "testbed replaces no engine; set testbed_pins: distribution to measure it as it is"
             )
-        if found:
-            return
-        main = self._choose(component["package"], pinned)
-        beside = [
-            offer
-            for package in component["split_off"]
-            for offer in self._apt.offers(package)
-            if offer.version == main.version
-        ]
-        packages = [str(offer) for offer in (main, *beside)]
-        self.outcome.changes.append(f"install {' '.join(packages)}")
-        if not self._check:
-            self._apt.install(packages)
+        if not present and Path("/snap/bin", name).exists():
+            raise Unavailable(
+                f"{name} is installed as a snap, which can neither take our runtimes nor share its "
+                "socket; use testbed_pins: upstream"
+            )
+        if not present:
+            offers = packages_of(component, self._apt)
+            self.outcome.changes += self._apt.add("install", *map(str, offers))
+        programs = filter(None, map(_which, (*ENGINES[name].programs, *ENGINES[name].helpers)))
+        owners = process.run(["dpkg-query", "--search", *map(str, programs)], 300).text
+        self.outcome.changes += self._apt.hold(re.findall(r"^([^\s:]+): /", owners, re.M))
 
-    def _runtime(self, component: Mapping[str, Any]) -> None:
-        binary = Path(component["binary"])
-        if installed_runtime(binary):
+    def _under_prefix(self, component: Mapping[str, Any]) -> None:
+        if found(component):
             return
-        offer = self._choose(component["package"], component["version"])
-        self.outcome.changes.append(f"unpack {offer} as {binary}")
+        folder, binary = Path(component["folder"]), Path(component["binary"])
+        offer = packages_of(component, self._apt)[0] if component["package"] else None
+        if offer and offer.depends:
+            self.outcome.changes += self._apt.add("satisfy", offer.depends)
+        self.outcome.changes.append(f"unpack {offer or component['source']} as {binary}")
         if self._check:
             return
-        binary.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=binary.parent) as scratch:
-            tree = self._apt.unpack(offer, Path(scratch))
-            programs = [p for p in tree.glob(f"usr/*bin/{binary.name}") if not p.is_symlink()]
-            if not programs:
-                raise Unavailable(f"the package {offer} has no program {binary.name}; mend the pin")
-            os.replace(programs[0], binary)
-        files.sync(binary)
-        record = {"version": offer.version, "package": str(offer), "path": str(binary)}
-        files.write_json(_record_of(binary), {**record, "digest": files.file_digest(binary)})
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            draft = Path(scratch, "new")
+            draft.mkdir()
+            program = draft / binary.relative_to(folder)
+            if offer:
+                tree = self._apt.unpack(offer, Path(scratch))
+                named = [p for p in tree.glob(f"usr/**/{binary.name}") if _is_program(p)]
+                if named:
+                    os.replace(named[0], program)
+            else:
+                _unpack(Path(component["download"]), draft, program)
+            if not _is_program(program):
+                raise Refusal(
+                    f"{offer or component['source']} has no program {program.relative_to(draft)}; "
+                    f"set `program` in the pin of {component['name']}"
+                )
+            record = {
+                "version": offer.version if offer else component["version"],
+                "package": offer and str(offer),
+                "source": component["source"],
+                "path": str(binary),
+                "digest": files.file_digest(program),
+            }
+            files.write_json(draft / _RECORD, record)
+            os.sync()
+            if folder.exists():
+                folder.rename(Path(scratch, "old"))
+            draft.rename(folder)
+
+
+def _is_program(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink() and os.access(path, os.X_OK)
+
+
+def _verify(component: Mapping[str, Any]) -> None:
+    download, pinned = Path(component["download"]), component["digest"]
+    if pinned and files.file_digest(download, pinned.partition(":")[0]) != pinned:
+        raise Refusal(f"{download} is not {pinned}; delete it, and provision again")
+
+
+def _unpack(download: Path, folder: Path, program: Path) -> None:
+    """A tar file is unpacked whole, since a program may need what lies beside it."""
+    with download.open("rb") as stream:
+        zstd = stream.read(4) == b"\x28\xb5\x2f\xfd"
+    if zstd or tarfile.is_tarfile(download):
+        plain = ["--no-same-owner", "--no-same-permissions"]
+        process.output(["tar", *plain, "-xf", str(download), "-C", str(folder)], 3600)
+    else:
+        program.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(download, program)
+        program.chmod(0o755)

@@ -57,7 +57,6 @@ def mmdebstrap(
         *("unshare", "--mount", "--propagation=private"),
         "mmdebstrap",
         "--mode=root",
-        f"--keyring={keys}",
         f"--include={','.join(packages)}",
         *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "man", "locale")),
         "--dpkgopt=path-include=/usr/share/doc/*/copyright",

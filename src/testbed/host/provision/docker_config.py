@@ -1,33 +1,32 @@
-"""The testbed's runtimes in Docker's configuration, beside whatever else is there."""
+"""The testbed's runtimes in the configuration of the system's Docker, beside all that is there."""
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import time
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
-from .. import files, process, procfs
+from .. import files, layout, process
 from ..errors import Refusal
+from . import ledger
 
 _DEFAULT = Path("/etc/docker/daemon.json")
 
 
-def _daemon_option(name: str) -> str | None:
-    """An option of the running system daemon; one inside a container is not ours."""
-    own = os.readlink("/proc/self/ns/pid")
-    for daemon in procfs.processes():
-        if daemon.name == "dockerd" and daemon.parent == 1 and daemon.link("ns/pid") == own:
-            for option, following in zip(daemon.args, (*daemon.args[1:], "")):
-                if option.partition("=")[0] == name:
-                    return option.partition("=")[2] or following
-    return None
+def _daemon_arguments() -> str:
+    """Those of the running daemon, or else those that systemd would start it with."""
+    unit = process.run(["systemctl", "show", "docker", "--property=MainPID,ExecStart"], 60).text
+    pid = re.search(r"^MainPID=([1-9]\d*)$", unit, re.M)
+    return (pid and files.read_text(f"/proc/{pid[1]}/cmdline") or unit).replace("\0", " ")
 
 
 def location() -> Path:
-    return Path(_daemon_option("--config-file") or _DEFAULT).resolve()
+    given = re.search(r"--config-file[= ](\S+)", _daemon_arguments())
+    return Path(given[1] if given else _DEFAULT).resolve()
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -43,9 +42,9 @@ def read(path: Path) -> dict[str, Any]:
 
 def obstacle() -> str | None:
     """Why Docker's configuration must not be touched."""
-    if _daemon_option("--add-runtime") is not None:
+    if "--add-runtime" in _daemon_arguments():
         return (
-            "dockerd runs with --add-runtime, and would not start again with runtimes in its "
+            "dockerd is given --add-runtime, and would not start with runtimes in its "
             "configuration file too; move that option into daemon.json"
         )
     try:
@@ -55,39 +54,63 @@ def obstacle() -> str | None:
     return None
 
 
-def merge(path: Path, runtimes: Mapping[str, Any], check: bool) -> dict[str, str] | None:
-    """Add `runtimes`, and return the difference, if there is one.
+def ensure(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | None]:
+    """Returns the changes, and why Docker is unusable if it is. It is never restarted."""
+    path = location()
+    before = path.read_bytes() if path.exists() else None
+    if not check and str(path) not in ledger.read("docker_config"):
+        ledger.note("docker_config", {str(path): {"existed": path.exists()}})
+    changes = merge(path, runtimes, check)
+    steps, problem = _activate(runtimes, check)
+    if problem and changes:
+        # Whatever Docker dislikes, our entries must not keep the operator's Docker from starting.
+        if before is None:
+            path.unlink()
+        else:
+            files.replace(path, before)
+        return [], problem
+    return changes + steps, problem
 
-    The difference shows our entries alone, since the rest of the file may hold passwords.
-    """
+
+def merge(path: Path, runtimes: Mapping[str, Any], check: bool) -> list[str]:
+    """Add `runtimes`. The changes show our entries alone, since the rest may hold passwords."""
     config = read(path)
     present = config.get("runtimes", {})
-    before = {name: present[name] for name in runtimes if name in present}
-    if before == runtimes:
-        return None
-    if not check:
-        _write(path, {**config, "runtimes": {**present, **runtimes}})
-    return {
-        "before": files.to_json({"runtimes": before}),
-        "after": files.to_json({"runtimes": runtimes}),
-        "before_header": str(path),
-        "after_header": str(path),
-    }
+    new = {name: entry for name, entry in runtimes.items() if present.get(name) != entry}
+    if new and not check:
+        path.parent.mkdir(mode=0o755, exist_ok=True)
+        if path.exists() and not files.backup(path).exists():
+            shutil.copy2(path, files.backup(path))
+        files.write_json(path, {**config, "runtimes": {**present, **new}})
+    return [f"{path}: set runtimes.{name} to {json.dumps(entry)}" for name, entry in new.items()]
 
 
-def _write(path: Path, config: Mapping[str, Any]) -> None:
-    path.parent.mkdir(mode=0o755, exist_ok=True)
-    draft = path.with_name(f".{path.name}.testbed")
-    draft.touch(mode=0o644)
-    if path.exists():
-        old = path.stat()
-        os.chown(draft, old.st_uid, old.st_gid)
-        shutil.copymode(path, draft)
-        backup = path.with_name(f"{path.name}.before-testbed")
-        if not backup.exists():
-            shutil.copy2(path, backup)
-    files.write_synced(draft, files.to_json(config).encode())
-    os.replace(draft, path)
+def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
+    """Take our runtimes out again. A file that nobody else has changed gets its old bytes back."""
+    config, backup = read(path), files.backup(path)
+    runtimes = config.pop("runtimes", {})
+    ours = [name for name, entry in runtimes.items() if _is_ours(name, entry)]
+    if config.get("default-runtime") in ours:
+        raise Refusal(f"{path} has one of the testbed's runtimes as its default; choose another")
+    rest = {name: entry for name, entry in runtimes.items() if name not in ours}
+    if ours and not check:
+        config.update({"runtimes": rest} if rest else {})
+        if not existed and not config:
+            path.unlink()
+        elif backup.exists() and {"runtimes": {}, **read(backup)} == {"runtimes": {}, **config}:
+            files.replace(path, backup.read_bytes())
+        else:
+            files.write_json(path, config)
+        if running():
+            process.output(["systemctl", "reload", "docker"], 600)
+    if backup.exists() and not check:
+        os.unlink(backup)
+    return [f"{path}: remove runtimes.{name}" for name in ours]
+
+
+def _is_ours(name: str, entry: Mapping[str, Any]) -> bool:
+    prefixed = name.startswith(layout.docker_runtime(""))
+    return prefixed and layout.COMPONENTS in Path(entry.get("path", "")).parents
 
 
 def running() -> bool:
@@ -95,29 +118,25 @@ def running() -> bool:
     return process.run(["systemctl", "is-active", "--quiet", "docker"], 60).status == 0
 
 
-def activate(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | None]:
-    """Start or reload the daemon. Returns what was done, and why Docker is unusable if it is."""
+def _activate(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | None]:
     verb = "reload" if running() else "start"
-    if verb == "reload" and _active(runtimes):
+    if verb == "reload" and knows(["docker"], runtimes):
         return [], None
     argv = ["systemctl", verb, "docker"]
     if not check:
         result = process.run(argv, 600)
         if result.status != 0:
             return [], f"Docker does not {verb} ({result.complaint()}); see `journalctl -u docker`"
-        if not _active(runtimes, wait=30):
-            return [], (
-                f"Docker did not take its new runtimes on a {verb}; see `journalctl -u docker`, "
-                "and restart it when that suits its containers"
-            )
+        if not knows(["docker"], runtimes, wait=60):
+            return [], f"Docker did not take our runtimes on a {verb}; see `journalctl -u docker`"
     return [" ".join(argv)], None
 
 
-def _active(runtimes: Mapping[str, Any], wait: float = 0) -> bool:
-    """Whether the running daemon knows `runtimes`. It applies a reload in its own time."""
+def knows(client: Sequence[str], runtimes: Mapping[str, Any], wait: float = 0) -> bool:
+    """Whether the running daemon has `runtimes`. It applies a reload in its own time."""
     deadline = time.monotonic() + wait
     while True:
-        result = process.run(["docker", "info", "--format", "{{json .Runtimes}}"], 60)
+        result = process.run([*client, "info", "--format", "{{json .Runtimes}}"], 120)
         known = (json.loads(result.text) if result.status == 0 else None) or {}
         if all(_same(known.get(name, {}), entry) for name, entry in runtimes.items()):
             return True

@@ -9,14 +9,15 @@ import shutil
 import tarfile
 import tempfile
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Mapping, Sequence
 
 from .. import files, layout, process
 from ..engines import ENGINES
 from ..errors import Refusal
 from . import apt, debian, docker_config
 
-PACKAGES = ("fio", "sysbench")
+# The workload tools, each with the release that Debian 13 has. A build with another one says so.
+PACKAGES = {"fio": "3.39", "sysbench": "1.0.20"}
 OPTIONS = (
     "--variant=essential",
     f'--customize-hook=mkdir -p "$1{layout.DATA_MOUNT}" "$1/dev/shm"',
@@ -33,15 +34,18 @@ def content_digest(archive: Path) -> str:
         return files.stream_digest(stream)
 
 
-def build(mirror: str) -> dict[str, Any]:
+def build(mirror: str, snapshot: bool) -> dict[str, Any]:
     """Leave the archive in the host's image folder, and return its manifest."""
     os.umask(0o022)
+    layout.IMAGES.mkdir(parents=True, exist_ok=True)
     if not shutil.which("mmdebstrap", path=layout.ENVIRONMENT["PATH"]):
-        apt.Apt().install(["mmdebstrap"])
+        apt.Apt().add("install", "mmdebstrap")
     with tempfile.TemporaryDirectory(dir=layout.IMAGES) as name:
         scratch, tar = Path(name), Path(name, "image.tar")
         scratch.chmod(0o755)
-        argv = debian.mmdebstrap(tar, mirror, debian.keyring(mirror, scratch), PACKAGES, OPTIONS)
+        # A snapshot's signed index has long passed its date.
+        options = [*OPTIONS, *['--aptopt=Acquire::Check-Valid-Until "false"'] * snapshot]
+        argv = debian.mmdebstrap(tar, mirror, debian.keyring(mirror, scratch), [*PACKAGES], options)
         # /tmp may be small, or mounted without devices.
         result = process.run(argv, 7200, {**apt.environment(), **_EPOCH, "TMPDIR": name})
         if result.status != 0:
@@ -69,17 +73,18 @@ def _packages(tar: Path) -> dict[str, str]:
     return dict(re.findall(r"^Package: (.*)\n(?:.+\n)*?Version: (.*)$", text, re.M))
 
 
-def load(digest: str, engines: Sequence[str], check: bool) -> list[str]:
+def load(digest: str, clients: Mapping[str, Sequence[str]], check: bool) -> list[str]:
     """Give the image to each engine that lacks it, and return their names."""
-    lacking = [name for name in engines if not _has_image(name, digest)]
+    lacking = [name for name, client in clients.items() if not _has_image(name, client, digest)]
     if lacking and not check:
         archive = layout.image_archive(digest)
         if content_digest(archive) != digest:
             raise Refusal(f"{archive} is damaged; delete it and run the playbook again")
         for name in lacking:
-            ENGINES[name].load_image(digest)
+            ENGINES[name].load_image(clients[name], digest)
     return lacking
 
 
-def _has_image(name: str, digest: str) -> bool:
-    return (name != "docker" or docker_config.running()) and ENGINES[name].has_image(digest)
+def _has_image(name: str, client: Sequence[str], digest: str) -> bool:
+    stopped = list(client) == ["docker"] and not docker_config.running()
+    return not stopped and ENGINES[name].has_image(client, digest)

@@ -22,7 +22,7 @@ def _command_line(value: object) -> str:
     except ValueError as error:
         raise ValueError(f"{text!r} has an unclosed quote or escape") from error
     bare = re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "", text.strip())
-    operator = re.search(r"[|&;<>`$\n]", bare)
+    operator = re.search(r"[|&;<>`$*?\n]|(?<=\s)#", bare)
     if operator:
         raise ValueError(
             f"{text!r} has the shell's {operator[0]!r}, but no shell runs it; write sh -c '...'"

@@ -33,6 +33,10 @@ class Fio(Workload):
             raise ValueError(f"direct I/O needs a bs that is a multiple of 512, not {block} bytes")
         if params["iodepth"] > 1 and not (params["ioengine"] == "libaio" and params["direct"]):
             raise ValueError("fio would run at iodepth 1; add ioengine: libaio and direct: true")
+        if params["fsync"] and "read" in params["rw"]:
+            raise ValueError(
+                f"fsync does nothing for rw: {params['rw']}; give writes their own entry"
+            )
         if params["runtime"] < 0.1:
             raise ValueError("a runtime below 100ms is too short for fio's clock")
         return params
@@ -67,7 +71,9 @@ class Fio(Workload):
             *(f"--{key}={params[key]}" for key in ("ioengine", "iodepth")),
         ]
         watch = DeviceWatch(target.device(trial.spec.stack))
-        wrapped = inside.tool(argv, storage=True, prepare=[*target.steps_inside(), inside.SETTLE])
+        # fio runs once beforehand, so that reading its libraries does not count as the file's I/O.
+        prepare = [*target.steps_inside(), ["fio", "--version"], inside.SETTLE]
+        wrapped = inside.tool(argv, storage=True, prepare=prepare)
         with trial.sandbox() as sandbox:
             result = sandbox.run(wrapped, watch.on_stderr)
             # Before the sandbox is removed, which is I/O of its own.
@@ -82,6 +88,9 @@ class Fio(Workload):
                 trial.evidence["device_share"] = round(share, 6)
                 if share < 0.5:
                     trial.flags.append("host-cached")
+                cold_read = (target.cache, transfer.direction) == ("cold", "read")
+                if cold_read and moved["read"] < 0.5 * min(transfer.size, target.size):
+                    trial.flags.append("not-evicted")
         return transfer.metrics
 
     def read(self, text: str, params: Params) -> fio.Transfer:

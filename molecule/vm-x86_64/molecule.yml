@@ -1,0 +1,36 @@
+---
+# An emulated x86_64 server with two NVMe drives, GRUB and KVM.
+prerun: false
+ansible:
+  cfg:
+    defaults:
+      collections_path: ${MOLECULE_PROJECT_DIRECTORY}/collections
+      interpreter_python: auto_silent
+      deprecation_warnings: false
+      host_key_checking: true
+  executor:
+    backend: ansible-playbook
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --diff
+  playbooks:
+    create: ../shared/create.yml
+    destroy: ../shared/destroy.yml
+    side_effect: ../shared/reboot.yml
+    converge: ../../playbooks/provision.yml
+verifier:
+  name: testinfra
+  options:
+    ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+    v: true
+    durations: "10"
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - converge
+    - side_effect
+    - idempotence
+    - verify
+    - destroy

@@ -1,0 +1,28 @@
+"""Set up the kernel command line and KVM, and say what waits for a reboot."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import changed, serve
+from ..module_utils.host import kvm, survey
+from ..module_utils.host.provision import boot, kvm_setup
+
+
+def act(module: AnsibleModule) -> dict[str, Any]:
+    machine, check = survey.machine(), module.check_mode
+    changes = boot.ensure(machine, module.params["cgroups"], check)
+    problems: list[str] = []
+    if module.params["kvm"] and not machine["system"]["shares_kernel"]:
+        loaded, problems = kvm_setup.ensure(check)
+        changes += loaded
+        problems += [] if check else filter(None, [kvm.status(machine).get("reason")])
+    for problem in problems:
+        module.warn(problem)
+    return {**changed(changes), "waiting": list(boot.waiting(machine, module.params["cgroups"]))}
+
+
+if __name__ == "__main__":
+    serve({"cgroups": {"type": "str"}, "kvm": {"type": "bool"}}, act)

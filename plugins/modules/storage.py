@@ -1,0 +1,18 @@
+"""Set up folders, the tmpfs, and the disks that the inventory consents to."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import changed, serve
+from ..module_utils.host.provision import volumes
+
+
+def act(module: AnsibleModule) -> dict[str, Any]:
+    return changed(volumes.ensure(module.params["storage"], module.check_mode))
+
+
+if __name__ == "__main__":
+    serve({"storage": {"type": "dict"}}, act)

@@ -1,0 +1,27 @@
+---
+- name: Download the distribution's packages
+  testbed.runtimes.packages_pack:
+    components: "{{ bundle_setup.components }}"
+    tools: "{{ bundle_setup.tools }}"
+  register: __bundle_packed
+
+- name: Fetch them
+  ansible.builtin.fetch:
+    src: "{{ __bundle_packed.archive }}"
+    dest: "{{ bundle_settings.cache_dir }}/packages/{{ inventory_hostname }}.tar"
+    flat: true
+  become: false
+  register: __bundle_fetched
+
+- name: The host keeps no copy
+  ansible.builtin.file:
+    path: "{{ __bundle_packed.archive }}"
+    state: absent
+
+- name: Write the bundle  # noqa: run-once[task]
+  testbed.runtimes.bundle_write:
+    settings: "{{ bundle_settings }}"
+    plans: "{{ bundle_plans }}"
+    archives: "{{ ansible_play_hosts | map('extract', hostvars, ['__bundle_fetched', 'dest']) }}"
+    hosts: "{{ bundle_hosts }}"
+  run_once: true

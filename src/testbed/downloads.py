@@ -1,0 +1,118 @@
+"""The control node's cache of downloads: each is fetched once, verified, and copied on."""
+
+from __future__ import annotations
+
+import fcntl
+import http.client
+import os
+import shutil
+import subprocess
+import tempfile
+import urllib.parse
+import urllib.request
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from testbed.host import files
+from testbed.host.errors import Refusal
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[Path]:
+    """One host's task at a time works in `folder`, with a scratch folder on the same filesystem."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".") as scratch:
+            yield Path(scratch)
+
+
+def mirrored(url: str, mirror: str | None) -> str:
+    """https://HOST/PATH becomes MIRROR/HOST/PATH."""
+    return f"{mirror.rstrip('/')}/{url.partition('://')[2]}" if mirror else url
+
+
+def retrieve(origin: Mapping[str, str], target: Path, mirror: str | None) -> str:
+    """Copy a pin's `url` or `file` to `target`, and return where it came from."""
+    if "file" in origin:
+        try:
+            shutil.copyfile(origin["file"], target)
+        except OSError as error:
+            raise Refusal(
+                f"cannot read {origin['file']}: {error.strerror}; mend the pin"
+            ) from error
+        return origin["file"]
+    url = mirrored(origin["url"], mirror)
+    if urllib.parse.urlsplit(url).password:
+        raise Refusal("a download's URL must not hold a password; use a mirror that needs none")
+    try:
+        with urllib.request.urlopen(url, timeout=120) as web, target.open("wb") as copy:
+            shutil.copyfileobj(web, copy)
+            if web.length:
+                raise http.client.IncompleteRead(b"", web.length)
+    except (OSError, http.client.HTTPException) as error:
+        raise Refusal(
+            f"cannot download {url} ({error}); check the pin and the network, or set "
+            "testbed_download_mirror"
+        ) from error
+    return url
+
+
+def cached(component: Mapping[str, Any], cache_dir: str) -> Path:
+    return Path(cache_dir, "downloads", Path(component["download"]).name)
+
+
+def _matches(path: Path, digest: str | None) -> bool:
+    return digest is None or files.file_digest(path, digest.partition(":")[0]) == digest
+
+
+def fetch(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) -> bool:
+    """Have the component's file in the cache, and say whether it had to be fetched."""
+    target, pinned = cached(component, settings["cache_dir"]), component["digest"]
+    with exclusively(target.parent) as scratch:
+        if target.exists():
+            if not _matches(target, pinned):
+                raise Refusal(f"the cached {target} is damaged; delete it")
+            return False
+        if settings["bundle"]:
+            raise Refusal(
+                f"{settings['bundle']} lacks {component['name']} {component['version']} for "
+                f"{arch}; make it again with playbooks/bundle.yml and this inventory"
+            )
+        draft = scratch / "download"
+        if "go" in component["origin"]:
+            _build(component["source"], arch, scratch).rename(draft)
+        else:
+            place = retrieve(component["origin"], draft, settings["download_mirror"])
+            if not _matches(draft, pinned):
+                found = files.file_digest(draft, pinned.partition(":")[0])
+                raise Refusal(
+                    f"{place} has the digest {found}, but {component['name']} "
+                    f"{component['version']} is pinned to {pinned}; nothing was installed. Check "
+                    "the source, and only if you trust it, pin it again with `testbed pin`"
+                )
+        draft.rename(target)
+    return True
+
+
+def _build(module: str, arch: str, scratch: Path) -> Path:
+    """Go checks a module's version against its checksum database, which serves as the digest."""
+    if not shutil.which("go"):
+        raise Refusal(f"building {module} needs Go on the control node; install it")
+    modules = subprocess.run(
+        ["go", "env", "GOMODCACHE"], capture_output=True, text=True, check=False
+    )
+    environment = {
+        **os.environ,
+        **{"GOOS": "linux", "GOARCH": arch, "CGO_ENABLED": "0", "GOBIN": ""},
+        **{"GOPATH": str(scratch / "go"), "GOMODCACHE": modules.stdout.strip()},
+    }
+    argv = ["go", "install", "-trimpath", module]
+    result = subprocess.run(argv, env=environment, cwd=scratch, capture_output=True, check=False)
+    built = [path for path in (scratch / "go/bin").rglob("*") if path.is_file()]
+    if result.returncode or len(built) != 1:
+        said = result.stderr.decode(errors="replace").strip()[-700:]
+        raise Refusal(f"`go install {module}` failed ({said}); mend the pin, or upgrade Go")
+    return built[0]

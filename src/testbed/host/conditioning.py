@@ -1,0 +1,30 @@
+"""Bringing a flash device to a known state, once, before a run's first sample on it."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, Mapping
+
+from . import mounts, process, storage
+
+_CHUNK = 4 << 20
+
+
+def condition(place: Mapping[str, Any]) -> None:
+    """Trim tells the device that free space is unused; preconditioning then writes 90% of it."""
+    target = storage.BoundTarget(place, 0, None)
+    target.check_mount()
+    target.remove()
+    if place.get("trim"):
+        process.output(["fstrim", mounts.holding(place["folder"]).point], 3600)
+    if place.get("precondition"):
+        # Nameless, so that it is gone however the runner ends.
+        with open(
+            os.open(Path(place["folder"]), os.O_TMPFILE | os.O_WRONLY, 0o600), "wb"
+        ) as filler:
+            for _ in range(int(mounts.free_bytes(place["folder"]) * 0.9) // _CHUNK):
+                filler.write(os.urandom(_CHUNK))
+            filler.flush()
+            os.fsync(filler.fileno())
+        process.output(["sync", "--file-system", place["folder"]], 3600)

@@ -1,0 +1,66 @@
+"""A Raspberry Pi's cmdline.txt: which one is booted, and editing it token by token."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Sequence
+
+from ..errors import Refusal
+from ..files import read_text
+
+MEMORY_ON, MEMORY_OFF = "cgroup_enable=memory", "cgroup_disable=memory"
+# Ubuntu's A/B boot; Ubuntu, and Raspberry Pi OS from Bookworm; older Raspberry Pi OS.
+_FOLDERS = ("firmware/current", "firmware", ".")
+
+
+def tokens(line: str) -> list[str]:
+    return re.findall(r'(?:"[^"]*"|\S)+', line)
+
+
+def _root(line: str) -> list[str]:
+    return [token for token in tokens(line) if token.startswith("root=")][-1:]
+
+
+def booted(boot: Path, running: str) -> Path:
+    """The file whose root= is that of the running kernel. Others are stubs or leftovers."""
+    for folder in (boot / name for name in _FOLDERS):
+        configs = "\n".join(read_text(path) or "" for path in sorted(folder.glob("*.txt")))
+        names = re.findall(r"^\s*cmdline=(\S+)", configs, re.M)
+        for path in (folder / name for name in (*reversed(names), "cmdline.txt")):
+            root = _root((read_text(path) or "").partition("\n")[0])
+            if root and root == _root(running):
+                return path
+    raise Refusal(
+        f"no cmdline.txt under {boot} has the running kernel's {''.join(_root(running))}; "
+        "mount the boot partition, or edit the kernel command line yourself"
+    )
+
+
+def edit(text: str, add: Sequence[str], remove: Sequence[str] = ()) -> tuple[str, list[str]]:
+    """The text as one line with `add`, and the tokens of stray lines that were left out.
+
+    The firmware never read a second line, so only its cgroup options are moved up: any other
+    could keep the board from booting.
+    """
+    first, _, rest = text.strip().partition("\n")
+    words, stray = tokens(first), tokens(rest)
+    end = words.index("--") if "--" in words else len(words)
+    kernel = words[:end] + [token for token in stray if token.startswith("cgroup_")]
+    # `cgroup_enable` may be given once for each controller; of our other options the last counts.
+    keys = {token.partition("=")[0] for token in add if token != MEMORY_ON}
+    unwanted = {*remove, *([MEMORY_OFF] if MEMORY_ON in add else [])}
+    kernel = [
+        token
+        for token in kernel
+        if token in add or not (token in unwanted or token.partition("=")[0] in keys)
+    ]
+    kernel += [token for token in add if token not in kernel]
+    # The last of a repeated token stays: it decides the console. Huge page options pair by order.
+    kernel = [
+        token
+        for index, token in enumerate(kernel)
+        if token not in kernel[index + 1 :] or token.startswith("hugepages")
+    ]
+    left_out = [token for token in stray if not token.startswith("cgroup_")]
+    return " ".join(kernel + words[end:]) + "\n", left_out

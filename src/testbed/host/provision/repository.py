@@ -1,0 +1,73 @@
+"""Distribution packages as one file, from which a host without a network installs."""
+
+from __future__ import annotations
+
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from .. import files, layout, process
+from ..errors import Unavailable
+from . import apt, components
+
+
+def pack(wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> tuple[Path, list[str]]:
+    """The archive, and the reasons for any component that is not in it."""
+    packages, names, missing = apt.Apt(), list(tools), []
+    packages.update()
+    for component in wanted:
+        try:
+            if component["package"]:
+                names += map(str, components.packages_of(component, packages))
+        except Unavailable as reason:
+            missing.append(str(reason))
+    layout.make_state()
+    layout.DOWNLOADS.mkdir(exist_ok=True)
+    archive = layout.DOWNLOADS / "packed.tar"
+    with tempfile.TemporaryDirectory(dir=layout.STATE) as scratch:
+        folder = Path(scratch)
+        folder.chmod(0o755)
+        packages.download_all(names, folder)
+        with tarfile.open(archive, "w") as tar:
+            index = []
+            for number, package in enumerate(sorted(folder.glob("*.deb"))):
+                # apt escapes the colon of an epoch, and would not find the file under that name.
+                name = f"{number}.deb"
+                control = process.output(["dpkg-deb", "--field", str(package)]).rstrip("\n")
+                digest, size = files.file_digest(package).partition(":")[2], package.stat().st_size
+                index.append(f"{control}\nFilename: ./{name}\nSize: {size}\nSHA256: {digest}\n")
+                tar.add(package, name)
+            (folder / "Packages").write_text("\n".join(index), encoding="utf-8")
+            tar.add(folder / "Packages", "Packages")
+    archive.chmod(0o644)
+    return archive, missing
+
+
+def open_apt(archive: str | None, check: bool) -> apt.Apt:
+    """An apt that knows the archive's packages alone. The host's own sources stay as they are."""
+    if not archive:
+        return apt.Apt(check)
+    folder = Path(archive).with_suffix(".d")
+    if not folder.exists() and not check:
+        draft = Path(tempfile.mkdtemp(dir=folder.parent))
+        try:
+            process.output(["tar", "--no-same-owner", "-xf", archive, "-C", str(draft)], 1800)
+            # Its packages were verified by apt when they were packed, and by digest since.
+            (draft / "sources.list").write_text(f"deb [trusted=yes] copy:{folder} ./\n")
+            (draft / "lists/partial").mkdir(parents=True)
+            (draft / "no-parts").mkdir()
+            draft.chmod(0o755)
+            draft.rename(folder)
+        finally:
+            if draft.exists():
+                shutil.rmtree(draft)
+    places = {
+        "Dir::Etc::sourcelist": folder / "sources.list",
+        "Dir::Etc::sourceparts": folder / "no-parts",
+        "Dir::State::lists": folder / "lists",
+        "Dir::Cache::pkgcache": "",
+        "Dir::Cache::srcpkgcache": "",
+    }
+    return apt.Apt(check, [f"--option={key}={value}" for key, value in places.items()])

@@ -1,0 +1,131 @@
+"""Giving a host back: all that the testbed added goes, and nothing else."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from .. import layout, mounts, process, runs, tuning
+from ..engines import ENGINES
+from ..errors import Refusal
+from . import apt, boot, components, docker_config, ledger, own_docker, volumes
+
+_REPOSITORY = layout.image_tag("sha256:").rpartition(":")[0]
+
+
+class Reset:
+    def __init__(self, check: bool) -> None:
+        self._check = check
+        self.changes: list[str] = []
+        # What stays although the testbed added it, and why.
+        self.kept: list[str] = []
+        self.needs_reboot = False
+
+    def run(self) -> None:
+        _refuse_to_lose_results()
+        if not layout.STATE.exists() or not any(layout.STATE.iterdir()):
+            return
+        if not self._check:
+            self.changes += tuning.restore()
+            ENGINES["native"].sweep([])
+        in_use = [name for name in ("podman", "docker") if self._clear_engine(name)]
+        for name, entry in ledger.read("docker_config").items():
+            self.changes += docker_config.withdraw(Path(name), entry["existed"], self._check)
+        self.changes += own_docker.stop(self._check)
+        self._storage()
+        boot_changes = boot.withdraw(self._check)
+        self.changes += boot_changes
+        self.needs_reboot = bool(boot_changes)
+        for name in ledger.read("files"):
+            self._delete(Path(name))
+        if layout.has_systemd() and not self._check:
+            process.output(["systemctl", "daemon-reload"], 300)
+        self._packages(in_use)
+        self._delete(layout.PREFIX)
+        # The ledger goes last, so that a reset that was cut short can be run again.
+        for path in sorted(layout.STATE.iterdir(), key=lambda path: path == layout.LEDGER):
+            self._delete(path)
+        if not self._check and mounts.holding(layout.STATE).point != str(layout.STATE):
+            layout.STATE.rmdir()
+
+    def _clear_engine(self, name: str) -> bool:
+        """Remove our sandboxes and images, and say whether the operator has any of their own."""
+        if not components.system_engine(name):
+            return False
+        if name == "docker" and not docker_config.running():
+            self.kept.append("Docker is not running, so its images and packages stay")
+            return True
+
+        def listed(*args: str) -> list[str]:
+            return process.output([name, *args], 600).split()
+
+        label = f"--filter=label={layout.SANDBOX_LABEL}"
+        theirs = set(listed("ps", "-aq")) - set(listed("ps", "-aq", label))
+        if not self._check:
+            ENGINES[name].sweep([name])
+        for image in listed("images", "--format={{.Repository}}:{{.Tag}}"):
+            if image.rpartition(":")[0] != _REPOSITORY:
+                theirs.add(image)
+            elif listed("ps", "-aq", f"--filter=ancestor={image}"):
+                self.kept.append(f"{image} stays: a {name} container of yours uses it")
+            else:
+                self.changes.append(f"{name} rmi {image}")
+                if not self._check:
+                    listed("rmi", image)
+        return bool(theirs or listed("volume", "ls", "-q"))
+
+    def _storage(self) -> None:
+        for name in ledger.read("folders"):
+            self._delete(Path(name))
+        for point in ledger.read("mounts"):
+            if mounts.holding(point).point == point:
+                self.changes.append(f"unmount {point}")
+                if not self._check:
+                    process.output(["umount", point], 600)
+            self.changes += volumes.set_fstab(point, None, self._check)
+
+    def _packages(self, engines_in_use: list[str]) -> None:
+        packages, states = apt.Apt(self._check), apt.installed()
+        held = [name for name in ledger.read("holds") if states.get(name)]
+        if held:
+            self.changes.append(f"release the hold on {' '.join(held)}")
+            if not self._check:
+                packages.do("apt-mark", "unhold", *held)
+        ours = [name for name in ledger.read("packages") if name in states]
+        programs = [p for name in engines_in_use for p in ENGINES[name].programs]
+        owners = [apt.owner(Path(shutil.which(program) or program)) for program in programs]
+        removed = packages.remove(ours, [owner.partition("=")[0] for owner in owners if owner])
+        if removed:
+            self.changes.append(f"remove the packages {' '.join(removed)}")
+        if len(removed) < len(ours):
+            left = " ".join(sorted(set(ours) - set(removed)))
+            self.kept.append(
+                f"your own containers, images or packages need these, which stay: {left}"
+            )
+
+    def _delete(self, path: Path) -> None:
+        if not os.path.lexists(path):
+            return
+        self.changes.append(f"delete {path}")
+        if self._check:
+            return
+        real = path.parent.resolve() / path.name
+        below = [m.point for m in mounts.table() if real in (Path(m.point), *Path(m.point).parents)]
+        if below:
+            raise Refusal(f"{below[0]} is mounted, so {path} is not deleted; unmount it first")
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+
+def _refuse_to_lose_results() -> None:
+    busy, waiting = runs.busy(), runs.unfetched()
+    if busy:
+        raise Refusal(busy)
+    if waiting:
+        raise Refusal(
+            f"run {waiting[0]} was never fetched; fetch it with playbooks/collect.yml -e "
+            f"testbed_run={waiting[0]}, or delete {layout.RUNS / waiting[0]} on the host"
+        )

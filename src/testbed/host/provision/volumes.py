@@ -1,0 +1,131 @@
+"""Storage on a host: folders, the tmpfs, and disks that the testbed formats and mounts."""
+
+from __future__ import annotations
+
+import os
+import stat
+from pathlib import Path
+from typing import Any, Mapping
+
+from .. import disks, files, layout, mounts, process
+from ..errors import Refusal
+from . import ledger
+
+FSTAB = Path("/etc/fstab")
+# Each filesystem's package and command. ext4 would otherwise go on initialising during samples.
+FILESYSTEMS = {
+    "ext4": ("e2fsprogs", ["mkfs.ext4", "-F", "-m0", "-Elazy_itable_init=0,lazy_journal_init=0"]),
+    "xfs": ("xfsprogs", ["mkfs.xfs", "-f"]),
+    "btrfs": ("btrfs-progs", ["mkfs.btrfs", "-f"]),
+}
+
+
+def ensure(storage: Mapping[str, Mapping[str, Any]], check: bool) -> list[str]:
+    """Set up each storage of a plan that has a folder, and return the changes."""
+    os.umask(0o022)
+    # Every disk is judged before the first is touched.
+    decisions = {
+        name: disks.decide(name, place["device"])
+        for name, place in storage.items()
+        if "device" in place
+    }
+    if len({decision.device for decision in decisions.values()}) < len(decisions):
+        raise Refusal(f"{' and '.join(decisions)} name the same disk; declare it once")
+    changes = []
+    for name, place in storage.items():
+        if name in decisions:
+            changes += _disk(name, place["device"], decisions[name], check)
+        if place["kind"] == "tmpfs":
+            changes += _tmpfs(place, check)
+        elif "folder" in place:
+            changes += _folder(Path(place["folder"]), check)
+    return changes
+
+
+def _folder(folder: Path, check: bool) -> list[str]:
+    if os.path.lexists(folder):
+        status = folder.lstat()
+        if not stat.S_ISDIR(status.st_mode) or status.st_uid != 0:
+            raise Refusal(f"{folder} is not a folder of root's, so it is not ours; move it away")
+        return []
+    if not check:
+        ledger.note("folders", {str(folder): None})
+        folder.mkdir(mode=0o700)
+    return [f"make {folder}"]
+
+
+def _tmpfs(place: Mapping[str, Any], check: bool) -> list[str]:
+    point, size = place["folder"], f"size={place['free'] >> 10}k"
+    changes = set_fstab(point, f"testbed {point} tmpfs {size},mode=0700,nosuid,nodev,nofail", check)
+    mount = mounts.holding(point)
+    if mount.point == point and size in mount.options.split(","):
+        return changes
+    if not check:
+        Path(point).mkdir(exist_ok=True)
+        again = ["-o", f"remount,{size}"] if mount.point == point else []
+        process.output(["mount", *again, point], 300)
+    return [*changes, f"mount {point} with {size}"]
+
+
+def _disk(
+    name: str, declared: Mapping[str, Any], decision: disks.Decision, check: bool
+) -> list[str]:
+    device, point, filesystem = (
+        decision.device,
+        str(layout.mount_point(name)),
+        declared["filesystem"],
+    )
+    mount = mounts.holding(point)
+    changes = []
+    if mount.point == point and not (
+        decision.action == "keep" and disks.is_device(mount.source, device)
+    ):
+        changes.append(f"unmount {point}")
+        if not check:
+            process.output(["umount", point], 600)
+    if decision.action != "keep":
+        changes.append(f"{decision.action.upper()} {device}, and make {filesystem} on it")
+        if check:
+            return [*changes, f"mount it on {point}, by UUID"]
+        _format(decision, filesystem)
+    options = "defaults,nofail,x-systemd.device-timeout=60s"
+    line = f"UUID={disks.probe(device)['UUID']} {point} {filesystem} {options}"
+    changes += set_fstab(point, line, check)
+    if mounts.holding(point).point != point:
+        changes.append(f"mount {device} on {point}")
+        if not check:
+            Path(point).mkdir(parents=True, exist_ok=True)
+            process.output(["mount", "-t", filesystem, str(device), point], 600)
+    return changes
+
+
+def _format(decision: disks.Decision, filesystem: str) -> None:
+    device = str(decision.device)
+    # Fails if anything has claimed the disk since it was judged.
+    os.close(os.open(device, os.O_RDONLY | os.O_EXCL))
+    if decision.action == "wipe":
+        for part in (*disks.partitions(decision.device), decision.device):
+            process.output(["wipefs", "--all", "--force", str(part)], 600)
+        if disks.partitions(decision.device):
+            process.output(["partx", "--delete", device], 600)
+    process.output([*FILESYSTEMS[filesystem][1], "-L", disks.LABEL, device], 7200)
+    if os.path.exists("/run/udev/control"):
+        # systemd unmounts a filesystem of fstab whose UUID udev has not yet announced.
+        process.output(["udevadm", "trigger", "--settle", device], 600)
+
+
+def set_fstab(point: str, entry: str | None, check: bool) -> list[str]:
+    """Set or remove the line for one mount point of ours. All other lines keep their bytes."""
+    old = (FSTAB.read_bytes() if FSTAB.exists() else b"").splitlines(keepends=True)
+    ours = [line for line in old if line.split()[1:2] == [point.encode()] and line[:1] != b"#"]
+    wanted = [f"{entry} 0 0\n".encode()] if entry else []
+    if ours == wanted:
+        return []
+    if not check:
+        ledger.note("mounts", {point: None})
+        kept = b"".join(line for line in old if line not in ours)
+        end = b"\n" if wanted and kept and not kept.endswith(b"\n") else b""
+        files.replace(FSTAB.resolve(), kept + end + b"".join(wanted))
+        if layout.has_systemd():
+            process.output(["systemctl", "daemon-reload"], 300)
+    return [f"{FSTAB}: {entry or f'remove {point}'}"]

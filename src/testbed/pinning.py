@@ -1,0 +1,90 @@
+"""`testbed pin`: download a version, and write its entry with the digests into an inventory."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from testbed import downloads
+from testbed.host import files
+from testbed.host.errors import Refusal
+from testbed.planning import pins, source
+
+_SHIPPED = Path(__file__).resolve().parents[2] / "group_vars/all/pins.yml"
+_KEY = "testbed_components"
+
+
+def _holders(node: Any) -> list[Any]:
+    if not isinstance(node, Mapping):
+        return []
+    return [node] if _KEY in node else [found for v in node.values() for found in _holders(v)]
+
+
+def _entries(document: Any, into: Path) -> Any:
+    """The file's `testbed_components`, in a variables file or in a YAML inventory."""
+    holders = _holders(document)
+    if len(holders) > 1:
+        raise Refusal(f"{into} sets {_KEY} in several places; pin into a file that has one")
+    holder = holders[0] if holders else document
+    if not holders and "all" in document:
+        document["all"]["vars"] = holder = document["all"].get("vars") or {}
+    holder[_KEY] = holder.get(_KEY) or {}
+    return holder[_KEY]
+
+
+def pin(
+    name: str,
+    version: str,
+    into: Path,
+    given: Mapping[str, str],
+    arches: Sequence[str],
+    cache_dir: Path,
+    mirror: str | None,
+) -> Mapping[str, str]:
+    """Write the entry, and return its digests. `given` may hold a `url`, `file` and `program`."""
+    document = (source.load(into).value if into.exists() else None) or {}
+    if not isinstance(document, Mapping):
+        raise Refusal(f"{into} is not a YAML file of variables, or a YAML inventory")
+    entries = _entries(document, into)
+    shipped = source.load(_SHIPPED).value["__testbed_pin_sets"]["upstream"]["components"]
+    old = entries.get(name) or shipped.get(name, {})
+    told = given if "url" in given or "file" in given else old
+    origin = {key: told[key] for key in ("url", "file") if key in told}
+    if len(origin) != 1:
+        raise Refusal(f"say where {name} comes from, with either --url or --file")
+    kept = {key: base[key] for base in (old, given) for key in ("program", "flags") if key in base}
+    entry = {"version": DoubleQuotedScalarString(version), **origin, **kept}
+    checked = pins.declared(source.Node({name: entry}, "testbed pin"), need_digests=False)[name]
+    (kind,) = origin
+    template = checked[kind]
+    same = all(old.get(key) == entry.get(key) for key in ("version", kind))
+    if not same and old.get(kind) == template and "{version}" not in template and kind == "url":
+        raise Refusal(f"the URL of {name} has no {{version}}; give that of {version} with --url")
+    per_arch = "{arch}" in template or "{machine}" in template
+    if not arches and not per_arch:
+        raise Refusal(f"{template} has no {{arch}} or {{machine}}; say which it is for with --arch")
+    digests = dict(old.get("digests") or {}) if same else {}
+    for arch in arches or pins.MACHINES:
+        digests[arch] = _download({kind: pins.fill(template, version, arch)}, cache_dir, mirror)
+    entries[name] = {**entry, "digests": digests}
+    yaml, buffer = YAML(), io.BytesIO()
+    yaml.width, yaml.explicit_start = 4096, True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(document, buffer)
+    into.parent.mkdir(parents=True, exist_ok=True)
+    files.replace(into.resolve(), buffer.getvalue())
+    return digests
+
+
+def _download(origin: Mapping[str, str], cache_dir: Path, mirror: str | None) -> str:
+    """It stays in the cache, so that provisioning installs the very bytes that were pinned."""
+    with downloads.exclusively(cache_dir / "downloads") as scratch:
+        downloads.retrieve(origin, scratch / "file", mirror)
+        digest = files.file_digest(scratch / "file")
+        (scratch / "file").rename(scratch.with_name(digest.replace(":", "-")))
+    return digest

@@ -1,0 +1,123 @@
+"""Pins: a component's version and where it comes from. docs/pins.md has the format."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from testbed.host import layout
+from testbed.host.engines import ENGINES
+from testbed.host.errors import Refusal
+
+from .source import Node, matching, text
+
+MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
+SOURCES = ("url", "file", "go", "package")
+NAME = matching(r"[a-z0-9][a-z0-9._-]*", "a name of lower-case letters, digits, '.', '_' and '-'")
+VERSION = matching(r"[A-Za-z0-9][\w.+~-]*", "a version")
+
+
+def _template(value: object) -> str:
+    if re.search(r"[{}]", re.sub(r"\{(version|arch|machine)\}", "", text(value))):
+        raise ValueError("only {version}, {arch} and {machine} can be filled in")
+    return str(value)
+
+
+_READERS: Mapping[str, Callable[[object], str]] = {
+    "version": VERSION,
+    "url": lambda value: matching(r"https?://\S+", "an http:// or https:// URL")(_template(value)),
+    "file": lambda value: str(Path(_template(value)).expanduser().absolute()),
+    "go": matching(r"\w[\w./~-]*", "the path of a Go package"),
+    "package": matching(r"[a-z0-9][a-z0-9.+-]+", "the name of a package"),
+    "program": matching(r"\w[\w.-]*(/\w[\w.-]*)*", "a path inside the download"),
+}
+_DIGEST = matching(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}", "a sha256:... or sha512:... digest")
+
+
+def flags(node: Node | None) -> dict[str, str]:
+    """A runtime's flags. They reach a script that Docker writes, so they hold no shell syntax."""
+    plain = matching(r"[\w.,:/=+-]+", "a flag without spaces or shell characters")
+    entries = node.named(matching(r"\w[\w-]*", "a flag's name, without dashes")) if node else {}
+
+    def read(value: object) -> str:
+        return plain(str(value).lower() if isinstance(value, bool) else str(value))
+
+    return {name: entry.read(read) for name, entry in entries.items()}
+
+
+def declared(setting: Node, need_digests: bool = True) -> dict[str, dict[str, Any]]:
+    """`testbed_components`, checked."""
+    found = {}
+    for name, node in setting.named(NAME).items():
+        found[name] = pin = _pin(name, node)
+        if need_digests and not pin["digests"] and ("url" in pin or "file" in pin):
+            raise node.error(_no_digest(name, pin, node.file if node.line else "FILE", ""))
+    return found
+
+
+def _pin(name: str, node: Node) -> dict[str, Any]:
+    fields = node.fields([*_READERS, "digests", "flags"])
+    pin: dict[str, Any] = {
+        key: fields[key].read(_READERS[key]) for key in _READERS if key in fields
+    }
+    kinds = [kind for kind in SOURCES if kind in pin]
+    if len(kinds) != 1:
+        raise node.error(f"give exactly one source: {', '.join(SOURCES)}")
+    if "package" not in pin and name == "podman":
+        raise node.error("Podman has no download that stands alone; give a `package`")
+    if "package" not in pin and "version" not in pin:
+        raise node.error("the key 'version' is missing")
+    digests = fields["digests"].fields(MACHINES, "architecture") if "digests" in fields else {}
+    pin["digests"] = {arch: entry.read(_DIGEST) for arch, entry in digests.items()}
+    pin["split_off"] = ["docker-cli"] if name == "docker" else []
+    return {**pin, "flags": flags(fields.get("flags"))}
+
+
+def _no_digest(name: str, pin: Mapping[str, Any], file: str, options: str) -> str:
+    command = shlex.join(["testbed", "pin", name, pin["version"], "--into", file])
+    return f"a pin without a digest is refused; record one with `{command}{options}`"
+
+
+def fill(template: str, version: str, arch: str) -> str:
+    return template.format(version=version, arch=arch, machine=MACHINES[arch])
+
+
+def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
+    """What the control node needs to fetch a component, and the host to install it."""
+    version, package = pin.get("version"), pin.get("package")
+    kind = next(kind for kind in SOURCES if kind in pin)
+    found: dict[str, Any] = {
+        "name": name,
+        "version": version,
+        "package": package,
+        "split_off": pin.get("split_off", []),
+        "source": f"{package} {version or 'of the distribution'}",
+        "download": None,
+        "digest": None,
+        "folder": None,
+        "binary": None,
+    }
+    if package and name in ENGINES:
+        return found
+    default = package or (PurePosixPath(pin["go"]).name if kind == "go" else name)
+    folder = layout.COMPONENTS / name / (version or "distribution")
+    program = pin.get("program", "docker/dockerd" if name == "docker" else default)
+    found.update(folder=str(folder), binary=str(folder / program))
+    if kind == "go":
+        source = f"{pin['go']}@{version}"
+        key = f"go-{arch}-{hashlib.sha256(source.encode()).hexdigest()[:32]}"
+        found.update(source=source, origin={"go": source})
+    elif kind != "package":
+        if arch not in pin["digests"]:
+            remedy = _no_digest(name, pin, "FILE", f" --arch {arch}")
+            raise Refusal(f"testbed_components.{name} has no digest for {arch}: {remedy}")
+        source = pin["digests"][arch]
+        key = source.replace(":", "-")
+        found.update(
+            source=source, digest=source, origin={kind: fill(pin[kind], pin["version"], arch)}
+        )
+    return found if package else {**found, "download": str(layout.DOWNLOADS / key)}

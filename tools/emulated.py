@@ -1,0 +1,161 @@
+"""Emulated machines under QEMU, without KVM: `x86_64` with NVMe drives, `aarch64` like a Pi 4.
+
+Their disks are files under .hosts/NAME, and SSH is forwarded on loopback only.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+
+from testbed.host.files import read_text
+from testbed.host.provision import debian
+
+from . import hosts, system_disks
+from .hosts import STATE, run
+
+ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
+PI_MODEL = "Raspberry Pi 4 Model B Rev 1.4"
+PI_FIXTURES = hosts.CHECKOUT / "molecule/vm-aarch64/firmware"
+_PI = ["-M", "virt,virtualization=on,gic-version=2", "-cpu", "cortex-a72"]
+# Without the xlevel, programs in nested guests see a nonsensical cache line size.
+_PC = ["-M", "q35", "-cpu", "max,xlevel=0x8000001e"]
+# With two CPUs, the emulated kernel has been seen to panic.
+_COMMON = ["-accel", "tcg", "-smp", "1", "-m", "2G", "-nodefaults", "-display", "none"]
+
+
+def _partition(state: Path) -> str:
+    return f"{state}/system.raw?offset={system_disks.OFFSET}"
+
+
+def _drive(state: Path, name: str) -> list[str]:
+    return ["-drive", f"if=none,id={name},file={state}/{name}.raw,format=raw,discard=unmap"]
+
+
+def _qemu(kind: str, state: Path) -> list[str]:
+    argv = [f"qemu-system-{kind}", *_COMMON, "-serial", f"file:{state}/console.log"]
+    argv += [
+        "-netdev",
+        f"user,id=net,ipv6=off,hostfwd=tcp:127.0.0.1:{read_text(state / 'port')}-:22",
+    ]
+    argv += ["-device", "virtio-net-pci,netdev=net,romfile=", "-device", "virtio-rng-pci"]
+    argv += [
+        *_drive(state, "system"),
+        "-device",
+        "virtio-blk-pci,drive=system,serial=SYSTEM,bootindex=0",
+    ]
+    argv += [*_drive(state, "spare"), "-device", "nvme,drive=spare,serial=SPARE"]
+    if kind == "x86_64":
+        return [*argv, *_PC, *_drive(state, "data"), "-device", "nvme,drive=data,serial=BENCH"]
+    argv += [*_drive(state, "data"), "-device", "sdhci-pci", "-device", "sd-card,drive=data"]
+    argv += ["-kernel", f"{state}/base/vmlinuz", "-initrd", f"{state}/base/initrd.img"]
+    return [
+        *argv,
+        *_PI,
+        "-dtb",
+        f"{state}/pi.dtb",
+        "-append",
+        _pi_command_line(state),
+        "-no-reboot",
+    ]
+
+
+def _pi_command_line(state: Path) -> str:
+    """A fake of the Pi's firmware, and of the one option that only the Pi's kernel has.
+
+    The firmware reads the first line of cmdline.txt. The memory cgroup is off unless that has
+    cgroup_enable=memory.
+    """
+    text = run("debugfs", "-R", "cat /boot/firmware/cmdline.txt", _partition(state))
+    line = text.partition("\n")[0]
+    return line if "cgroup_enable=memory" in line.split() else f"cgroup_disable=memory {line}"
+
+
+def _put(state: Path, source: Path, target: str) -> None:
+    """Write a file of root's into the system disk, with the mode that it has here."""
+    folders = [f"mkdir {folder}" for folder in Path(target).parents if folder.name == "firmware"]
+    for request in (*folders, f'write "{source}" {target}'):
+        subprocess.run(
+            ["debugfs", "-w", "-R", request, _partition(state)], check=True, capture_output=True
+        )
+
+
+def _create(name: str, kind: str, mirror: str) -> None:
+    base, state = system_disks.base(ARCHES[kind], mirror), STATE / name
+    contents = hosts.make_keys(name)
+    (state / "base").symlink_to(base)
+    run("cp", "--sparse=always", base / "system.raw", state)
+    for disk, size in (("data", "1G"), ("spare", "512M")):
+        run("truncate", "--size", size, state / f"{disk}.raw")
+    if kind == "aarch64":
+        run("qemu-system-aarch64", *_COMMON, *_PI, "-M", f"dumpdtb={state}/pi.dtb")
+        run("fdtput", "--type", "s", state / "pi.dtb", "/", "model", PI_MODEL)
+        fixtures = (path for path in PI_FIXTURES.rglob("*") if path.is_file())
+        contents.update({path: f"/{path.relative_to(PI_FIXTURES)}" for path in fixtures})
+    for source, target in contents.items():
+        _put(state, source, target)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        (state / "port").write_text(str(probe.getsockname()[1]))
+
+
+def stop(name: str) -> None:
+    """End the machine that we started, if the recorded id still is its process."""
+    pid = read_text(STATE / name / "pid")
+    if pid and str(STATE / name) in (read_text(f"/proc/{pid}/cmdline") or ""):
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(int(pid), signal.SIGKILL)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("name")
+@click.option("--kind", type=click.Choice(list(ARCHES)), required=True)
+@click.option("--mirror", default=debian.MIRROR, show_default=True)
+def up(name: str, kind: str, mirror: str) -> None:
+    """Start a freshly installed machine."""
+    stop(name)
+    hosts.forget(name)
+    _create(name, kind, mirror)
+    state = STATE / name
+    with (state / "qemu.log").open("w") as log:
+        argv = [sys.executable, "-m", "tools.emulated", "power", kind, str(state)]
+        power = subprocess.Popen(
+            argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+    (state / "pid").write_text(str(power.pid))
+    if not hosts.connect(name, (state / "port").read_text(), patience=600):
+        raise click.ClickException(
+            f"{name} does not answer; see qemu.log and console.log in {state}"
+        )
+
+
+@main.command(hidden=True)
+@click.argument("kind")
+@click.argument("state", type=Path)
+def power(kind: str, state: Path) -> None:
+    """Keep the machine on. The Pi's QEMU ends at a reboot, so that its firmware runs again."""
+    while True:
+        run(*_qemu(kind, state))
+
+
+@main.command()
+@click.argument("name")
+def down(name: str) -> None:
+    """Remove one machine and its disks."""
+    stop(name)
+    hosts.forget(name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""System disks for the emulated machines: Debian 13, built once and cached."""
+
+from __future__ import annotations
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from testbed.host.provision import debian
+
+from . import hosts
+from .hosts import SUDO, run
+
+CACHE = Path("~/.cache/runtime-testbed/machines").expanduser()
+# The one partition starts at 1 MiB. e2fsprogs reaches it as FILE?offset=N.
+OFFSET = 1 << 20
+_SIZE = 8 << 30
+_LINE = "root=LABEL=system rw"
+
+
+def _file(path: str, *lines: str, hook: str = "customize") -> str:
+    quoted = " ".join(f"'{line}'" for line in lines)
+    return f'--{hook}-hook=mkdir -p "$1{Path(path).parent}"; printf "%s\\n" {quoted} >"$1{path}"'
+
+
+_PACKAGES = (*hosts.PACKAGES, "udev", "kmod", "initramfs-tools", "e2fsprogs", "libpam-systemd")
+_OPTIONS = (
+    *hosts.OPTIONS,
+    _file("/etc/initramfs-tools/conf.d/small", "MODULES=list", "COMPRESS=gzip", hook="setup"),
+    _file(
+        "/usr/share/initramfs-tools/modules.d/disk",
+        "virtio_pci",
+        "virtio_blk",
+        "ext4",
+        hook="setup",
+    ),
+    _file(
+        "/etc/systemd/network/all.network",
+        "[Match]",
+        "Type=ether",
+        "Name=e*",
+        "[Network]",
+        "DHCP=ipv4",
+    ),
+    # The resolver of QEMU's user network.
+    _file("/etc/resolv.conf", "nameserver 10.0.2.3"),
+    _file("/etc/hostname", "emulated"),
+    _file("/etc/hosts", "127.0.0.1 localhost emulated"),
+    _file("/etc/fstab", "LABEL=system / ext4 defaults 0 0"),
+    '--customize-hook=chroot "$1" systemctl enable systemd-networkd',
+    '--customize-hook=chroot "$1" systemctl mask systemd-networkd-wait-online',
+)
+_RECIPES = {
+    "amd64": (
+        ("linux-image-amd64", "grub-pc-bin", "grub2-common"),
+        _file("/etc/default/grub", "GRUB_TIMEOUT=0", "GRUB_CMDLINE_LINUX=console=ttyS0"),
+        _file(
+            "/boot/grub/grub.cfg",
+            f"linux /vmlinuz {_LINE} console=ttyS0",
+            "initrd /initrd.img",
+            "boot",
+        ),
+        '--customize-hook=cp -r "$1/usr/lib/grub/i386-pc" "$1/boot/grub"',
+        '--customize-hook=chroot "$1" grub-mkimage -O i386-pc -o /boot/grub/core.img '
+        "-p '(hd0,msdos1)/boot/grub' biosdisk part_msdos ext2",
+    ),
+    "arm64": (("linux-image-arm64",),),
+}
+
+
+def base(arch: str, mirror: str) -> Path:
+    """A folder with the disk `system.raw`, and its `vmlinuz` and `initrd.img`."""
+    folder = CACHE / f"{arch}-{hosts.short_hash((_PACKAGES, _OPTIONS, _RECIPES[arch], mirror))}"
+    if not folder.exists():
+        if platform.machine() != "x86_64":
+            raise click.ClickException("the emulated machines are built on x86_64 only")
+        click.echo(f"==> Building a Debian 13 system disk for {arch}")
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            draft = Path(scratch, "draft")
+            draft.mkdir()
+            try:
+                _build(arch, mirror, Path(scratch), draft)
+            finally:
+                run(*SUDO, "rm", "-rf", "--one-file-system", Path(scratch, "root"))
+            draft.rename(folder)
+    return folder
+
+
+def _build(arch: str, mirror: str, scratch: Path, folder: Path) -> None:
+    root, disk = scratch / "root", folder / "system.raw"
+    packages, *hooks = _RECIPES[arch]
+    options = [f"--architectures={arch}", "--skip=check/qemu", *_OPTIONS, *map(str, hooks)]
+    keys = debian.keyring(mirror, scratch)
+    emulator = [sys.executable, "-m", "tools.foreign"] if arch == "arm64" else []
+    run(*SUDO, *emulator, *debian.mmdebstrap(root, mirror, keys, [*_PACKAGES, *packages], options))
+    with disk.open("wb") as stream:
+        stream.truncate(_SIZE)
+    run("sh", "-c", 'echo "2048,,L,*" | sfdisk --quiet "$0"', disk)
+    blocks = f"{(_SIZE - OFFSET) >> 10}k"
+    run(*SUDO, "mkfs.ext4", "-qF", "-Lsystem", f"-Eoffset={OFFSET}", "-d", root, disk, blocks)
+    for name in ("vmlinuz", "initrd.img"):
+        run(*SUDO, "install", f"--owner={os.getuid()}", root / name, folder / name)
+    if arch == "amd64":
+        # GRUB's boot sector, before the partition table, loads its core from the next sector on.
+        with disk.open("r+b") as stream:
+            stream.write((root / "boot/grub/i386-pc/boot.img").read_bytes()[:440])
+            stream.seek(512)
+            stream.write((root / "boot/grub/core.img").read_bytes())
