@@ -11,7 +11,7 @@ from conftest import ROOT
 
 from testbed import shipping
 from testbed.host import inside, mounts, process, procfs, schedule
-from testbed.host.provision import components, docker_config
+from testbed.host.provision import apt, docker_config
 
 
 @pytest.mark.parametrize(
@@ -30,10 +30,18 @@ def test_host_code_needs_only_python_38(path):
 def test_the_shipped_runner_stands_alone(tmp_path):
     (tmp_path / "runner.pyz").write_bytes(shipping.runner())
     (tmp_path / "private").mkdir()
-    stack = {"name": "native", "skip": "no luck", "isolation": "shared-kernel", "flags": {}}
+    stack = {
+        "name": "native",
+        "skip": "no luck",
+        "isolation": "shared-kernel",
+        "flags": {},
+        "components": {},
+        "needs_kvm": False,
+    }
     case = {"workload": "lifecycle", "params": {}, "storage": None, "cache": None, "resources": {}}
     plan = {
         **{"host": "h1", "pin_set": "p", "image": None, "storage": {}, "stacks": [stack]},
+        **{"tuning": {}, "kvm": False, "awaits_reboot": []},
         "cases": [{**case, "repetitions": 3, "warmup": 0}],
     }
     (tmp_path / "private/plan.json").write_text(json.dumps(plan))
@@ -109,7 +117,7 @@ def test_the_topmost_mount_holds_a_path():
     ],
 )
 def test_a_pin_names_one_release(version, fits):
-    assert components.satisfies(version, "1.21") == fits
+    assert apt.satisfies(version, "1.21") == fits
 
 
 def test_daemon_json_is_merged_once_and_backed_up(tmp_path):
@@ -119,7 +127,7 @@ def test_daemon_json_is_merged_once_and_backed_up(tmp_path):
     assert docker_config.merge(path, ours, check=True)
     assert path.read_text() == original
     assert docker_config.merge(path, ours, check=False)
-    assert docker_config.merge(path, ours, check=False) is None
+    assert docker_config.merge(path, ours, check=False) == []
     merged = json.loads(path.read_text())
     assert merged == {"debug": True, "runtimes": {"mine": {"path": "/m"}, **ours}}
     assert (tmp_path / "daemon.json.before-testbed").read_text() == original

@@ -20,12 +20,22 @@ def survey():
             "name": "Some Linux",
             "package_arch": "amd64",
             "systemd": True,
+            "shares_kernel": False,
+            "hypervisor": "none",
         },
-        "hardware": {"arch": "x86_64", "cpus": [0, 1], "memory": 4 << 30, "kvm_device": False},
-        "kernel": {"controllers": ["cpu", "cpuset"]},
+        "hardware": {
+            "arch": "x86_64",
+            "cpus": [0, 1],
+            "memory": 4 << 30,
+            "kvm_device": False,
+            "raspberry_pi": False,
+        },
+        "kernel": {"controllers": ["cpu", "cpuset"], "cgroups": "v2"},
         "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
         "docker_obstacle": None,
         "busy": None,
+        "devices": {},
+        "kvm_module": None,
     }
 
 
@@ -33,8 +43,11 @@ def survey():
 def make(read_suite, survey, catalogue):
     def planned(stacks="podman/runc", workloads="lifecycle", pins="auto", storage=None):
         suite = read_suite(f"stacks: [{stacks}]\nworkloads: [{workloads}]")
-        settings = {"suite": suite, "pins": pins, "storage": storage or {}}
-        return plan.make("h1", settings, survey, catalogue)
+        settings = {
+            **{"suite": suite, "pins": pins, "storage": storage or {}, "components": {}},
+            **{"variants": catalogue["variants"], "kvm": False, "cgroups": "keep", "tuning": {}},
+        }
+        return plan.make("h1", settings, survey, catalogue["pin_sets"])
 
     return planned
 
@@ -76,6 +89,37 @@ def test_a_host_that_does_not_fit_is_refused(make, survey, change, message):
         make(pins="debian13")
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({}, "off in the firmware"),
+        ({"hypervisor": "kvm"}, "without nested virtualisation"),
+        ({"shares_kernel": True}, "a container without /dev/kvm"),
+    ],
+)
+def test_a_missing_kvm_has_its_cause(make, survey, change, cause):
+    survey["system"].update(change)
+    assert cause in make("podman/gvisor-kvm")["stacks"][0]["skip"]
+
+
+def test_a_32_bit_kernel_is_refused(make, survey):
+    survey["hardware"]["arch"], survey["system"]["package_arch"] = "armv7l", "armhf"
+    with pytest.raises(Refusal, match="need a 64-bit kernel"):
+        make()
+
+
+@pytest.mark.parametrize(("machine", "arch"), [("x86_64", "amd64"), ("aarch64", "arm64")])
+def test_upstream_has_a_download_for_each_architecture(make, survey, machine, arch):
+    survey["hardware"]["arch"], survey["system"]["package_arch"] = machine, arch
+    made = make("podman/runc, podman/crun, docker/gvisor", pins="upstream")
+    downloads = made["setup"]["downloads"]
+    assert [part["name"] for part in downloads] == ["docker", "runc", "crun", "runsc"]
+    for part in downloads:
+        assert part["version"] in part["origin"]["url"]
+        assert arch in part["origin"]["url"] or machine in part["origin"]["url"]
+    assert made["stacks"][2]["client"][0].startswith("/opt/testbed/components/docker/")
+
+
 def test_a_variants_flags_win_over_the_pins(make):
     runtimes = make("docker/gvisor, docker/gvisor-hostnet")["setup"]["docker_runtimes"]
     assert runtimes["testbed-gvisor"]["runtimeArgs"] == ["--network=none"]
@@ -87,7 +131,7 @@ def test_own_is_what_the_inventory_declares(make, survey):
     assert [case["storage"] for case in make(workloads=workloads)["cases"]] == ["disk"]
     survey["places"]["microsd"] = place("/var/lib", disks=["mmcblk0"])
     made = make(workloads=workloads, storage={"microsd": {"path": "/var/lib"}})
-    assert made["setup"]["folders"] == ["/var/lib/testbed-data"]
+    assert made["setup"]["storage"]["microsd"]["folder"] == "/var/lib/testbed-data"
     assert [case["storage"] for case in made["cases"]] == ["microsd"]
 
 

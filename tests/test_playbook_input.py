@@ -42,6 +42,7 @@ def test_a_half_edited_lab_stops_too(tmp_path):
         ("testbed_siute: quick", "testbed_siute", "testbed_suite"),
         ("testbed_suite: quik", "testbed_suite", "quick"),
         ("testbed_pins: debain13", "testbed_pins", "debian13"),
+        ("testbed_tuning: {govenor: x}", "testbed_tuning.govenor", "governor"),
         ("testbed_storage: {nmve: {}}", "testbed_storage.nmve", "nvme"),
     ],
 )

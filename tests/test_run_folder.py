@@ -48,6 +48,19 @@ def test_lost_samples_fail_the_run(run):
     assert "h1: 4 of 6 samples" in summary.failure(report.write(run))
 
 
+def test_a_line_torn_by_a_power_cut_loses_no_other(run):
+    host, samples = run / "hosts/h1/host.json", run / "hosts/h1/samples.jsonl"
+    host.write_text(host.read_text().replace('"finished"', '"running"'))
+    samples.write_text(samples.read_text()[:-20])
+    assert "5 of 6 samples: the runner was killed" in summary.failure(report.write(run))
+
+
+def test_a_failed_warm_up_fails_the_run(run, sample):
+    line = sample("native", -1, 1, status="failed", reason="no luck")
+    (run / "hosts/h1/warmup.jsonl").write_text(json.dumps(line))
+    assert "1 warm-up sample(s) failed" in summary.failure(report.write(run))
+
+
 def test_a_host_without_results_fails_the_run(run):
     (run / "hosts/h1").rename(run / "elsewhere")
     assert "h1: no results" in summary.failure(report.write(run))

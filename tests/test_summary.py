@@ -89,12 +89,15 @@ def test_different_cases_are_never_pooled(summarize, pair, other):
     assert [c["ratio"] for c in comparisons] == pytest.approx([2, 8])
 
 
-def test_a_cache_cannot_win_at_direct_io(summarize, pair):
-    samples = pair([1, 1.01, 1], [9, 9, 9.1], params={"direct": True})
+@pytest.mark.parametrize(
+    ("flag", "direct"), [("host-cached", True), ("cache-unknown", True), ("not-evicted", False)]
+)
+def test_a_cache_cannot_win_where_the_device_was_asked_for(summarize, pair, flag, direct):
+    samples = pair([1, 1.01, 1], [9, 9, 9.1], params={"direct": direct})
     for each in samples[3:]:
-        each["flags"] = ["host-cached"]
+        each["flags"] = [flag]
     (comparison,) = summarize(samples)["comparisons"]
-    assert (comparison["verdict"], comparison["flags"]) == ("inconclusive", ["host-cached"])
+    assert (comparison["verdict"], comparison["flags"]) == ("inconclusive", [flag])
 
 
 def test_bad_samples_are_refused_by_line(summarize, sample):

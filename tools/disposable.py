@@ -14,12 +14,13 @@ from testbed.host.errors import Refusal
 from testbed.host.provision import debian
 
 from . import emulated, hosts
-from .hosts import CHECKOUT, PACKAGES, STATE, SUDO, run, short_hash, succeeds
+from .hosts import CHECKOUT, STATE, SUDO, run, short_hash, succeeds
 
 LABEL = "runtime-testbed.checkout"
 # crun, Podman's usual choice, refuses hybrid cgroups.
 PODMAN = [*SUDO, "podman", "--runtime=runc"]
 
+PACKAGES = (*hosts.PACKAGES, "iproute2")
 # The container is privileged. These units would tune the real kernel, or use its disks or console.
 MASKED = (
     "systemd-sysctl.service",

@@ -22,7 +22,6 @@ def connect(name):
 
 @dataclass
 class Outcome:
-    status: int
     output: str
     folder: Path
 
@@ -74,4 +73,6 @@ class Lab:
         with self.start(playbook, *options, **variables) as process:
             output = process.stdout.read()
         assert process.returncode == expect, output[-6000:]
-        return Outcome(process.returncode, output, (self.results / "latest").resolve())
+        # Not `latest`: two scenarios may share the folder.
+        named = re.search(r"^Results: (.*)$", output, re.M)
+        return Outcome(output, named and Path(named[1]))

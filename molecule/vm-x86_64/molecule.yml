@@ -21,6 +21,7 @@ ansible:
     converge: ../../playbooks/provision.yml
 verifier:
   name: testinfra
+  directory: ../shared/vm-tests
   options:
     ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
     v: true

@@ -55,7 +55,7 @@ class Adapter(ActionBase):
             for seconds in itertools.count(_TICK, _TICK):
                 if done.wait(_TICK):
                     return
-                self.say(f"still at work after {seconds} s")
+                self.say(f"{seconds} s at work on: {self._task.name}")
 
         ticker = threading.Thread(target=tick)
         ticker.start()

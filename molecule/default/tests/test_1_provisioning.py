@@ -11,6 +11,11 @@ def test_only_what_the_suite_needs_is_installed(machine):
     assert sorted(runtimes) == ["mine", "testbed-runc"]
 
 
+def test_the_engines_are_held(machine):
+    held = set(machine.check_output("apt-mark showhold").split())
+    assert held == {"podman", "conmon", "docker.io", "docker-cli", "containerd"}
+
+
 def test_the_operators_settings_stay(machine):
     config = machine.file("/etc/docker/daemon.json")
     assert json.loads(config.content_string)["labels"] == ["owner=lab"]

@@ -1,6 +1,7 @@
 """Real runs, under real engines and runtimes."""
 
 import json
+import re
 
 import pytest
 
@@ -84,6 +85,19 @@ def test_each_variant_is_proven_or_skipped_in_time(lab, machine, leftovers):
     assert kvm.get("platform") == "kvm" or "/dev/kvm" in kvm["reason"]
     assert kvm.get("seconds", 0) < 60
     assert leftovers() == ""
+
+
+def test_a_shared_kernel_is_never_tuned(lab, machine):
+    setting = "cat /sys/kernel/mm/transparent_hugepage/enabled"
+    current = re.search(r"\[(.*)\]", machine.check_output(setting))[1]
+    # The value that it has already, so that a broken guard could do no harm here.
+    outcome = lab.play(
+        "site",
+        suite="stacks: native\nworkloads: lifecycle",
+        testbed_tuning={"transparent_hugepages": current},
+    )
+    assert "steps" not in outcome.host()["tuning"]["transparent_hugepages"]
+    assert "was not tuned: the host is a container" in outcome.output
 
 
 def test_resources_bind_every_stack(lab):

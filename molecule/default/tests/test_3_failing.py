@@ -45,6 +45,7 @@ def test_another_runtime_under_the_right_name_is_found_out(lab, machine):
     assert sample["status"] == "skipped"
     assert "the engine ran /usr/bin/runc" in sample["reason"]
     assert "nothing was measured" in outcome.output
+    assert lab.play("provision", suite=suite).changed == 1
 
 
 def test_a_missing_mount_never_measures_the_disk_below(lab, machine):

@@ -1,0 +1,42 @@
+"""The Pi's firmware cannot be emulated: cmdline.txt is read by a fake, and vcgencmd is one."""
+
+from driving import ROOT
+
+FIRMWARE = ROOT / "molecule/vm-aarch64/firmware"
+
+
+def test_the_booted_cmdline_is_mended_and_the_memory_cgroup_is_on(run, machine):
+    line = "console=tty1 console=ttyAMA0 root=LABEL=system rootwait cgroup_enable=memory"
+    assert machine.file("/boot/firmware/cmdline.txt").content_string == f"{line}\n"
+    backup = machine.file("/boot/firmware/cmdline.txt.before-testbed").content
+    assert backup == (FIRMWARE / "boot/firmware/cmdline.txt").read_bytes()
+    stub = machine.file("/boot/cmdline.txt").content
+    assert stub == (FIRMWARE / "boot/cmdline.txt").read_bytes()
+    assert "memory" in run.host()["kernel"]["controllers"]
+
+
+def test_a_hot_board_cools_and_a_throttled_sample_is_kept_and_repeated(lab, machine):
+    machine.check_output(
+        'mkdir -p /run/firmware; cd /run/firmware; echo "temp=81.0\'C" >measure_temp; '
+        "printf 'throttled=%s\\n' 0x0 0x50000 0x0 0x0 unreadable unreadable >get_throttled"
+    )
+    suite = "stacks: native\nrepetitions: 2\nwarmup: 0\nworkloads: lifecycle"
+    outcome = lab.play("benchmark", suite=suite)
+    assert "waiting for the board to cool from 81.0" in outcome.output
+    throttled, repeated, unknown = outcome.samples()
+    assert (throttled["block"], throttled["status"], throttled["metrics"]) == (0, "rejected", {})
+    assert "under-voltage, throttling" in throttled["reason"]
+    assert (repeated["block"], repeated["flags"]) == (0, ["emulated"])
+    assert repeated["health"]["after"] == {
+        "temperature": 48.2,
+        "clock": 1500398464,
+        "throttled": 0,
+        "under_voltage": False,
+    }
+    assert "throttling-unknown" in unknown["flags"]
+
+
+def test_a_folder_on_the_card_serves_as_microsd(lab, machine):
+    suite = "stacks: native\nworkloads: {name: fio, storage: microsd}"
+    on_card = {"microsd": {"path": "/var/lib/testbed/mnt/microsd"}}
+    assert "0 of them skipped" in lab.play("preflight", suite=suite, testbed_storage=on_card).output
