@@ -5,8 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from testbed.host import health, layout, tuning
-from testbed.host.errors import Refusal
-from testbed.host.provision import cmdline, volumes
+from testbed.host.provision import boot, cmdline, volumes
 
 ON = cmdline.MEMORY_ON
 STOCK = "console=serial0,115200 console=tty1 root=PARTUUID=ab-02 rootwait"
@@ -49,6 +48,10 @@ def test_editing_twice_is_editing_once(words):
         ),
         ({"firmware/cmdline.txt": "root=/dev/other", "cmdline.txt": STOCK}, "cmdline.txt"),
         ({"config.txt": "cmdline=mine.txt", "mine.txt": STOCK, "cmdline.txt": STOCK}, "mine.txt"),
+        (
+            {"config.txt": "[pi5]\ncmdline=5.txt", "5.txt": STOCK, "cmdline.txt": STOCK},
+            "cmdline.txt",
+        ),
     ],
 )
 def test_the_booted_file_is_found(tmp_path, files, booted):
@@ -56,8 +59,26 @@ def test_the_booted_file_is_found(tmp_path, files, booted):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert cmdline.booted(tmp_path, f"coherent_pool=1M {STOCK}") == tmp_path / booted
-    with pytest.raises(Refusal, match="no cmdline.txt"):
-        cmdline.booted(tmp_path, "root=/dev/nfs")
+    assert cmdline.booted(tmp_path, "root=/dev/nfs") is None
+
+
+@pytest.fixture
+def ledger(tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "STATE", tmp_path)
+    monkeypatch.setattr(layout, "LEDGER", tmp_path / "ledger.json")
+
+
+@pytest.mark.parametrize("by_hand", ["", " quiet"])
+def test_reset_gives_the_operator_their_command_line_back(tmp_path, ledger, by_hand):
+    path, original = tmp_path / "cmdline.txt", f"{STOCK} cgroup_disable=memory"
+    path.write_text(original)
+    (tmp_path / "cmdline.txt.before-testbed").write_text("")
+    boot.edit(path, (ON,), check=False)
+    assert (tmp_path / "cmdline.txt.before-testbed").read_text() == original
+    if by_hand:
+        path.write_text(path.read_text().strip() + by_hand)
+    boot.withdraw(check=False)
+    assert sorted(path.read_text().split()) == sorted((original + by_hand).split())
 
 
 @pytest.mark.parametrize(
@@ -108,12 +129,10 @@ def test_a_shared_kernel_is_left_alone(processor):
     assert processor() == ["ondemand", "powersave", "0"]
 
 
-def test_fstab_keeps_every_line_but_ours(tmp_path, monkeypatch):
+def test_fstab_keeps_every_line_but_ours(tmp_path, monkeypatch, ledger):
     theirs = b"# caf\xe9 /ours\nUUID=1   /  ext4 defaults 0 1\n#x /ours y\n"
     (tmp_path / "fstab").write_bytes(theirs)
     monkeypatch.setattr(volumes, "FSTAB", tmp_path / "fstab")
-    monkeypatch.setattr(layout, "STATE", tmp_path)
-    monkeypatch.setattr(layout, "LEDGER", tmp_path / "ledger.json")
     monkeypatch.setattr(layout, "has_systemd", lambda: False)
     for entry in ("UUID=2 /ours xfs nofail", "UUID=3 /ours ext4 nofail"):
         assert volumes.set_fstab("/ours", entry, check=False)

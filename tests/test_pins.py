@@ -70,6 +70,7 @@ def test_a_wrong_digest_never_enters_the_cache(settings):
         ({"url": URL}, "`testbed pin tool 1.10 --into all.yml`"),
         ({"url": URL, "digests": {"arm64": DIGEST}}, "no digest for amd64.*--arch amd64"),
         ({"url": URL, "version": 1.1}, "put it in quotes"),
+        ({"go": "x.invalid/tool", "version": "latest"}, "an exact version"),
         ({"url": URL, "package": "tool"}, "exactly one source"),
         ({"url": "https://x.invalid/{os}"}, "only {version}"),
         ({"package": "tool", "program": "../../bin/sh"}, "not a path inside"),

@@ -8,6 +8,7 @@ from testbed.planning import plan
 
 def place(path, fstype="ext4", disks=("sda",), **other):
     facts = {"path": path, "exists": True, "fstype": fstype, "source": "/dev/x", "options": "rw"}
+    facts.update(unmounted=None, on_system=False)
     return {**facts, "disks": list(disks), "free": 10 << 30, **other}
 
 
@@ -140,6 +141,8 @@ def test_own_is_what_the_inventory_declares(make, survey):
     [
         (place("/mnt"), "on sda, which is no nvme device"),
         (place("/mnt", disks=["nvme0n1", "sda"]), "no nvme device"),
+        (place("/mnt", disks=["nvme0n1"], on_system=True), "system_disk: true"),
+        (place("/mnt", disks=["nvme0n1"], unmounted="/mnt"), "is not mounted"),
         (place("/mnt", exists=False), "there is no folder /mnt"),
     ],
 )

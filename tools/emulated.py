@@ -92,7 +92,7 @@ def _create(name: str, kind: str, mirror: str) -> None:
     contents = hosts.make_keys(name)
     (state / "base").symlink_to(base)
     run("cp", "--sparse=always", base / "system.raw", state)
-    for disk, size in (("data", "1G"), ("spare", "512M")):
+    for disk, size in (("data", "512M"), ("spare", "512M")):
         run("truncate", "--size", size, state / f"{disk}.raw")
     if kind == "aarch64":
         run("qemu-system-aarch64", *_COMMON, *_PI, "-M", f"dumpdtb={state}/pi.dtb")

@@ -11,10 +11,10 @@
 # container without a network. No workload uses a network, so it is turned off.
 __testbed_pin_sets:
   # The makers' own releases. The digests are those that other public projects record for them.
+  # A component that a set does not name comes from the set of the host's own release.
   upstream:
     components:
       podman: {package: podman}
-      virtiofsd: {package: virtiofsd}
       docker:
         version: "28.5.2"
         url: https://download.docker.com/linux/static/stable/{machine}/docker-{version}.tgz

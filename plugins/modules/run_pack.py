@@ -13,7 +13,12 @@ from ..module_utils.host import runs
 def act(module: AnsibleModule) -> dict[str, Any]:
     if module.check_mode:
         return {"changed": True}
-    return {"changed": True, "archive": str(runs.pack(module.params["run"]))}
+    archive = runs.pack(module.params["run"])
+    return {
+        "changed": True,
+        "archive": str(archive),
+        "receipt": str(archive.with_name(runs.RECEIPT)),
+    }
 
 
 if __name__ == "__main__":

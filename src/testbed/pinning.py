@@ -19,22 +19,29 @@ _SHIPPED = Path(__file__).resolve().parents[2] / "group_vars/all/pins.yml"
 _KEY = "testbed_components"
 
 
-def _holders(node: Any) -> list[Any]:
-    if not isinstance(node, Mapping):
-        return []
-    return [node] if _KEY in node else [found for v in node.values() for found in _holders(v)]
+def _mentions(node: Any) -> int:
+    return (_KEY in node) + sum(map(_mentions, node.values())) if isinstance(node, Mapping) else 0
+
+
+def _within(parent: Any, key: str, into: Path) -> Any:
+    parent[key] = parent.get(key) or {}
+    if not isinstance(parent[key], Mapping):
+        raise Refusal(f"{into}: {key} is not `key: value` pairs; mend it")
+    return parent[key]
 
 
 def _entries(document: Any, into: Path) -> Any:
-    """The file's `testbed_components`, in a variables file or in a YAML inventory."""
-    holders = _holders(document)
-    if len(holders) > 1:
-        raise Refusal(f"{into} sets {_KEY} in several places; pin into a file that has one")
-    holder = holders[0] if holders else document
-    if not holders and "all" in document:
-        document["all"]["vars"] = holder = document["all"].get("vars") or {}
-    holder[_KEY] = holder.get(_KEY) or {}
-    return holder[_KEY]
+    """The `testbed_components` of a file of variables, or of the group `all` in an inventory."""
+    groups = [group for group in document.values() if isinstance(group, Mapping)]
+    holder = document
+    if "all" in document or any({"hosts", "children"} & {*group} for group in groups):
+        holder = _within(_within(document, "all", into), "vars", into)
+    if _mentions(document) > (_KEY in holder):
+        raise Refusal(
+            f"{into} sets {_KEY} for a host or group, which would hide this pin; move that under "
+            "all.vars, or pin into that host's or group's own file of variables"
+        )
+    return _within(holder, _KEY, into)
 
 
 def pin(
@@ -52,7 +59,7 @@ def pin(
         raise Refusal(f"{into} is not a YAML file of variables, or a YAML inventory")
     entries = _entries(document, into)
     shipped = source.load(_SHIPPED).value["__testbed_pin_sets"]["upstream"]["components"]
-    old = entries.get(name) or shipped.get(name, {})
+    old = _within(entries, name, into) or shipped.get(name, {})
     told = given if "url" in given or "file" in given else old
     origin = {key: told[key] for key in ("url", "file") if key in told}
     if len(origin) != 1:

@@ -12,6 +12,7 @@ def test_reset_refuses_to_delete_results_that_were_never_fetched(lab, machine):
 def test_reset_takes_ours_and_leaves_the_operators(lab, machine):
     original = machine.file("/etc/docker/daemon.json.before-testbed").content
     machine.check_output("docker import /var/lib/testbed/images/*.tar.gz mine:1")
+    machine.check_output("echo mine >/opt/testbed/notes")
     theirs = machine.check_output("docker run -d --network=none mine:1 sleep 600")
 
     assert lab.play("reset", "--check").changed == 1
@@ -23,6 +24,8 @@ def test_reset_takes_ours_and_leaves_the_operators(lab, machine):
     assert "need these, which stay" in output
     assert machine.file("/etc/docker/daemon.json").content == original
     assert machine.file("/etc/containers/containers.conf").contains('runtime = "runc"')
+    assert machine.file("/opt/testbed").listdir() == ["notes"]
+    machine.check_output("rm -r /opt/testbed")
     assert not machine.exists("podman")
     assert not machine.exists("mmdebstrap")
     left = machine.check_output(

@@ -11,9 +11,9 @@ NAME, STORAGE = {"vm-x86_64": ("server", "nvme"), "vm-aarch64": ("pi", "microsd"
 
 
 def pytest_collection_modifyitems(items):
-    """A file that is named after one machine is for that machine alone."""
-    other = "_server" if NAME == "pi" else "_pi"
-    items[:] = [item for item in items if not item.path.stem.endswith(other)]
+    """The mark `only` gives a test to one machine."""
+    mine = pytest.mark.only(NAME).mark
+    items[:] = [item for item in items if item.get_closest_marker("only", mine) == mine]
 
 
 @pytest.fixture(scope="session")
@@ -52,5 +52,5 @@ def disk_tools(machine):
     machine.check_output(
         "echo update_initramfs=no >/etc/initramfs-tools/update-initramfs.conf && "
         "DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends "
-        "fdisk lvm2 mdadm"
+        + ("fdisk lvm2 mdadm" if NAME == "server" else "fdisk")
     )

@@ -1,5 +1,7 @@
 """The scenario's run, on a machine that was provisioned and then rebooted."""
 
+import pytest
+
 TUNED = (
     "cat /sys/kernel/mm/transparent_hugepage/enabled; swapon --show=NAME,PRIO --noheadings; "
     "systemctl is-active apt-daily.timer;:"
@@ -37,6 +39,7 @@ def test_tuning_held_for_the_run_and_was_put_back(run, machine):
     assert " ".join(machine.check_output(TUNED).split()) == UNTUNED
 
 
+@pytest.mark.only("server")
 def test_tuning_is_put_back_after_the_runner_is_killed(run, lab, machine):
     suite = "stacks: native\nworkloads: {name: command, params: {argv: sleep 30}}"
     with lab.start("benchmark", suite=suite) as process:

@@ -1,7 +1,9 @@
 """The Pi's firmware cannot be emulated: cmdline.txt is read by a fake, and vcgencmd is one."""
 
+import pytest
 from driving import ROOT
 
+pytestmark = pytest.mark.only("pi")
 FIRMWARE = ROOT / "molecule/vm-aarch64/firmware"
 
 

@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.only("server")
+
+
 def test_the_chosen_cgroup_mode_was_booted_through_grub(run):
     kernel = run.host()["kernel"]
     assert kernel["cgroups"] == "v1"
@@ -16,5 +21,4 @@ def test_without_consent_it_says_what_waits_for_a_reboot(lab, machine):
     )
     assert "A reboot is needed for cgroups v2" in outcome.output
     assert machine.check_output(boot) == before
-    lab.play("provision", suite="stacks: native\nworkloads: lifecycle")
-    assert not machine.file("/boot/grub/grub.cfg").contains("cgroup_hierarchy=1")
+    assert machine.file("/boot/grub/grub.cfg").contains("cgroup_hierarchy=1")

@@ -60,7 +60,13 @@ def refused(lab, name, consent, disk="spare", storage="nvme", length=-1):
     return outcome.output
 
 
-@pytest.mark.parametrize("use", USES)
+@pytest.mark.parametrize(
+    "use",
+    [
+        *("mounted", "swap", "hidden", "fstab"),
+        *(pytest.param(use, marks=pytest.mark.only("server")) for use in ("lvm", "raid")),
+    ],
+)
 def test_a_disk_in_use_is_refused_whatever_the_consent(lab, name, machine, disk_tools, use):
     begin, end, message = USES[use]
     on_spare(machine, f"blkdiscard -f $D && partx -u $D 2>/dev/null; {begin}")
@@ -84,6 +90,12 @@ def test_formatting_needs_consent(lab, name):
     assert "add `format: true`" in refused(lab, name, {})
 
 
+def test_data_of_no_known_kind_is_refused(lab, name, machine):
+    on_spare(machine, "echo precious | dd of=$D bs=512 seek=4000 conv=fsync")
+    assert "holds data (of no known kind)" in refused(lab, name, {"format": True})
+
+
+@pytest.mark.only("server")
 def test_foreign_data_needs_its_own_wipe(lab, name, machine, disk_tools):
     on_spare(machine, f"{PART}mkfs.ext4 -qF $P")
     output = refused(lab, name, {"format": True, "wipe": "data-" + "0" * 12})

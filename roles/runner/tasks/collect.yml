@@ -22,6 +22,12 @@
     archive: "{{ __runner_fetched.dest }}"
     dest: "{{ __runner_followed.folder }}/hosts/{{ inventory_hostname }}"
 
+- name: The host knows that they are safe
+  ansible.builtin.file:
+    path: "{{ __runner_packed.receipt }}"
+    state: touch
+    mode: "0600"
+
 - name: Write the summary and the report  # noqa: run-once[task]
   testbed.runtimes.run_report:
     folder: "{{ __runner_followed.folder }}"

@@ -14,6 +14,15 @@ TMPFS = STATE / "tmpfs"
 DOWNLOADS = STATE / "downloads"
 LEDGER = STATE / "ledger.json"
 TUNING = STATE / "tuning.json"
+MOUNTS = STATE / "mnt"
+OWN_DOCKER_CONFIG = PREFIX / "docker"
+OWN_DOCKER_DATA = STATE / "docker"
+OWN_CONTAINERD_DATA = STATE / "containerd"
+# All that reset deletes under PREFIX and STATE, beside the ledger and what that lists.
+OWNED = (
+    *(COMPONENTS, IMAGES, RUNS, LOCK, TMPFS, DOWNLOADS, TUNING, MOUNTS),
+    *(OWN_DOCKER_CONFIG, OWN_DOCKER_DATA, OWN_CONTAINERD_DATA),
+)
 OWN_DOCKER_SOCKET = "unix:///run/testbed-docker.sock"
 
 # The only folder that the testbed writes to inside a storage path.
@@ -44,7 +53,7 @@ def has_systemd() -> bool:
 
 def mount_point(storage: str) -> Path:
     """Where a disk that the testbed formatted is mounted."""
-    return STATE / "mnt" / storage
+    return MOUNTS / storage
 
 
 def own_docker_client(dockerd: Path) -> list[str]:

@@ -47,6 +47,17 @@ def holding(path: str | Path, mounts: list[Mount] | None = None) -> Mount:
     return max(reversed(above), key=lambda mount: len(mount.point))
 
 
+def unmounted(path: str, fstab: str) -> str | None:
+    """A mount point of fstab at or above `path` on which nothing is mounted."""
+    real = Path(os.path.realpath(path))
+    for fields in (line.split() for line in fstab.splitlines()):
+        if len(fields) > 1 and not fields[0].startswith("#"):
+            point = Path(unescape(fields[1]))
+            if point in (real, *real.parents) and holding(point).point != str(point):
+                return str(point)
+    return None
+
+
 def block_device(mount: Mount) -> Path | None:
     """The mount's device in sysfs. btrfs has a made-up number, so its source is asked too."""
     numbers = [mount.device]

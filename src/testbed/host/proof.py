@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from pathlib import Path
 from typing import Any, Mapping
 
 from . import inside, process
@@ -13,7 +14,7 @@ from .engines.container import Container
 from .errors import InvalidResult, Refusal, SampleFailed
 from .files import file_digest
 from .procfs import Process
-from .provision import components
+from .provision import components, own_docker
 from .transcript import Transcript
 
 DEADLINE = 25
@@ -62,6 +63,9 @@ def _installed(stack: Mapping[str, Any]) -> dict[str, Any]:
                 f"{part['binary'] or part['name']} is missing, or differs from its pin "
                 f"({part['source']})"
             )
+    dockerd = stack["components"].get("engine", {}).get("binary")
+    if dockerd and not own_docker.serving(Path(dockerd)):
+        raise InvalidResult(f"the service testbed-docker is not running {dockerd}")
     return found
 
 
@@ -74,13 +78,14 @@ def _running(sandbox: Container, digest: str) -> dict[str, Any]:
         return {"platform": "host"}
     tree = sandbox.processes()
     sentry = next((entry for entry in tree if entry.args[:1] == ("runsc-sandbox",)), None)
-    if sentry is None or file_digest(sentry.path("exe")) != digest:
-        raise InvalidResult(f"no process of {stack['binary']} is the sandbox's kernel")
+    if sentry is None:
+        raise InvalidResult("the container has no gVisor sandbox process")
     platform = _gvisor_platform(sentry, tree)
     if platform != stack["flags"].get("platform", platform):
         raise InvalidResult(f"gVisor runs on {platform}, not {stack['flags']['platform']}")
     _check_flags(stack, sentry)
-    return {"platform": platform}
+    # runsc itself in older releases, and a program that comes with it in newer ones.
+    return {"platform": platform, "sentry": file_digest(sentry.path("exe"))}
 
 
 def _gvisor_platform(sentry: Process, tree: list[Process]) -> str:

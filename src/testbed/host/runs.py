@@ -17,6 +17,9 @@ from typing import Any, Mapping
 from . import files, layout
 from .errors import Refusal
 
+# The control node leaves this beside the results, once it has them safely.
+RECEIPT = "fetched"
+
 
 def _take(descriptor: int, kind: int) -> bool:
     try:
@@ -45,7 +48,7 @@ def busy() -> str | None:
 def unfetched() -> list[str]:
     """The runs whose results exist only here."""
     results = sorted(layout.RUNS.glob("*/private/results"))
-    return [r.parents[1].name for r in results if not r.with_name("results.tar.gz").exists()]
+    return [r.parents[1].name for r in results if not r.with_name(RECEIPT).exists()]
 
 
 def start(plan: Mapping[str, Any], runner: bytes) -> int:

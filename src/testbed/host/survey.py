@@ -80,6 +80,8 @@ def place(path: str) -> dict[str, Any]:
         "path": os.path.realpath(path),
         "exists": os.path.isdir(path),
         "mount_point": mount.point,
+        "unmounted": mounts.unmounted(path, read_text("/etc/fstab") or ""),
+        "on_system": mount.device == mounts.holding("/").device,
         "fstype": mount.fstype,
         "source": mount.source,
         "options": mount.options,

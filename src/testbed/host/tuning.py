@@ -36,7 +36,8 @@ def _value(path: Path) -> str | None:
 
 def _writes(values: Mapping[Path, str]) -> Iterator[Step]:
     for path, new in values.items():
-        if path.exists():
+        # The files of a CPU that is offline cannot be read.
+        if _value(path) is not None:
             yield {"file": str(path), "old": _value(path), "new": new}
 
 
@@ -57,10 +58,23 @@ def _steps(name: str, value: Any) -> list[Step] | None:
     return list(found) or None
 
 
+def _swap_unit(area: str) -> str | None:
+    """The unit that set the area up. A zram device that was off needs it to come back."""
+    if not layout.has_systemd():
+        return None
+    unit = process.output(["systemd-escape", "--path", "--suffix=swap", area], 120).strip()
+    show = ["systemctl", "show", "--value", "--property=FragmentPath", unit]
+    return unit if process.output(show, 120).strip() else None
+
+
 def _swap_off() -> Iterator[Step]:
     for line in (read_text("/proc/swaps") or "").splitlines()[1:]:
         name, *_, priority = line.split()
         area = name.replace("\\040", " ")
+        unit = _swap_unit(area)
+        if unit:
+            yield {"do": ["systemctl", "stop", unit], "undo": ["systemctl", "start", unit]}
+            continue
         # The kernel numbers the areas without a priority of their own downwards from -2.
         keep = [] if priority.startswith("-") else [f"--priority={priority}"]
         yield {"do": ["swapoff", area], "undo": ["swapon", *keep, area], "swap": name}

@@ -71,6 +71,8 @@ def _pin(name: str, node: Node) -> dict[str, Any]:
         raise node.error("Podman has no download that stands alone; give a `package`")
     if "package" not in pin and "version" not in pin:
         raise node.error("the key 'version' is missing")
+    if "go" in pin and not re.fullmatch(r"v\d+\.\d+\.\d+([-+].+)?", pin["version"]):
+        raise fields["version"].error("a Go pin needs an exact version, such as v1.2.3")
     digests = fields["digests"].fields(MACHINES, "architecture") if "digests" in fields else {}
     pin["digests"] = {arch: entry.read(_DIGEST) for arch, entry in digests.items()}
     pin["split_off"] = ["docker-cli"] if name == "docker" else []

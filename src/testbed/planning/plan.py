@@ -23,7 +23,8 @@ def make(
     _check_host(survey, settings["cgroups"])
     system = survey["system"]
     pin_set = _pin_set(settings["pins"], pin_sets, system)
-    pinned = {**pin_sets[pin_set]["components"], **settings["components"]}
+    own = pin_sets[_pin_set("auto", pin_sets, system)]["components"]
+    pinned = {**own, **pin_sets[pin_set]["components"], **settings["components"]}
     resolved = [
         stacks.resolve(name, settings["variants"], pinned, survey)
         for name in settings["suite"]["stacks"]

@@ -63,7 +63,12 @@ def declared(setting: Node) -> dict[str, dict[str, Any]]:
 
 
 def _on_disk(node: Node) -> dict[str, Any]:
-    readers: dict[str, Any] = {**_PLACES, **_DEVICE_OPTIONS, "trim": units.switch}
+    readers: dict[str, Any] = {
+        **_PLACES,
+        **_DEVICE_OPTIONS,
+        "trim": units.switch,
+        "system_disk": units.switch,
+    }
     fields = node.fields(readers)
     if len(fields.keys() & _PLACES.keys()) != 1:
         raise node.error("give one of `path` (a folder), `serial` or `id` (a whole disk)")
@@ -112,7 +117,7 @@ def resolve(
         remedy = f"declare it under testbed_storage.{name} in the inventory"
         return {"kind": "folder", "skip": f"this host has no storage {name}; {remedy}"}
     place = survey["places"][name]
-    problem = _folder_problem(name, place, name in declarations)
+    problem = _folder_problem(name, place, entry)
     if problem and name in declarations:
         raise Refusal(f"testbed_storage.{name}.path: {problem}")
     if problem:
@@ -137,10 +142,12 @@ def _device(name: str, entry: Mapping[str, Any], found: Mapping[str, Any]) -> di
     }
 
 
-def _folder_problem(name: str, place: Mapping[str, Any], is_declared: bool) -> str | None:
+def _folder_problem(name: str, place: Mapping[str, Any], entry: Mapping[str, Any]) -> str | None:
     path, disks = place["path"], place["disks"]
-    if is_declared and not place["exists"]:
+    if entry and not place["exists"]:
         return f"there is no folder {path}; mount the disk there, or mend the path"
+    if place["unmounted"]:
+        return f"{place['unmounted']} is in /etc/fstab, but is not mounted; mount it"
     if place["fstype"] in _NOT_DISKS:
         return f"{path} is on {place['fstype']}, which is no disk; give a folder on a disk"
     prefix = DEVICE_NAMES.get(name)
@@ -148,6 +155,12 @@ def _folder_problem(name: str, place: Mapping[str, Any], is_declared: bool) -> s
         return (
             f"{path} is on {', '.join(disks) or place['source']}, which is no {name} device; "
             "mount the right disk there, or declare the folder as `disk`"
+        )
+    # A Pi's card usually is its system disk. Elsewhere, this is what a missing mount looks like.
+    if entry and name != "microsd" and place["on_system"] and not entry.get("system_disk"):
+        return (
+            f"{path} is on the system's own filesystem; mount the disk there, or add "
+            "`system_disk: true` if you mean to measure that"
         )
     return None
 

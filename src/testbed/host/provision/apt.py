@@ -130,7 +130,7 @@ class Apt:
         if self._has_lists():
             raise Unavailable(
                 f"the host's package sources have no {package}; add a source that has it, "
-                "or take it from testbed_pins: upstream"
+                "or give the component another source (docs/pins.md)"
             )
         if self._check:
             return Offer(package, pinned or "any", "")

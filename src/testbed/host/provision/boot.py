@@ -38,28 +38,30 @@ def waiting(machine: Mapping[str, Any], mode: str) -> dict[str, tuple[str, ...]]
 def ensure(machine: Mapping[str, Any], mode: str, check: bool) -> list[str]:
     """Make the next boot bring all that is `waiting`, and return the changes."""
     os.umask(0o022)
-    running = machine["kernel"]["command_line"]
-    wanted = waiting(machine, mode)
-    for what, tokens in wanted.items():
-        if set(tokens) <= set(cmdline.tokens(running)):
-            raise Refusal(
-                f"the kernel was booted with {' '.join(tokens)}, and still lacks {what}; "
-                "install a kernel and a systemd that support it"
-            )
-    pi = machine["hardware"]["raspberry_pi"] and not machine["system"]["shares_kernel"]
+    if machine["system"]["shares_kernel"]:
+        return []
+    running, wanted = machine["kernel"]["command_line"], waiting(machine, mode)
     # What an earlier provisioning wrote may be for another mode, and still await its reboot.
     added = [token for entry in ledger.read("cmdline").values() for token in entry["added"]]
     written = _GRUB.exists() or any(token.startswith("systemd.") for token in added)
-    options: tuple[str, ...] = (
-        _MODES[mode] if f"cgroups {mode}" in wanted or (written and mode != "keep") else ()
-    )
-    if pi:
-        return _edit(cmdline.booted(Path("/boot"), running), (cmdline.MEMORY_ON, *options), check)
-    if not options:
-        return []
-    if not shutil.which("update-grub", path="/usr/sbin:/sbin:/usr/bin"):
-        raise Refusal(f"the host has no GRUB; add {' '.join(options)} to its boot loader yourself")
+    options = _MODES[mode] if f"cgroups {mode}" in wanted or (written and mode != "keep") else ()
+    if machine["hardware"]["raspberry_pi"]:
+        changes = _on_pi(running, (cmdline.MEMORY_ON, *options), bool(wanted or options), check)
+    else:
+        changes = _through_grub(options, check) if options else []
+    asked = [token for tokens in wanted.values() for token in tokens]
+    if asked and not changes and cmdline.in_force(asked, running):
+        raise Refusal(
+            f"the kernel was booted with {' '.join(asked)}, and still lacks "
+            f"{' and '.join(wanted)}; use a kernel and a systemd that support it"
+        )
+    return changes
+
+
+def _through_grub(options: tuple[str, ...], check: bool) -> list[str]:
     line = " ".join(options)
+    if not shutil.which("update-grub", path="/usr/sbin:/sbin:/usr/bin"):
+        raise Refusal(f"the host has no GRUB; add {line} to its boot loader yourself")
     changes = ledger.own_file(_GRUB, f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {line}"\n', check)
     if changes or line not in (files.read_text("/boot/grub/grub.cfg") or ""):
         changes.append("update-grub")
@@ -68,20 +70,35 @@ def ensure(machine: Mapping[str, Any], mode: str, check: bool) -> list[str]:
     return changes
 
 
-def _edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
-    old = path.read_text()
+def _on_pi(running: str, options: tuple[str, ...], needed: bool, check: bool) -> list[str]:
+    path = cmdline.booted(Path("/boot"), running)
+    if path:
+        return edit(path, options, check)
+    if needed:
+        raise Refusal(
+            "no cmdline.txt under /boot has the running kernel's root=; mount the boot partition, "
+            f"or add {' '.join(options)} to the kernel command line yourself, and reboot"
+        )
+    return []
+
+
+def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
+    old = path.read_bytes().decode()
     new, left_out = cmdline.edit(old, options)
     if new == old:
         return []
     if not check:
-        if not files.backup(path).exists():
-            files.write_synced(files.backup(path), path.read_bytes())
-        original = files.backup(path).read_text()
-        before = ledger.read("cmdline").get(str(path), {"written": old, "pristine": True})
+        before = ledger.read("cmdline").get(str(path))
+        if not before:
+            files.replace(files.backup(path), old.encode())
+            before = {"original": old, "written": old, "added": [], "displaced": []}
+        was, now = {*cmdline.tokens(old.partition("\n")[0])}, {*cmdline.tokens(new)}
         entry = {
+            # None once somebody else has edited the file.
+            "original": before["original"] if before["written"] == old else None,
             "written": new,
-            "added": sorted({*before.get("added", []), *options} - {*cmdline.tokens(original)}),
-            "pristine": before["pristine"] and before["written"] == old,
+            "added": sorted({*before["added"], *(now - was)}),
+            "displaced": sorted({*before["displaced"], *(was - now - {*before["added"]})}),
         }
         ledger.note("cmdline", {str(path): entry})
         files.replace(path, new.encode())
@@ -94,16 +111,18 @@ def withdraw(check: bool) -> list[str]:
     changes = []
     for name, entry in ledger.read("cmdline").items():
         path = Path(name)
-        if not files.backup(path).exists():
-            continue
-        changes.append(f"{path}: take back the testbed's options")
+        text = path.read_bytes().decode()
+        if entry["original"] and text in (entry["written"], entry["original"]):
+            old = entry["original"]
+        else:
+            old = cmdline.edit(text, entry["displaced"], {*entry["added"]} - {*entry["displaced"]})[
+                0
+            ]
+        if old != text:
+            changes.append(f"{path}:\n-{text.strip()}\n+{old.strip()}")
         if not check:
-            text = path.read_text()
-            if entry["pristine"] and text == entry["written"]:
-                files.replace(path, files.backup(path).read_bytes())
-            else:
-                files.replace(path, cmdline.edit(text, (), entry["added"])[0].encode())
-            files.backup(path).unlink()
+            files.replace(path, old.encode())
+            files.backup(path).unlink(missing_ok=True)
     if str(_GRUB) in ledger.read("files"):
         changes.append(f"remove {_GRUB}, and update-grub")
         if not check:

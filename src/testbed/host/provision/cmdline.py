@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Sequence
+from typing import Iterable, Sequence
 
-from ..errors import Refusal
 from ..files import read_text
 
 MEMORY_ON, MEMORY_OFF = "cgroup_enable=memory", "cgroup_disable=memory"
@@ -22,22 +21,41 @@ def _root(line: str) -> list[str]:
     return [token for token in tokens(line) if token.startswith("root=")][-1:]
 
 
-def booted(boot: Path, running: str) -> Path:
+def in_force(wanted: Sequence[str], running: str) -> bool:
+    """Whether a command line has the tokens, and does not take the memory cgroup back after."""
+    words = tokens(running)
+    memory = [token for token in words if token in (MEMORY_ON, MEMORY_OFF)]
+    return set(wanted) <= set(words) and (MEMORY_ON not in wanted or memory[-1] == MEMORY_ON)
+
+
+def _settings(config: Path, depth: int = 0) -> dict[str, str]:
+    """What config.txt and its includes set for a Pi 4 on an ordinary boot."""
+    found: dict[str, str] = {}
+    applies = True
+    for line in map(str.strip, (read_text(config) or "").splitlines()):
+        if line.startswith("["):
+            applies = line in ("[all]", "[pi4]")
+        elif applies and line.startswith("include ") and depth < 4:
+            found.update(_settings(config.parent / line[8:].strip(), depth + 1))
+        elif applies:
+            key, _, value = line.partition("=")
+            found[key] = value
+    return found
+
+
+def booted(boot: Path, running: str) -> Path | None:
     """The file whose root= is that of the running kernel. Others are stubs or leftovers."""
     for folder in (boot / name for name in _FOLDERS):
-        configs = "\n".join(read_text(path) or "" for path in sorted(folder.glob("*.txt")))
-        names = re.findall(r"^\s*cmdline=(\S+)", configs, re.M)
-        for path in (folder / name for name in (*reversed(names), "cmdline.txt")):
+        settings = _settings(folder / "config.txt")
+        name = settings.get("cmdline", "cmdline.txt")
+        for path in (folder / f"{settings.get('os_prefix', '')}{name}".lstrip("/"), folder / name):
             root = _root((read_text(path) or "").partition("\n")[0])
             if root and root == _root(running):
                 return path
-    raise Refusal(
-        f"no cmdline.txt under {boot} has the running kernel's {''.join(_root(running))}; "
-        "mount the boot partition, or edit the kernel command line yourself"
-    )
+    return None
 
 
-def edit(text: str, add: Sequence[str], remove: Sequence[str] = ()) -> tuple[str, list[str]]:
+def edit(text: str, add: Sequence[str], remove: Iterable[str] = ()) -> tuple[str, list[str]]:
     """The text as one line with `add`, and the tokens of stray lines that were left out.
 
     The firmware never read a second line, so only its cgroup options are moved up: any other

@@ -10,7 +10,7 @@ from . import docker_config, ledger
 
 SERVICES = ("testbed-docker", "testbed-containerd")
 _UNITS = Path("/etc/systemd/system")
-_CONFIG = layout.PREFIX / "docker"
+_CONFIG = layout.OWN_DOCKER_CONFIG
 _CONTAINERD = "/run/testbed-containerd"
 
 
@@ -28,7 +28,7 @@ def _files(programs: Path, runtimes: Mapping[str, Any]) -> dict[Path, str]:
     daemon = {
         "hosts": [layout.OWN_DOCKER_SOCKET],
         "containerd": f"{_CONTAINERD}/containerd.sock",
-        "data-root": str(layout.STATE / "docker"),
+        "data-root": str(layout.OWN_DOCKER_DATA),
         "exec-root": "/run/testbed-docker",
         "pidfile": "/run/testbed-docker.pid",
         "group": "root",
@@ -38,7 +38,7 @@ def _files(programs: Path, runtimes: Mapping[str, Any]) -> dict[Path, str]:
         "runtimes": runtimes,
     }
     containerd = (
-        f'version = 2\nroot = "{layout.STATE}/containerd"\nstate = "{_CONTAINERD}"\n'
+        f'version = 2\nroot = "{layout.OWN_CONTAINERD_DATA}"\nstate = "{_CONTAINERD}"\n'
         'disabled_plugins = ["io.containerd.grpc.v1.cri", "io.containerd.internal.v1.opt"]\n'
         f'[grpc]\naddress = "{_CONTAINERD}/containerd.sock"\n'
     )
@@ -58,6 +58,13 @@ def _files(programs: Path, runtimes: Mapping[str, Any]) -> dict[Path, str]:
     }
 
 
+def serving(dockerd: Path) -> bool:
+    """Whether the running daemon is this very file. All versions share one service and socket."""
+    show = ["systemctl", "show", "--value", "--property=MainPID", SERVICES[0]]
+    program = Path("/proc", process.output(show, 120).strip(), "exe")
+    return program.exists() and dockerd.exists() and program.samefile(dockerd)
+
+
 def ensure(dockerd: Path, runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | None]:
     """Returns the changes, and why Docker is unusable if it is. It is ours to restart."""
     known = docker_config.read(_CONFIG / "daemon.json").get("runtimes", {})
@@ -67,7 +74,7 @@ def ensure(dockerd: Path, runtimes: Mapping[str, Any], check: bool) -> tuple[lis
         for change in ledger.own_file(path, text, check)
     ]
     client = layout.own_docker_client(dockerd)
-    if not changes and docker_config.knows(client, runtimes):
+    if not changes and serving(dockerd) and docker_config.knows(client, runtimes):
         return [], None
     if not check:
         process.output(["systemctl", "daemon-reload"], 300)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import pwd
 import shutil
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Reset:
 
     def run(self) -> None:
         _refuse_to_lose_results()
-        if not layout.STATE.exists() or not any(layout.STATE.iterdir()):
+        if not any(path.exists() for path in (*layout.OWNED, layout.LEDGER)):
             return
         if not self._check:
             self.changes += tuning.restore()
@@ -42,12 +43,23 @@ class Reset:
         if layout.has_systemd() and not self._check:
             process.output(["systemctl", "daemon-reload"], 300)
         self._packages(in_use)
-        self._delete(layout.PREFIX)
+        self._own_folders()
+
+    def _own_folders(self) -> None:
+        """Only what the testbed puts there: the operator may keep more in these two folders."""
+        owned = [*layout.OWNED, *layout.STATE.glob("testbed-*.id")]
+        folders = [Path(name) for name in ledger.read("folders")]
         # The ledger goes last, so that a reset that was cut short can be run again.
-        for path in sorted(layout.STATE.iterdir(), key=lambda path: path == layout.LEDGER):
+        for path in (*owned, layout.LEDGER):
             self._delete(path)
-        if not self._check and mounts.holding(layout.STATE).point != str(layout.STATE):
-            layout.STATE.rmdir()
+        for folder in (layout.PREFIX, layout.STATE):
+            rest = set(folder.glob("*")) - {*owned, layout.LEDGER, *folders}
+            if rest:
+                self.kept.append(f"{folder} stays, for it also holds {min(rest).name}")
+            elif (
+                folder.exists() and not self._check and mounts.holding(folder).point != str(folder)
+            ):
+                folder.rmdir()
 
     def _clear_engine(self, name: str) -> bool:
         """Remove our sandboxes and images, and say whether the operator has any of their own."""
@@ -73,7 +85,7 @@ class Reset:
                 self.changes.append(f"{name} rmi {image}")
                 if not self._check:
                     listed("rmi", image)
-        return bool(theirs or listed("volume", "ls", "-q"))
+        return bool(theirs or listed("volume", "ls", "-q") or _used_without_root(name))
 
     def _storage(self) -> None:
         for name in ledger.read("folders"):
@@ -118,6 +130,11 @@ class Reset:
             shutil.rmtree(path)
         else:
             path.unlink()
+
+
+def _used_without_root(engine: str) -> bool:
+    store = ".local/share/containers/storage" if engine == "podman" else ".local/share/docker"
+    return any(Path(user.pw_dir, store).is_dir() for user in pwd.getpwall() if user.pw_uid)
 
 
 def _refuse_to_lose_results() -> None:
