@@ -17,7 +17,7 @@ from ..errors import Refusal
 from . import apt, debian, docker_config
 
 # The workload tools, each with the release that Debian 13 has. A build with another one says so.
-PACKAGES = {"fio": "3.39", "sysbench": "1.0.20"}
+PACKAGES = {"fio": "3.39", "sysbench": "1.0.20", "busybox": "1.37.0"}
 OPTIONS = (
     "--variant=essential",
     f'--customize-hook=mkdir -p "$1{layout.DATA_MOUNT}" "$1/dev/shm"',
