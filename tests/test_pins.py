@@ -18,6 +18,7 @@ from serving import serve
 from testbed import bundle, downloads
 from testbed.cli import main
 from testbed.host.errors import Refusal
+from testbed.host.provision.image import PACKAGES
 from testbed.image_cache import ImageCache
 from testbed.planning import pins, storage
 from testbed.planning.source import Node
@@ -158,7 +159,7 @@ def test_a_rebuilt_image_with_other_versions_says_so(settings):
     def build(**packages):
         cache.folder.mkdir(parents=True)
         cache.archive({"digest": DIGEST}).write_bytes(gzip.compress(PROGRAM))
-        differences = cache.admit({"digest": DIGEST, "packages": packages})
+        differences = cache.admit({"digest": DIGEST, "packages": {**PACKAGES, **packages}})
         shutil.rmtree(cache.folder)
         return differences
 

@@ -7,7 +7,7 @@ import re
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Collection, Sequence
 
 from .. import process
 from ..errors import Refusal, Unavailable
@@ -165,19 +165,23 @@ class Apt:
             self.do("apt-mark", "hold", *loose)
         return [f"hold {name}" for name in loose]
 
+    def _with_dependencies(self, packages: Collection[str]) -> set[str]:
+        query = ["depends", "--recurse", "--installed", "--important"]
+        tree = self.do("apt-cache", *query, *packages) if packages else ""
+        return {*packages, *re.findall(r"^([^\s<]+)$", tree, re.M)}
+
     def remove(self, packages: Sequence[str], keep: Sequence[str]) -> list[str]:
         """Remove those of `packages` that neither `keep` nor any other package depends on."""
-        doomed = set(packages) - set(keep)
+        doomed = set(packages) - self._with_dependencies(keep)
         while doomed:
             trial = ["--simulate", "--allow-change-held-packages", "remove", *sorted(doomed)]
-            plan = self.do("apt-get", *_UNATTENDED, "--no-auto-remove", *trial)
+            # apt 2 would remove what depends on them too; apt 3 may refuse instead.
+            plan = self._patiently("apt-get", *_UNATTENDED, "--no-auto-remove", *trial)
             # An `Inst` means that apt would put something else in a package's place.
-            needed_by = set(re.findall(r"^Remv (\S+)", plan, re.M)) - doomed
-            if not needed_by and not re.search(r"^Inst ", plan, re.M):
+            needed_by = set(re.findall(r"^Remv (\S+)", plan.text, re.M)) - doomed
+            if plan.status == 0 and not needed_by and not re.search(r"^Inst ", plan.text, re.M):
                 break
-            query = ["depends", "--recurse", "--installed", "--important"]
-            tree = self.do("apt-cache", *query, *(needed_by or set(installed()) - doomed))
-            needed = set(re.findall(r"^([^\s<]+)$", tree, re.M)) & doomed
+            needed = self._with_dependencies(needed_by or set(installed()) - doomed) & doomed
             doomed = doomed - needed if needed else set()
         if doomed and not self._check:
             self.do("apt-get", *_UNATTENDED, "--no-auto-remove", "remove", *sorted(doomed))

@@ -90,11 +90,13 @@ class Reset:
     def _storage(self) -> None:
         for name in ledger.read("folders"):
             self._delete(Path(name))
-        for point in ledger.read("mounts"):
+        # Docker may have bound its folder onto itself.
+        for point in (*ledger.read("mounts"), str(layout.OWN_DOCKER_DATA)):
             if mounts.holding(point).point == point:
                 self.changes.append(f"unmount {point}")
                 if not self._check:
                     process.output(["umount", point], 600)
+        for point in ledger.read("mounts"):
             self.changes += volumes.set_fstab(point, None, self._check)
 
     def _packages(self, engines_in_use: list[str]) -> None:
