@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MIRROR
 BIN := .venv/bin
 
-.PHONY: demo test test-vm lint unit scenario setup host-tools clean
+.PHONY: demo test test-vm test-microvm vm-tools lint unit scenario setup host-tools clean
 .NOTPARALLEL:
 
 demo: setup host-tools
@@ -27,11 +27,19 @@ unit: setup
 scenario: setup host-tools
 	$(BIN)/molecule test </dev/null
 
-test-vm: setup
-	@tools/packages.sh mmdebstrap=mmdebstrap ssh=openssh-client debian-archive-keyring \
-		qemu-system-x86 qemu-system-arm qemu-user-static fdtput=device-tree-compiler \
-		sfdisk=fdisk debugfs=e2fsprogs
+test-vm: setup vm-tools
+	@tools/packages.sh qemu-system-arm qemu-user-static fdtput=device-tree-compiler
 	@$(MAKE) --no-print-directory --jobs=2 --keep-going --file=molecule/Makefile
+
+test-microvm: setup
+	@$(BIN)/python -m tools.guest_files check
+	@$(MAKE) --no-print-directory vm-tools
+	@tools/packages.sh zstd=zstd cpio=cpio kmod
+	$(BIN)/molecule test --scenario-name microvm </dev/null
+
+vm-tools:
+	@tools/packages.sh mmdebstrap=mmdebstrap ssh=openssh-client debian-archive-keyring \
+		qemu-system-x86 sfdisk=fdisk debugfs=e2fsprogs
 
 setup: .venv/.installed
 

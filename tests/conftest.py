@@ -2,10 +2,13 @@ import copy
 from pathlib import Path
 
 import pytest
+from hosts import place
 from hypothesis import settings
 from ruamel.yaml import YAML
 
-from testbed.planning import stacks, suite
+from testbed.planning import pins as own_pins
+from testbed.planning import plan, stacks, suite, variants
+from testbed.planning.source import Node
 
 ROOT = Path(__file__).parents[1]
 
@@ -26,10 +29,10 @@ def catalogue():
 
 @pytest.fixture
 def read_suite(tmp_path, catalogue):
-    def read(text):
+    def read(text, known=None):
         path = tmp_path / "mine.yml"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return suite.load(path, stacks.names(catalogue["variants"]))
+        return suite.load(path, stacks.names(known or catalogue["variants"]))
 
     return read
 
@@ -54,3 +57,52 @@ def sample():
         return copy.deepcopy({**record, **other})
 
     return make
+
+
+@pytest.fixture
+def survey():
+    return {
+        "system": {
+            "id": "debian",
+            "version": "13",
+            "name": "Some Linux",
+            "package_arch": "amd64",
+            "systemd": True,
+            "shares_kernel": False,
+            "hypervisor": "none",
+            "wsl": None,
+        },
+        "hardware": {
+            "arch": "x86_64",
+            "cpus": [0, 1],
+            "memory": 4 << 30,
+            "kvm_device": False,
+            "raspberry_pi": False,
+            "gic": None,
+        },
+        "kernel": {"controllers": ["cpu", "cpuset"], "cgroups": "v2"},
+        "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
+        "docker_obstacle": None,
+        "busy": None,
+        "devices": {},
+        "kvm_module": None,
+        "kvm_obstacle": None,
+        "nodes": [],
+    }
+
+
+@pytest.fixture
+def make(read_suite, survey, catalogue):
+    def planned(stacks="podman/runc", workloads="lifecycle", pins="auto", storage=None, **own):
+        components = own_pins.declared(Node(own.get("components"), "hosts.yml"))
+        names = [*catalogue["pin_sets"]["upstream"]["components"], *components]
+        known = catalogue["variants"]
+        known = {**known, **variants.declared(Node(own.get("variants"), "hosts.yml"), known, names)}
+        suite = read_suite(f"stacks: [{stacks}]\nworkloads: [{workloads}]", known)
+        settings = {
+            **{"suite": suite, "pins": pins, "storage": storage or {}, "components": components},
+            **{"variants": known, "kvm": False, "cgroups": "keep", "tuning": {}},
+        }
+        return plan.make("h1", settings, survey, catalogue["pin_sets"])
+
+    return planned

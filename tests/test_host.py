@@ -37,6 +37,7 @@ def test_the_shipped_runner_stands_alone(tmp_path):
         "flags": {},
         "components": {},
         "needs_kvm": False,
+        "settings": {},
     }
     case = {"workload": "lifecycle", "params": {}, "storage": None, "cache": None, "resources": {}}
     plan = {

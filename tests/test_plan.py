@@ -1,56 +1,9 @@
-"""Planning for hosts that cannot all exist here: their surveys are written out by hand."""
+"""Planning, for the hosts of hosts.py."""
 
 import pytest
+from hosts import place
 
 from testbed.host.errors import Refusal
-from testbed.planning import plan
-
-
-def place(path, fstype="ext4", disks=("sda",), **other):
-    facts = {"path": path, "exists": True, "fstype": fstype, "source": "/dev/x", "options": "rw"}
-    facts.update(unmounted=None, on_system=False)
-    return {**facts, "disks": list(disks), "free": 10 << 30, **other}
-
-
-@pytest.fixture
-def survey():
-    return {
-        "system": {
-            "id": "debian",
-            "version": "13",
-            "name": "Some Linux",
-            "package_arch": "amd64",
-            "systemd": True,
-            "shares_kernel": False,
-            "hypervisor": "none",
-        },
-        "hardware": {
-            "arch": "x86_64",
-            "cpus": [0, 1],
-            "memory": 4 << 30,
-            "kvm_device": False,
-            "raspberry_pi": False,
-        },
-        "kernel": {"controllers": ["cpu", "cpuset"], "cgroups": "v2"},
-        "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
-        "docker_obstacle": None,
-        "busy": None,
-        "devices": {},
-        "kvm_module": None,
-    }
-
-
-@pytest.fixture
-def make(read_suite, survey, catalogue):
-    def planned(stacks="podman/runc", workloads="lifecycle", pins="auto", storage=None):
-        suite = read_suite(f"stacks: [{stacks}]\nworkloads: [{workloads}]")
-        settings = {
-            **{"suite": suite, "pins": pins, "storage": storage or {}, "components": {}},
-            **{"variants": catalogue["variants"], "kvm": False, "cgroups": "keep", "tuning": {}},
-        }
-        return plan.make("h1", settings, survey, catalogue["pin_sets"])
-
-    return planned
 
 
 def test_nothing_is_installed_for_a_stack_that_cannot_run(make, survey):

@@ -28,7 +28,7 @@ _PI = ["-M", "virt,virtualization=on,gic-version=2", "-cpu", "cortex-a72"]
 # Without the xlevel, programs in nested guests see a nonsensical cache line size.
 _PC = ["-M", "q35", "-cpu", "max,xlevel=0x8000001e"]
 # With two CPUs, the emulated kernel has been seen to panic.
-_COMMON = ["-accel", "tcg", "-smp", "1", "-m", "2G", "-nodefaults", "-display", "none"]
+_COMMON = ["-accel", "tcg", "-smp", "1", "-m", "3G", "-nodefaults", "-display", "none"]
 
 
 def _partition(state: Path) -> str:
@@ -87,8 +87,8 @@ def _put(state: Path, source: Path, target: str) -> None:
         )
 
 
-def _create(name: str, kind: str, mirror: str) -> None:
-    base, state = system_disks.base(ARCHES[kind], mirror), STATE / name
+def _create(name: str, kind: str, recipe: str, mirror: str) -> None:
+    base, state = system_disks.base(recipe, mirror), STATE / name
     contents = hosts.make_keys(name)
     (state / "base").symlink_to(base)
     run("cp", "--sparse=always", base / "system.raw", state)
@@ -122,11 +122,12 @@ def main() -> None:
 @click.argument("name")
 @click.option("--kind", type=click.Choice(list(ARCHES)), required=True)
 @click.option("--mirror", default=debian.MIRROR, show_default=True)
-def up(name: str, kind: str, mirror: str) -> None:
+@click.option("--with-qemu", is_flag=True, help="With what Kata needs for its guests (x86_64).")
+def up(name: str, kind: str, mirror: str, with_qemu: bool) -> None:
     """Start a freshly installed machine."""
     stop(name)
     hosts.forget(name)
-    _create(name, kind, mirror)
+    _create(name, kind, system_disks.WITH_QEMU if with_qemu else ARCHES[kind], mirror)
     state = STATE / name
     with (state / "qemu.log").open("w") as log:
         argv = [sys.executable, "-m", "tools.emulated", "power", kind, str(state)]

@@ -7,6 +7,7 @@ import platform
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -54,7 +55,7 @@ _OPTIONS = (
     '--customize-hook=chroot "$1" systemctl enable systemd-networkd',
     '--customize-hook=chroot "$1" systemctl mask systemd-networkd-wait-online',
 )
-_RECIPES = {
+_RECIPES: dict[str, tuple[Any, ...]] = {
     "amd64": (
         ("linux-image-amd64", "grub-pc-bin", "grub2-common"),
         _file("/etc/default/grub", "GRUB_TIMEOUT=0", "GRUB_CMDLINE_LINUX=console=ttyS0"),
@@ -70,31 +71,38 @@ _RECIPES = {
     ),
     "arm64": (("linux-image-arm64",),),
 }
+# What a Kata release would bring along, and what the guests' initrds are made of.
+WITH_QEMU = "amd64-qemu"
+_RECIPES[WITH_QEMU] = (
+    (*_RECIPES["amd64"][0], "qemu-system-x86", "virtiofsd", "busybox-static"),
+    *_RECIPES["amd64"][1:],
+)
 
 
-def base(arch: str, mirror: str) -> Path:
+def base(recipe: str, mirror: str) -> Path:
     """A folder with the disk `system.raw`, and its `vmlinuz` and `initrd.img`."""
-    folder = CACHE / f"{arch}-{hosts.short_hash((_PACKAGES, _OPTIONS, _RECIPES[arch], mirror))}"
+    folder = CACHE / f"{recipe}-{hosts.short_hash((_PACKAGES, _OPTIONS, _RECIPES[recipe], mirror))}"
     if not folder.exists():
         if platform.machine() != "x86_64":
             raise click.ClickException("the emulated machines are built on x86_64 only")
-        click.echo(f"==> Building a Debian 13 system disk for {arch}")
+        click.echo(f"==> Building a Debian 13 system disk: {recipe}")
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             draft = Path(scratch, "draft")
             draft.mkdir()
             try:
-                _build(arch, mirror, Path(scratch), draft)
+                _build(recipe, mirror, Path(scratch), draft)
             finally:
                 run(*SUDO, "rm", "-rf", "--one-file-system", Path(scratch, "root"))
             draft.rename(folder)
     return folder
 
 
-def _build(arch: str, mirror: str, scratch: Path, folder: Path) -> None:
+def _build(recipe: str, mirror: str, scratch: Path, folder: Path) -> None:
     root, disk = scratch / "root", folder / "system.raw"
-    packages, *hooks = _RECIPES[arch]
-    options = [f"--architectures={arch}", "--skip=check/qemu", *_OPTIONS, *map(str, hooks)]
+    arch = recipe.partition("-")[0]
+    packages, *hooks = _RECIPES[recipe]
+    options = [f"--architectures={arch}", "--skip=check/qemu", *_OPTIONS, *hooks]
     keys = debian.keyring(mirror, scratch)
     emulator = [sys.executable, "-m", "tools.foreign"] if arch == "arm64" else []
     run(*SUDO, *emulator, *debian.mmdebstrap(root, mirror, keys, [*_PACKAGES, *packages], options))

@@ -1,6 +1,6 @@
 ---
-# A variant is a runtime of the pin set with named settings. `flags` go to the runtime, and win
-# over those of its pin.
+# A variant is a runtime of the pin set with named settings, in the format of docs/stacks.md.
+# `unsupported` is the reason for which its stacks are always skipped.
 __testbed_variants:
   runc:
     runtime: runc
@@ -30,3 +30,49 @@ __testbed_variants:
     runtime: runsc
     isolation: user-space-kernel
     flags: {platform: ptrace, overlay2: none, directfs: "false"}
+  kata: &kata
+    runtime: kata
+    interface: kata
+    isolation: virtual-machine
+  kata-9p:
+    <<: *kata
+    runtime: kata-9p
+    settings: {shared_fs: 9p}
+  # The window, in MiB, is the one that Kata 1 had by default.
+  kata-dax:
+    <<: *kata
+    settings: {dax: 1024}
+  kata-block:
+    <<: *kata
+    settings: {block: true}
+  # A guest with virtio-fs cannot be cloned.
+  kata-template:
+    <<: *kata
+    runtime: kata-9p
+    settings: {shared_fs: 9p, template: true}
+  kata-clh:
+    <<: *kata
+    settings: {hypervisor: clh}
+  firecracker: &firecracker
+    runtime: firecracker
+    interface: firecracker
+    isolation: virtual-machine
+    settings: {kernel: firecracker-kernel, cache_type: Writeback}
+  # Firecracker's own default: the guest's flushes go nowhere.
+  firecracker-unsafe:
+    <<: *firecracker
+    settings: {kernel: firecracker-kernel, cache_type: Unsafe}
+  rune:
+    runtime: rune
+    isolation: shared-kernel
+    needs_device: [/dev/sgx_enclave, /dev/sgx/enclave, /dev/isgx]
+    unsupported: >-
+      rune enters an SGX enclave only with an image that holds an enclave runtime, and would run
+      the workload image as runc does; measure it by hand
+  runnc:
+    runtime: runnc
+    isolation: user-space-kernel
+    unsupported: Nabla's runnc runs only unikernel images of its own; measure it by hand
+  rkt:
+    isolation: shared-kernel
+    unsupported: rkt is discontinued, and the testbed does not support it; use podman/runc

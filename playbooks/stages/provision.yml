@@ -50,6 +50,7 @@
         runtimes_packages: "{{ __downloads_supplied.packages }}"
         runtimes_docker: "{{ __setup.docker_runtimes }}"
         runtimes_own_docker: "{{ __setup.own_docker }}"
+        runtimes_daemons: "{{ __setup.daemons }}"
     - role: testbed.runtimes.storage
       vars:
         storage_places: "{{ __setup.storage }}"
@@ -57,6 +58,7 @@
       vars:
         image_dir: "{{ __setup.image_dir }}"
         image_arch: "{{ __testbed_planned.plan.arch }}"
-        image_clients: "{{ __setup.clients | dict2items | rejectattr('key', 'in', __runtimes_unavailable) | items2dict }}"
+        image_clients: "{{ __setup.clients }}"
+        image_unavailable: "{{ __runtimes_unavailable }}"
         image_settings: "{{ __testbed_input.settings }}"
       when: __setup.clients | length > 0

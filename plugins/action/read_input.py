@@ -9,7 +9,7 @@ from ansible import context
 from ansible.errors import AnsibleError
 
 from testbed.host.errors import Refusal
-from testbed.planning import settings, storage
+from testbed.planning import settings, storage, variants
 from testbed.planning.origins import Origins
 
 from ..plugin_utils.adapter import Adapter, Values, plain
@@ -28,7 +28,8 @@ class ActionModule(Adapter):
             checked = settings.check(variables, address, origins, catalogue, _SUITES, bundling)
         except Refusal as problem:
             return {"problem": str(problem)}
-        return {"settings": checked, **storage.to_survey(checked)}
+        nodes = variants.nodes(checked["suite"]["stacks"], checked["variants"])
+        return {"settings": checked, "nodes": nodes, **storage.to_survey(checked)}
 
     def _value(self, name: str, origins: Origins) -> Any:
         try:

@@ -12,9 +12,13 @@ from ..module_utils.host.provision import image
 
 def act(module: AnsibleModule) -> dict[str, Any]:
     digest = module.params["digest"]
-    lacking = image.load(digest, module.params["clients"], module.check_mode)
+    clients, unavailable = module.params["clients"], module.params["unavailable"]
+    lacking = image.load(digest, clients, unavailable, module.check_mode)
     return changed([f"load {digest} for {engine}" for engine in lacking])
 
 
 if __name__ == "__main__":
-    serve({"digest": {"type": "str"}, "clients": {"type": "dict"}}, act)
+    serve(
+        {"digest": {"type": "str"}, "clients": {"type": "dict"}, "unavailable": {"type": "dict"}},
+        act,
+    )

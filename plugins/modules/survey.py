@@ -11,8 +11,15 @@ from ..module_utils.host.survey import survey
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    return {"survey": survey(module.params["paths"], module.params["devices"])}
+    return {"survey": survey(*(module.params[key] for key in ("paths", "devices", "nodes")))}
 
 
 if __name__ == "__main__":
-    serve({"paths": {"type": "dict"}, "devices": {"type": "dict"}}, act)
+    serve(
+        {
+            "paths": {"type": "dict"},
+            "devices": {"type": "dict"},
+            "nodes": {"type": "list", "elements": "str"},
+        },
+        act,
+    )

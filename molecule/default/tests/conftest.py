@@ -1,7 +1,8 @@
+import subprocess
 from pathlib import Path
 
 import pytest
-from driving import Lab, connect
+from driving import ROOT, Lab, connect
 
 INVENTORY = Path(__file__).parents[1] / "inventory.yml"
 
@@ -32,3 +33,15 @@ def leftovers(machine):
         )
 
     return find
+
+
+@pytest.fixture(scope="session")
+def arch(machine):
+    return machine.check_output("dpkg --print-architecture")
+
+
+def take(command, target):
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with target.open("wb") as stream:
+        ssh = ["ssh", "-F", ROOT / ".hosts/trixie/ssh_config", "trixie"]
+        subprocess.run([*ssh, f"PATH=$PATH:/usr/sbin; {command}"], stdout=stream, check=True)

@@ -1,29 +1,16 @@
 """Components from downloads. A loopback server has Debian's builds under the makers' paths."""
 
-import subprocess
 import time
 
 import pytest
 from click.testing import CliRunner
-from driving import ROOT
+from conftest import take
 from serving import serve
 
 from testbed.cli import main
 
 ONCE = "repetitions: 1\nwarmup: 0\nworkloads: lifecycle\n"
 DOCKER = "docker dockerd containerd containerd-shim-runc-v2 runc"
-
-
-def take(command, target):
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with target.open("wb") as stream:
-        ssh = ["ssh", "-F", ROOT / ".hosts/trixie/ssh_config", "trixie"]
-        subprocess.run([*ssh, f"PATH=$PATH:/usr/sbin; {command}"], stdout=stream, check=True)
-
-
-@pytest.fixture(scope="module")
-def arch(machine):
-    return machine.check_output("dpkg --print-architecture")
 
 
 @pytest.fixture(scope="module")

@@ -22,4 +22,5 @@
   testbed.runtimes.image_load:
     digest: "{{ __image_cached.manifest.digest }}"
     clients: "{{ image_clients }}"
+    unavailable: "{{ image_unavailable }}"
   when: __image_cached.manifest is not none

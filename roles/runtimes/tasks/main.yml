@@ -13,6 +13,14 @@
   register: __runtimes_docker
   when: runtimes_docker | length > 0 and 'docker' not in __runtimes_components.unavailable
 
+- name: The testbed's own containerd and CRI-O run, and know the runtimes
+  testbed.runtimes.daemons:
+    daemons: "{{ runtimes_daemons }}"
+    unavailable: "{{ __runtimes_components.unavailable }}"
+  register: __runtimes_daemons
+  when: runtimes_daemons | length > 0
+
 - name: What the host cannot have is noted, so that its stacks are skipped
   ansible.builtin.set_fact:
-    __runtimes_unavailable: "{{ __runtimes_components.unavailable | combine(__runtimes_docker.unavailable | default({})) }}"
+    __runtimes_unavailable: >-
+      {{ [__runtimes_components, __runtimes_docker, __runtimes_daemons] | map(attribute='unavailable', default={}) | combine }}

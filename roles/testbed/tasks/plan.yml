@@ -3,6 +3,7 @@
   testbed.runtimes.survey:
     paths: "{{ __testbed_input.paths }}"
     devices: "{{ __testbed_input.devices }}"
+    nodes: "{{ __testbed_input.nodes }}"
   register: __testbed_survey
 
 - name: Plan its cells

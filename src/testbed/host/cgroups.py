@@ -1,12 +1,12 @@
-"""Control groups: what the host offers, and limits for a stack that has no engine to set them."""
+"""Control groups: what the host offers, and limits for a stack whose engine cannot set them."""
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
 from typing import Any, Mapping
 
 from . import units
+from .errors import SampleFailed
 from .files import read_text
 
 ROOT = Path("/sys/fs/cgroup")
@@ -26,7 +26,7 @@ def controllers() -> list[str]:
 
 
 class Limits:
-    """The CPU quota and memory limit that an engine would set, as cgroups of our own."""
+    """The limits that an engine would set, as cgroups of our own."""
 
     def __init__(self, name: str, resources: Mapping[str, Any]) -> None:
         self._name = name
@@ -34,6 +34,12 @@ class Limits:
         self._groups: set[Path] = set()
 
     def create(self) -> None:
+        try:
+            self._create()
+        except OSError as error:
+            raise SampleFailed(f"cannot set the suite's resources in a cgroup: {error}") from error
+
+    def _create(self) -> None:
         unified = mode() == "v2"
         if "cpus" in self._resources:
             quota = round(self._resources["cpus"] * _PERIOD)
@@ -43,6 +49,11 @@ class Limits:
             else:
                 (group / "cpu.cfs_period_us").write_text(str(_PERIOD))
                 (group / "cpu.cfs_quota_us").write_text(str(quota))
+        if "cpuset" in self._resources:
+            group = self._group("cpuset", unified)
+            if not unified:
+                (group / "cpuset.mems").write_text((group.parent / "cpuset.mems").read_text())
+            (group / "cpuset.cpus").write_text(self._resources["cpuset"])
         if "memory" in self._resources:
             limit = str(units.size_bytes(self._resources["memory"]))
             group = self._group("memory", unified)
@@ -62,9 +73,8 @@ class Limits:
     def join(self) -> None:
         for group in self._groups:
             (group / "cgroup.procs").write_text("0")
-        if "cpuset" in self._resources:
-            os.sched_setaffinity(0, units.cpu_numbers(self._resources["cpuset"]))
 
     def remove(self) -> None:
-        while self._groups:
-            self._groups.pop().rmdir()
+        """A runtime may have removed them already."""
+        for group in filter(Path.exists, self._groups):
+            group.rmdir()

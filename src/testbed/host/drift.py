@@ -18,12 +18,17 @@ def _stamp(path: str) -> tuple[int, ...] | None:
     return (status.st_ino, status.st_size, status.st_ctime_ns)
 
 
+def proven(proof: Mapping[str, Any]) -> dict[str, str]:
+    """The digest of each file that a stack's proof names."""
+    parts = [proof[key] for key in ("engine", "runtime") if key in proof]
+    return {**{part["path"]: part["digest"] for part in parts}, **proof.get("files", {})}
+
+
 class Watch:
     """The programs of one stack, from the digests that its proof recorded."""
 
     def __init__(self, proof: Mapping[str, Any]) -> None:
-        parts = [proof[key] for key in ("engine", "runtime") if key in proof]
-        self._proven = {part["path"]: part["digest"] for part in parts}
+        self._proven = proven(proof)
         self._stamps: dict[str, tuple[int, ...] | None] = {}
         self._now: dict[str, str | None] = {}
 

@@ -26,6 +26,8 @@ def absence(machine: Mapping[str, Any]) -> str | None:
         return None
     if arch not in ("x86_64", "aarch64"):
         return f"the kernel is {arch}; KVM needs a 64-bit kernel"
+    if system["wsl"]:
+        return "WSL2 has it with nestedVirtualization=true in .wslconfig, and its module loaded"
     if system["shares_kernel"]:
         return "this host is a container without /dev/kvm; give it that device, or use bare metal"
     if system["hypervisor"] not in (None, "none"):

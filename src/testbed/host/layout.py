@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any, Mapping, NamedTuple
 
 PREFIX = Path("/opt/testbed")
 COMPONENTS = PREFIX / "components"
@@ -15,18 +16,44 @@ DOWNLOADS = STATE / "downloads"
 LEDGER = STATE / "ledger.json"
 TUNING = STATE / "tuning.json"
 MOUNTS = STATE / "mnt"
-OWN_DOCKER_CONFIG = PREFIX / "docker"
-OWN_DOCKER_DATA = STATE / "docker"
-OWN_CONTAINERD_DATA = STATE / "containerd"
+CONFIGURATION = PREFIX / "configuration"
+JAILS = STATE / "jails"
+
+
+class Daemon(NamedTuple):
+    """A service of the testbed's own."""
+
+    name: str
+
+    @property
+    def data(self) -> Path:
+        return STATE / self.name.partition("-")[2]
+
+    @property
+    def state(self) -> Path:
+        return Path("/run", self.name)
+
+    @property
+    def socket(self) -> Path:
+        return self.state / "socket"
+
+
+DAEMONS = DOCKER, DOCKER_CONTAINERD, CONTAINERD, CRIO = (
+    Daemon("testbed-docker"),
+    Daemon("testbed-docker-containerd"),
+    Daemon("testbed-containerd"),
+    Daemon("testbed-crio"),
+)
 # All that reset deletes under PREFIX and STATE, beside the ledger and what that lists.
 OWNED = (
-    *(COMPONENTS, IMAGES, RUNS, LOCK, TMPFS, DOWNLOADS, TUNING, MOUNTS),
-    *(OWN_DOCKER_CONFIG, OWN_DOCKER_DATA, OWN_CONTAINERD_DATA),
+    *(COMPONENTS, IMAGES, RUNS, LOCK, TMPFS, DOWNLOADS, TUNING, MOUNTS, CONFIGURATION, JAILS),
+    *(daemon.data for daemon in DAEMONS),
 )
-OWN_DOCKER_SOCKET = "unix:///run/testbed-docker.sock"
 
 # The only folder that the testbed writes to inside a storage path.
 DATA_FOLDER = "testbed-data"
+# In it, what a guest gets as its disk.
+DATA_DISK = "testbed-guest.ext4"
 # Where the storage under test appears inside a sandbox.
 DATA_MOUNT = "/data"
 SANDBOX_LABEL = "runtime-testbed=sandbox"
@@ -57,7 +84,7 @@ def mount_point(storage: str) -> Path:
 
 
 def own_docker_client(dockerd: Path) -> list[str]:
-    return [str(dockerd.with_name("docker")), f"--host={OWN_DOCKER_SOCKET}"]
+    return [str(dockerd.with_name("docker")), f"--host=unix://{DOCKER.socket}"]
 
 
 def image_archive(digest: str) -> Path:
@@ -69,13 +96,28 @@ def image_root(digest: str) -> Path:
     return IMAGES / _hex(digest) / "rootfs"
 
 
+def image_disk(digest: str) -> Path:
+    return image_root(digest).with_suffix(".ext4")
+
+
 def image_tag(digest: str) -> str:
     return f"localhost/testbed-workload:{_hex(digest)[:12]}"
 
 
-def docker_runtime(variant: str) -> str:
+def runtime_name(variant: str) -> str:
     """Docker reserves the name `runc`, and the operator may own any other plain name."""
     return f"testbed-{variant}"
+
+
+def launcher(stack: Mapping[str, Any]) -> str:
+    """The runtime with its flags, for an engine that can pass none."""
+    script = CONFIGURATION / "runtimes" / stack["variant"]
+    return str(script if stack["flags"] else stack["binary"])
+
+
+def kata_configuration(variant: str) -> Path:
+    """In a folder of its own, since Kata also reads a config.d beside it."""
+    return CONFIGURATION / "kata" / variant / "configuration.toml"
 
 
 def _hex(digest: str) -> str:

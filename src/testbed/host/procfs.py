@@ -60,6 +60,18 @@ def processes() -> list[Process]:
     return found
 
 
+def working_in(folder: Path) -> list[Process]:
+    """Told by the inode, since a jailed process has another name for the folder."""
+
+    def is_there(entry: Process) -> bool:
+        try:
+            return entry.path("cwd").samefile(folder)
+        except OSError:
+            return False
+
+    return list(filter(is_there, processes()))
+
+
 def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
     found: list[Process] = []
     parents = {root.pid for root in roots}

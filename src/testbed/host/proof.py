@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import socket
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -11,14 +12,13 @@ from . import inside, process
 from .engines import ENGINES
 from .engines.base import Spec
 from .engines.container import Container
+from .engines.firecracker import Firecracker
 from .errors import InvalidResult, Refusal, SampleFailed
 from .files import file_digest
 from .procfs import Process
-from .provision import components, own_docker
+from .provision import components, services
 from .transcript import Transcript
 
-DEADLINE = 25
-DEADLINE_EMULATED = 240
 _PROVISION = "run playbooks/provision.yml"
 
 # What the complaint says, and what mends it. The first match counts.
@@ -26,8 +26,20 @@ _REMEDIES = (
     ("hybrid mode", "boot the host with systemd.unified_cgroup_hierarchy=1 on its command line"),
     ("flag provided but not defined", "this build lacks the variant's flag; use a newer pin set"),
     ("(?i)unknown (or invalid )?runtime", _PROVISION),
+    ("vhost.vsock", "Kata needs /dev/vhost-vsock; load the module vhost_vsock"),
+    ("no runtime for|failed to find runtime handler", _PROVISION),
     ("Cannot connect to the Docker daemon", "see `systemctl status docker` on the host"),
 )
+
+
+class SandboxFailed(Refusal):
+    """The stack is installed, and its sandbox did not run."""
+
+
+def deadline(stack: Mapping[str, Any], emulated: bool) -> int:
+    if stack["isolation"] == "virtual-machine":
+        return 300 if emulated else 90
+    return 240 if emulated else 25
 
 
 def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
@@ -40,18 +52,43 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
             raise InvalidResult("the workload image is not loaded")
     except (Refusal, InvalidResult) as error:
         raise Refusal(f"{error}; {_PROVISION}") from error
-    with engine(Spec(stack, image), transcript) as sandbox:
-        try:
+    try:
+        with engine(Spec(stack, image), transcript) as sandbox:
             if isinstance(sandbox, Container):
                 sandbox.create()
                 sandbox.start()
                 evidence.update(_running(sandbox, evidence["runtime"]["digest"]))
                 sandbox.stop()
+            elif isinstance(sandbox, Firecracker):
+                sandbox.prove(inside.tool(["sleep", "1"]), evidence)
             else:
                 sandbox.run(inside.greeting())
-        except (SampleFailed, InvalidResult, OSError) as error:
-            raise Refusal(f"its test sandbox failed ({error}); {_remedy(stack, error)}") from error
+    except (SampleFailed, InvalidResult, OSError) as error:
+        raise SandboxFailed(
+            f"its test sandbox failed ({error}); {_remedy(stack, error)}"
+        ) from error
     return {**evidence, "kernel": sandbox.seen["kernel"]}
+
+
+def network(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
+    """Whether a second sandbox, with a network, gets a message through to the host."""
+    token = os.urandom(8).hex()
+    try:
+        with ENGINES[stack["engine"]](Spec(stack, image), transcript) as sandbox:
+            address = sandbox.connect()
+            with socket.create_server((address, 0)) as server:
+                sandbox.run(inside.send(address, server.getsockname()[1], token))
+                server.settimeout(10)
+                with server.accept()[0] as peer:
+                    peer.settimeout(10)
+                    if peer.recv(64).strip() != token.encode():
+                        raise InvalidResult("another message arrived")
+    except (Refusal, SampleFailed, InvalidResult, OSError) as error:
+        other = f"use containerd/{stack['variant']}"
+        own_link = stack["engine"] in ("containerd", "firecracker")
+        remedy = "let the host's firewall accept input from testbed0" if own_link else other
+        return {"reachable": False, "reason": f"{error}; {remedy}"}
+    return {"reachable": True}
 
 
 def _installed(stack: Mapping[str, Any]) -> dict[str, Any]:
@@ -63,10 +100,15 @@ def _installed(stack: Mapping[str, Any]) -> dict[str, Any]:
                 f"{part['binary'] or part['name']} is missing, or differs from its pin "
                 f"({part['source']})"
             )
-    dockerd = stack["components"].get("engine", {}).get("binary")
-    if dockerd and not own_docker.serving(Path(dockerd)):
-        raise InvalidResult(f"the service testbed-docker is not running {dockerd}")
-    return found
+    daemon = stack["components"].get("engine", {}).get("binary")
+    service = ENGINES[stack["engine"]].service
+    if daemon and service and not services.serving(service, Path(daemon)):
+        raise InvalidResult(f"the service {service} is not running {daemon}")
+    guest = [found[role] for role in ("kernel", "initrd") if role in found]
+    return {
+        **{role: found[role] for role in ("engine", "runtime") if role in found},
+        "files": {part["path"]: part["digest"] for part in guest if part},
+    }
 
 
 def _running(sandbox: Container, digest: str) -> dict[str, Any]:
@@ -77,13 +119,20 @@ def _running(sandbox: Container, digest: str) -> dict[str, Any]:
     if stack["isolation"] == "shared-kernel":
         return {"platform": "host"}
     tree = sandbox.processes()
+    if sandbox.kata:
+        return sandbox.kata.evidence(tree)
+    if stack["isolation"] == "virtual-machine":
+        if not any("kvm-vm" in " ".join(entry.open_files()) for entry in tree):
+            raise InvalidResult("no process of the container has a KVM guest")
+        return {"platform": "kvm"}
     sentry = next((entry for entry in tree if entry.args[:1] == ("runsc-sandbox",)), None)
     if sentry is None:
         raise InvalidResult("the container has no gVisor sandbox process")
     platform = _gvisor_platform(sentry, tree)
     if platform != stack["flags"].get("platform", platform):
         raise InvalidResult(f"gVisor runs on {platform}, not {stack['flags']['platform']}")
-    _check_flags(stack, sentry)
+    if stack["flags"]:
+        _check_flags(stack, sentry)
     # runsc itself in older releases, and a program that comes with it in newer ones.
     return {"platform": platform, "sentry": file_digest(sentry.path("exe"))}
 
@@ -116,7 +165,9 @@ def _remedy(stack: Mapping[str, Any], error: Exception) -> str:
     for pattern, remedy in _REMEDIES:
         if re.search(pattern, str(error)):
             return remedy
-    if stack["needs_kvm"]:
+    if stack["interface"] == "kata":
+        return "see `journalctl -t kata` on the host"
+    if stack["needs_kvm"] and stack["isolation"] == "user-space-kernel":
         return "/dev/kvm runs a simple guest but not this; use bare metal with 48-bit addresses"
     if stack["isolation"] == "user-space-kernel" and os.uname().machine == "aarch64":
         return (

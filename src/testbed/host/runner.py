@@ -16,6 +16,7 @@ from .journal import Journal
 from .layout import FORMAT
 from .names import case_label
 from .transcript import Transcript
+from .vm import kata
 from .workloads import WORKLOADS
 
 
@@ -59,8 +60,10 @@ class Runner:
             raise
         finally:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
+            kata.sweep()
 
     def _prepare_host(self) -> None:
+        kata.sweep()
         shares_kernel = self.host["system"]["shares_kernel"]
         self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
         for name, setting in self.host["tuning"].items():
@@ -85,20 +88,41 @@ class Runner:
 
     def _prove(self, stack: Mapping[str, Any]) -> None:
         name, reason = stack["name"], self._obstacle(stack)
-        record: dict[str, Any] = {"isolation": stack["isolation"], "flags": stack["flags"]}
+        record = {key: stack[key] for key in ("isolation", "flags", "settings")}
         if not reason:
-            deadline = proof.DEADLINE_EMULATED if self.host["emulated"] else proof.DEADLINE
+            reason = self._test(stack, record)
+        if not reason and stack["isolation"] == "virtual-machine":
+            say(f"{name}: checking the guest's network")
+            transcript = Transcript(proof.deadline(stack, self.host["emulated"]))
+            record["network"] = proof.network(stack, self.plan["image"], transcript)
+            record["network"]["raw"] = self._raw(f"network-{name}", transcript)
+        record.update({"status": "skipped", "reason": reason} if reason else {"status": "proven"})
+        self.host["stacks"][name] = record
+        say(f"{name}: skipped: {reason}" if reason else f"{name}: proven")
+
+    def _raw(self, name: str, transcript: Transcript) -> str:
+        return self.journal.raw(name.replace("/", "-"), transcript)
+
+    def _test(self, stack: Mapping[str, Any], record: dict[str, Any]) -> str | None:
+        """Add the proof to the stack's record, or return why there is none."""
+        name, deadline = stack["name"], proof.deadline(stack, self.host["emulated"])
+        attempts = sampling.ATTEMPTS if sampling.is_unsteady(stack, self.host) else 1
+        for attempt in range(1, attempts + 1):
             say(f"{name}: starting a test sandbox (deadline {deadline} s)")
             began, transcript = time.monotonic(), Transcript(deadline)
             try:
                 record.update(proof.prove(stack, self.plan["image"], transcript))
-            except Refusal as error:
+                return None
+            except proof.SandboxFailed as error:
                 reason = str(error)
-            record["seconds"] = round(time.monotonic() - began, 3)
-            record["raw"] = self.journal.raw(f"proof-{name.replace('/', '-')}", transcript)
-        record.update({"status": "skipped", "reason": reason} if reason else {"status": "proven"})
-        self.host["stacks"][name] = record
-        say(f"{name}: skipped: {reason}" if reason else f"{name}: proven")
+            except Refusal as error:
+                return str(error)
+            finally:
+                record.update(seconds=round(time.monotonic() - began, 3), attempts=attempt)
+                record["raw"] = self._raw(
+                    f"proof-{name}" + f"-{attempt}" * (attempt > 1), transcript
+                )
+        return reason
 
     def _skip_reason(self, case: Mapping[str, Any], stack: str) -> str | None:
         reason: str | None = self.host["stacks"][stack].get("reason") or case["skip"].get(stack)

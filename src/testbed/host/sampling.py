@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Callable, Mapping
 
-from . import drift, files, health, storage
-from .engines.base import Spec
+from . import drift, files, health, inside, storage, units
+from .engines.base import Sandbox, Spec
 from .errors import InvalidResult, Refusal, SampleFailed
 from .journal import Journal
 from .layout import FORMAT
@@ -13,7 +13,7 @@ from .transcript import Transcript
 from .workloads import WORKLOADS
 from .workloads.base import Trial
 
-# How often a sample is taken at most, while the board throttles.
+# How often a sample is taken at most, while the board throttles or an emulated guest fails.
 ATTEMPTS = 3
 
 
@@ -48,14 +48,14 @@ class Sampler:
         block: int,
         target: storage.Target | None,
     ) -> dict[str, Any]:
-        """Write the sample, after any attempts that throttling spoiled, and return it."""
+        """Write the sample, after any attempts that have to be repeated, and return it."""
         for attempt in range(1, ATTEMPTS + 1):
-            record, throttled = self._attempt(case, stack, block, target)
-            if throttled and attempt < ATTEMPTS:
+            record, again = self._attempt(case, stack, block, target)
+            if again and attempt < ATTEMPTS:
                 record["repeated"] = True
                 self._say(f"{stack['name']} is repeated: {record['reason']}")
             self._journal.sample(record)
-            if not throttled:
+            if not again:
                 break
         return record
 
@@ -67,8 +67,8 @@ class Sampler:
         target: storage.Target | None,
     ) -> tuple[dict[str, Any], bool]:
         record = blank(self._host["host"], case, stack["name"], block)
-        place = (target.bind, target.tmpfs) if target else (None, None)
-        spec = Spec(stack, self._host["image"], case["resources"], *place)
+        spec = Spec(stack, self._host["image"], case["resources"])
+        spec = target.attach(spec) if target else spec
         trial = Trial(spec, case["params"], Transcript(case["timeout"]), target)
         watch, on_pi = self.watches[stack["name"]], self._host["hardware"]["raspberry_pi"]
         before = throttling = None
@@ -97,12 +97,31 @@ class Sampler:
             record.update(status="rejected", reason=spoiled, metrics={})
         elif measured:
             record["flags"] = trial.flags + ["emulated"] * self._host["emulated"]
-        seen = trial.sandboxes[0].seen if trial.sandboxes else {}
-        inside = {key: seen[key] for key in ("kernel", "filesystem") if key in seen}
-        record["evidence"] = {**inside, **trial.evidence}
+        if target:
+            target.after_sample(measured)
+        seen = _seen(trial.sandboxes[0]) if trial.sandboxes else {}
+        record["evidence"] = {**seen, **trial.evidence}
         self._taken += 1
         record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript)
-        return record, bool(measured and throttling)
+        unsteady = record["status"] == "failed" and is_unsteady(stack, self._host)
+        return record, bool(measured and throttling) or unsteady
+
+
+def is_unsteady(stack: Mapping[str, Any], host: Mapping[str, Any]) -> bool:
+    """Guests inside an emulated machine hang now and then, through no fault of their runtime."""
+    return bool(host["emulated"] and stack["isolation"] == "virtual-machine")
+
+
+def _seen(sandbox: Sandbox) -> dict[str, Any]:
+    seen, seconds = sandbox.seen, inside.seconds(sandbox.seen)
+    found = {
+        **{key: seen.get(key) for key in ("kernel", "filesystem")},
+        "cpus": len(units.cpu_numbers(seen["cpus"])) if seen.get("cpus") else None,
+        "memory": int(seen["memory"]) << 10 if seen.get("memory") else None,
+        "boot": sandbox.boot,
+        "host_cpu": seconds and sandbox.window.host_cpu(seconds),
+    }
+    return {key: value for key, value in found.items() if value}
 
 
 def _prepare(target: storage.Target, stack: Mapping[str, Any]) -> None:

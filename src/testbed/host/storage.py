@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Mapping
 
 from . import disks, inside, layout, mounts, units
 from .engines import ENGINES
-from .engines.container import Container
+from .engines.base import Spec
 from .errors import InvalidResult, SampleFailed
+from .vm import ext4, guest
 
 _FILE = "workload.dat"
 SANDBOX_FILE = f"{layout.DATA_MOUNT}/{_FILE}"
@@ -27,14 +29,12 @@ class Target:
         self.size = size
         self.cache = cache
         self.on_device = storage["kind"] in ("folder", "rootfs")
-        self.bind: Path | None = None
-        self.tmpfs = size + HEADROOM if storage["kind"] == "container-tmpfs" else None
+        self._tmpfs = size + HEADROOM if storage["kind"] == "container-tmpfs" else None
         self._data_roots: dict[str, str] = {}
 
     def _place(self, stack: Mapping[str, Any]) -> str:
         name, engine = stack["engine"], ENGINES[stack["engine"]]
         if name not in self._data_roots:
-            assert issubclass(engine, Container)
             self._data_roots[name] = engine.data_root(stack["client"])
         return self._data_roots[name]
 
@@ -53,7 +53,13 @@ class Target:
         if self.on_device:
             self._check_room(self._place(stack), self.size + HEADROOM)
 
-    def steps_inside(self) -> list[list[str]]:
+    def attach(self, spec: Spec) -> Spec:
+        return replace(spec, tmpfs=self._tmpfs, root_room=(self.size + HEADROOM) * self.on_device)
+
+    def after_sample(self, ok: bool) -> None:
+        """The file went with its sandbox."""
+
+    def steps_inside(self, stack: Mapping[str, Any]) -> list[list[str]]:
         """The commands that prepare the file within the sandbox."""
         fill = ["dd", "if=/dev/urandom", f"of={SANDBOX_FILE}", "bs=1M", f"count={self.size}"]
         steps = [[*fill, "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]]
@@ -61,23 +67,29 @@ class Target:
             steps.append(["dd", f"if={SANDBOX_FILE}", "iflag=nocache", "count=0", "status=none"])
         return steps
 
-    def check_inside(self, seen: Mapping[str, str]) -> None:
+    def check_inside(self, stack: Mapping[str, Any], seen: Mapping[str, str]) -> None:
+        if stack["guest"] and not self._tmpfs:
+            guest.check_filesystem(stack, False, seen)
         found = (seen.get("mount"), seen.get("filesystem"))
-        if self.tmpfs and found != (layout.DATA_MOUNT, "tmpfs"):
+        if self._tmpfs and found != (layout.DATA_MOUNT, "tmpfs"):
             raise InvalidResult(f"{layout.DATA_MOUNT} was not a tmpfs of its own: {found}")
-        if not self.tmpfs and found[0] != "/":
+        if not self._tmpfs and found[0] != "/":
             raise InvalidResult(f"{layout.DATA_MOUNT} was not on the root filesystem: {found}")
 
     def remove(self) -> None:
-        """The file went with its sandbox."""
+        """Nothing lasts from one sample to the next."""
 
 
 class BoundTarget(Target):
-    """A folder of the host, bound into each sandbox. Every stack gets the very same file."""
+    """A folder of the host, bound into each sandbox. Every stack gets the very same file.
+
+    A guest that takes a disk gets a copy of that file, in a filesystem that lies beside it.
+    """
 
     def __init__(self, storage: Mapping[str, Any], size: int, cache: str | None) -> None:
         super().__init__(storage, size, cache)
-        self._folder = self.bind = Path(storage["folder"], "scratch")
+        self._folder = Path(storage["folder"], "scratch")
+        self._disk = Path(storage["folder"], layout.DATA_DISK)
         self._token = os.urandom(8).hex()
         self._filled = False
         self._source: str | None = storage.get("source")
@@ -103,13 +115,27 @@ class BoundTarget(Target):
         self.check_mount()
         if not self._filled:
             self._fill()
+        if guest.takes_disk(stack) and not self._disk.exists():
+            self._check_room(self.storage["folder"], ext4.size_for(self.size) + HEADROOM)
+            ext4.make(self._folder, self._disk)
         self._check_room(self.storage["folder"], HEADROOM // 2)
-        with (self._folder / _FILE).open("rb", buffering=0) as stream:
-            # Only clean pages can be evicted, and the last sample's writes are not this one's.
-            os.fsync(stream.fileno())
-            os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            while self.cache == "warm" and stream.read(_CHUNK):
-                pass
+        measured = self._disk if guest.takes_disk(stack) else self._folder / _FILE
+        for path in filter(Path.exists, (self._folder / _FILE, self._disk)):
+            with path.open("rb", buffering=0) as stream:
+                # Only clean pages can be evicted, and the last sample's writes are not this one's.
+                os.fsync(stream.fileno())
+                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                while self.cache == "warm" and path == measured and stream.read(_CHUNK):
+                    pass
+
+    def attach(self, spec: Spec) -> Spec:
+        disk = self._disk if guest.takes_disk(spec.stack) else None
+        return replace(spec, bind=self._folder, disk=disk)
+
+    def after_sample(self, ok: bool) -> None:
+        """A guest that was killed leaves its filesystem unclean."""
+        if not ok and self._mounted():
+            self._disk.unlink(missing_ok=True)
 
     def _fill(self) -> None:
         self.remove()
@@ -122,37 +148,23 @@ class BoundTarget(Target):
                 stream.write(os.urandom(min(_CHUNK, self.size - offset)))
         self._filled = True
 
-    def steps_inside(self) -> list[list[str]]:
-        return []
+    def steps_inside(self, stack: Mapping[str, Any]) -> list[list[str]]:
+        """A guest has a cache of its own, which starts cold."""
+        read = ["dd", f"if={SANDBOX_FILE}", "of=/dev/null", "bs=1M", "status=none"]
+        return [read] if self.cache == "warm" and stack["isolation"] == "virtual-machine" else []
 
-    def check_inside(self, seen: Mapping[str, str]) -> None:
+    def check_inside(self, stack: Mapping[str, Any], seen: Mapping[str, str]) -> None:
+        if stack["guest"]:
+            guest.check_filesystem(stack, guest.takes_disk(stack), seen)
         if seen.get("token") != self._token:
             raise InvalidResult(f"{layout.DATA_MOUNT} in the sandbox was not {self._folder}")
 
     def remove(self) -> None:
-        if self._mounted() and self._folder.exists():
-            shutil.rmtree(self._folder)
+        if self._mounted():
+            self._disk.unlink(missing_ok=True)
+            if self._folder.exists():
+                shutil.rmtree(self._folder)
 
 
 def target(storage: Mapping[str, Any], size: int, cache: str | None) -> Target:
     return (BoundTarget if "folder" in storage else Target)(storage, size, cache)
-
-
-class DeviceWatch:
-    """Counts a device's bytes from the moment that the tool begins, after any preparing."""
-
-    def __init__(self, device: Path | None) -> None:
-        self._device = device
-        self._start: dict[str, int] | None = None
-        self._begun = False
-
-    def on_stderr(self, stderr: bytearray) -> None:
-        if not self._begun and inside.BEGIN in stderr:
-            self._begun = True
-            self._start = mounts.bytes_moved(self._device)
-
-    def moved(self) -> dict[str, int] | None:
-        now = mounts.bytes_moved(self._device)
-        if now is None or self._start is None:
-            return None
-        return {direction: now[direction] - self._start[direction] for direction in now}

@@ -6,7 +6,7 @@ import os
 import platform
 import re
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
 from . import cgroups, disks, kvm, layout, mounts, process, runs
 from .errors import Refusal
@@ -32,6 +32,19 @@ def _looks_like_a_container() -> bool:
     return not first or any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
 
 
+def wsl(release: str) -> int | None:
+    """The version of Windows' subsystem for Linux, which names its kernels."""
+    if "microsoft-standard" in release or "WSL2" in release:
+        return 2
+    return 1 if release.endswith("-Microsoft") else None
+
+
+def _gic() -> int | None:
+    """The version of an Arm host's interrupt controller."""
+    found = _field(read_text("/proc/interrupts"), r"\b(GIC(?:v\d|-\d)?)\b")
+    return (3 if found == "GICv3" else 2) if found else None
+
+
 def machine() -> dict[str, Any]:
     """The hardware and system, as host.json records them. What cannot be read is None."""
     release, uname = read_text("/etc/os-release"), os.uname()
@@ -48,6 +61,7 @@ def machine() -> dict[str, Any]:
             "python": platform.python_version(),
             "hypervisor": hypervisor,
             "container": container,
+            "wsl": wsl(uname.release),
             "shares_kernel": container not in (None, "none") or _looks_like_a_container(),
         },
         "hardware": {
@@ -59,6 +73,7 @@ def machine() -> dict[str, Any]:
             "governor": read_text(_CPU / "cpu0/cpufreq/scaling_governor"),
             "memory": int(_field(memory, r"^MemTotal:\s+(\d+)") or 0) * 1024,
             "swap": int(_field(memory, r"^SwapTotal:\s+(\d+)") or 0) * 1024,
+            "gic": _gic(),
             "kvm_device": os.path.exists("/dev/kvm"),
         },
         "kernel": {
@@ -98,9 +113,16 @@ def _disk(name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
     return {"device": str(decision.device), "action": decision.action, "size": decision.size}
 
 
-def survey(paths: Mapping[str, str], devices: Mapping[str, Any]) -> dict[str, Any]:
+def survey(
+    paths: Mapping[str, str], devices: Mapping[str, Any], nodes: Sequence[str]
+) -> dict[str, Any]:
+    """`nodes` are the device files that the suite's stacks ask for."""
+    facts, present = machine(), [node for node in nodes if os.path.exists(node)]
     return {
-        **machine(),
+        **facts,
+        "nodes": present,
+        # Now, so that nothing is downloaded for guests that cannot run.
+        "kvm_obstacle": kvm.status(facts).get("reason") if "/dev/kvm" in present else None,
         "devices": {name: _disk(name, declared) for name, declared in devices.items()},
         "kvm_module": kvm.vendor_module(),
         "places": {name: place(path) for name, path in paths.items()},

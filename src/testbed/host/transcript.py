@@ -18,14 +18,25 @@ class Transcript:
         # The command whose output is the sample's result.
         self.main: Finished | None = None
 
+    def left(self) -> float:
+        return max(self._deadline - time.monotonic(), 0)
+
     def run(self, step: str, argv: Sequence[str], main: bool = False, **options: Any) -> Finished:
         """Run a step that has to succeed."""
-        result = process.run(argv, max(self._deadline - time.monotonic(), 0), **options)
+        return self.keep(step, process.run(argv, self.left(), **options), main)
+
+    def keep(self, step: str, result: Finished, main: bool = False) -> Finished:
+        """Note a step that had to succeed."""
         self.commands.append(result)
-        if result.aborted and time.monotonic() >= self._deadline:
+        if result.aborted and not self.left():
             result.aborted = f"no end within the deadline of {self.timeout:.0f} s"
         if main or result.status != 0:
             self.main = result
         if result.status != 0:
             raise SampleFailed(f"{step}: {result.complaint()}")
         return result
+
+    def attempt(self, argv: Sequence[str]) -> bool:
+        """Run a step of cleaning up, which may come after the deadline, and may fail."""
+        self.commands.append(process.run(argv, 60))
+        return self.commands[-1].status == 0

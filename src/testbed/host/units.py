@@ -90,3 +90,11 @@ def cpuset(value: object) -> str:
 
 def mebibytes(count: float) -> str:
     return f"{count / (1 << 20):.0f} MiB"
+
+
+def release(version: object) -> tuple[int, ...]:
+    """The leading numbers of a version, to compare with others."""
+    match = re.match(r"v?(\d+)\.(\d+)", str(version))
+    if not match:
+        raise ValueError(f"{version!r} does not begin with a release, such as 1.2")
+    return (int(match[1]), int(match[2]))

@@ -27,13 +27,18 @@ def _template(value: object) -> str:
     return str(value)
 
 
+_PATH = matching(r"[\w{][\w.{}-]*(/[\w{][\w.{}-]*)*", "a path inside the download")
+# Where the makers' archives have these programs.
+_PROGRAMS = {"docker": "docker/dockerd", "containerd": "bin/containerd", "crio": "cri-o/bin/crio"}
+# What is taken from a package besides its main program.
+_COMPANIONS = {"containerd": ["ctr", "containerd-shim-runc-v2"]}
 _READERS: Mapping[str, Callable[[object], str]] = {
     "version": VERSION,
     "url": lambda value: matching(r"https?://\S+", "an http:// or https:// URL")(_template(value)),
     "file": lambda value: str(Path(_template(value)).expanduser().absolute()),
     "go": matching(r"\w[\w./~-]*", "the path of a Go package"),
     "package": matching(r"[a-z0-9][a-z0-9.+-]+", "the name of a package"),
-    "program": matching(r"\w[\w.-]*(/\w[\w.-]*)*", "a path inside the download"),
+    "program": lambda value: _PATH(_template(value)),
 }
 _DIGEST = matching(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}", "a sha256:... or sha512:... digest")
 
@@ -97,17 +102,20 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
         "version": version,
         "package": package,
         "split_off": pin.get("split_off", []),
+        "companions": _COMPANIONS.get(name, []),
         "source": f"{package} {version or 'of the distribution'}",
         "download": None,
         "digest": None,
         "folder": None,
         "binary": None,
     }
-    if package and name in ENGINES:
+    if package and name in ENGINES and ENGINES[name].programs:
         return found
-    default = package or (PurePosixPath(pin["go"]).name if kind == "go" else name)
+    default = package or (
+        PurePosixPath(pin["go"]).name if kind == "go" else _PROGRAMS.get(name, name)
+    )
     folder = layout.COMPONENTS / name / (version or "distribution")
-    program = pin.get("program", "docker/dockerd" if name == "docker" else default)
+    program = fill(pin.get("program", default), version or "", arch)
     found.update(folder=str(folder), binary=str(folder / program))
     if kind == "go":
         source = f"{pin['go']}@{version}"

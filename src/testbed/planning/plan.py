@@ -24,7 +24,9 @@ def make(
     system = survey["system"]
     pin_set = _pin_set(settings["pins"], pin_sets, system)
     own = pin_sets[_pin_set("auto", pin_sets, system)]["components"]
-    pinned = {**own, **pin_sets[pin_set]["components"], **settings["components"]}
+    chosen = {**own, **pin_sets[pin_set]["components"], **settings["components"]}
+    # Distributions have no Kata, Firecracker or CRI-O.
+    pinned = {**pin_sets["upstream"]["components"], **chosen}
     resolved = [
         stacks.resolve(name, settings["variants"], pinned, survey)
         for name in settings["suite"]["stacks"]
@@ -68,6 +70,8 @@ def _check_host(survey: Mapping[str, Any], cgroups: str) -> None:
             f"the kernel is {machine} and the packages are {system['package_arch']}; install a "
             "64-bit system for x86_64 or aarch64: KVM and the runtimes need a 64-bit kernel"
         )
+    if system["wsl"] == 1:
+        raise Refusal("WSL1 has no Linux kernel; convert it with `wsl --set-version NAME 2`")
     if system["shares_kernel"] and cgroups not in ("keep", survey["kernel"]["cgroups"]):
         raise Refusal("testbed_cgroups: a container has the cgroups of its host; change them there")
     if survey["busy"]:
@@ -107,12 +111,12 @@ def _obstacle(
     places: Mapping[str, Any],
     survey: Mapping[str, Any],
 ) -> str | None:
-    if case["storage"] == "rootfs" and stack["engine"] == stacks.NATIVE:
-        return "a native process has no container root filesystem; compare on the storage `disk`"
-    reason = _resource_obstacle(case["resources"], survey)
-    if not reason and case["storage"]:
-        return storage.obstacle(case, places[case["storage"]], survey)
-    return reason
+    place = places.get(case["storage"])
+    return (
+        _resource_obstacle(case["resources"], survey)
+        or (storage.obstacle(case, place, survey) if place else None)
+        or stacks.cannot_give(stack, case, place)
+    )
 
 
 def _resource_obstacle(resources: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:

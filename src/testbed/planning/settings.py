@@ -15,7 +15,7 @@ from testbed.host.names import unknown
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
 
-from . import pins, stacks, storage, suite
+from . import pins, stacks, storage, suite, variants
 from .origins import Origins
 from .source import Node, matching
 
@@ -108,8 +108,11 @@ def check(
 
     components = pins.declared(nodes["testbed_components"])
     shipped = {name for pin_set in catalogue["pin_sets"].values() for name in pin_set["components"]}
-    own_variants = stacks.declared(nodes["testbed_variants"], {*shipped, *components})
-    variants = {**catalogue["variants"], **own_variants}
+    usual = catalogue["variants"]
+    known = {
+        **usual,
+        **variants.declared(nodes["testbed_variants"], usual, {*shipped, *components}),
+    }
     tuning = nodes["testbed_tuning"].fields(_TUNING, "setting")
     snapshot = optional("testbed_debian_snapshot", _SNAPSHOT)
     mirror = nodes["testbed_debian_mirror"].read(_url).rstrip("/")
@@ -117,10 +120,10 @@ def check(
         mirror = f"{_SNAPSHOTS if mirror == debian.MIRROR else mirror}/{snapshot}"
     path = suite.find(nodes["testbed_suite"], shipped_suites)
     return {
-        "suite": suite.load(path, stacks.names(variants)),
+        "suite": suite.load(path, stacks.names(known)),
         "pins": nodes["testbed_pins"].name("pin set", ["auto", *catalogue["pin_sets"]]),
         "components": components,
-        "variants": variants,
+        "variants": known,
         "storage": storage.declared(nodes["testbed_storage"]),
         "seed": optional("testbed_seed", units.whole),
         "results_dir": nodes["testbed_results_dir"].read(_folder),

@@ -6,9 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from testbed.host import layout
+from testbed.host.engines import ENGINES
 from testbed.host.provision import volumes
+from testbed.host.vm import guest
 
-from . import pins, stacks
+from . import pins, stacks, variants
+
+
+def _client(stack: Mapping[str, Any]) -> dict[str, Any]:
+    engine = ENGINES[stack["engine"]]
+    return {"argv": stack["client"], "needs": [n for n in (engine.component, engine.loader) if n]}
 
 
 def needs(
@@ -20,9 +27,9 @@ def needs(
 ) -> dict[str, Any]:
     by_name = {
         stack["components"][role]["name"]: stack["components"][role]
-        for role in ("engine", "runtime")
+        for role in ("engine", "loader", "runtime", *variants.GUEST_FILES)
         for stack in usable
-        if stack["components"]
+        if role in stack["components"]
     }
     if settings["kvm"]:
         arch = survey["system"]["package_arch"]
@@ -30,6 +37,9 @@ def needs(
     downloads = [part for part in by_name.values() if part["download"]]
     disks = [place["device"] for place in places.values() if "device" in place]
     tools = {volumes.FILESYSTEMS[disk["filesystem"]][0] for disk in disks}
+    tools.update(tool for stack in usable for tool in ENGINES[stack["engine"]].tools)
+    if any(map(guest.takes_disk, usable)):
+        tools.add("e2fsprogs")
     if any(".zst" in str(part["origin"]) for part in downloads):
         tools.add("zstd")
     kvm = settings["kvm"] or any(stack["needs_kvm"] for stack in usable)
@@ -39,10 +49,15 @@ def needs(
         "downloads": downloads,
         "components": list(by_name.values()),
         "tools": sorted(tools),
-        "clients": {stack["engine"]: stack["client"] for stack in usable},
+        "clients": {stack["engine"]: _client(stack) for stack in usable},
+        "daemons": [
+            stacks_of
+            for name in ("containerd", "crio")
+            if (stacks_of := [s for s in usable if ENGINES[s["engine"]].component == name])
+        ],
         "own_docker": by_name.get("docker", {}).get("binary"),
         "docker_runtimes": {
-            layout.docker_runtime(stack["variant"]): stacks.docker_runtime(stack)
+            layout.runtime_name(stack["variant"]): stacks.docker_runtime(stack)
             for stack in usable
             if stack["engine"] == "docker"
         },

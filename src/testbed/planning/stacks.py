@@ -2,95 +2,131 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import kvm, layout, units
+from testbed.host import kvm, layout
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
 
-from . import pins
-from .source import Node
+from . import guests, pins, variants
 
 NATIVE = "native"
-_ISOLATIONS = ("shared-kernel", "user-space-kernel")
 
 
-def declared(setting: Node, components: Collection[str]) -> dict[str, dict[str, Any]]:
-    """`testbed_variants`, checked."""
-    runtimes = [name for name in components if name not in ENGINES]
-    found = {}
-    for name, node in setting.named(pins.NAME).items():
-        fields = node.fields(("runtime", "isolation", "flags", "needs_kvm"))
-        for key in ("runtime", "isolation"):
-            if key not in fields:
-                raise node.error(f"the key {key!r} is missing")
-        found[name] = {
-            "runtime": fields["runtime"].name("component", runtimes),
-            "isolation": fields["isolation"].name("isolation", _ISOLATIONS),
-            "flags": pins.flags(fields.get("flags")),
-            "needs_kvm": "needs_kvm" in fields and fields["needs_kvm"].read(units.switch),
-        }
-    return found
+def _stands_alone(variant: Mapping[str, Any]) -> bool:
+    return "runtime" not in variant or variants.interface(variant) == "firecracker"
 
 
-def names(variants: Mapping[str, Any]) -> list[str]:
-    engines = [name for name in ENGINES if name != NATIVE]
-    return [NATIVE, *(f"{engine}/{variant}" for engine in engines for variant in variants)]
+def names(known: Mapping[str, Any]) -> list[str]:
+    engines = [name for name, engine in ENGINES.items() if engine.component]
+    alone = [name for name, variant in known.items() if _stands_alone(variant)]
+    return [
+        NATIVE,
+        *alone,
+        *(f"{e}/{name}" for e in engines for name in known if name not in alone),
+    ]
 
 
 def resolve(
-    name: str, variants: Mapping[str, Any], pinned: Mapping[str, Any], survey: Mapping[str, Any]
+    name: str, known: Mapping[str, Any], pinned: Mapping[str, Any], survey: Mapping[str, Any]
 ) -> dict[str, Any]:
-    engine, _, variant_name = name.partition("/")
+    engine, _, variant_name = name.rpartition("/")
+    variant = {"isolation": "shared-kernel"} if name == NATIVE else known[variant_name]
+    interface = variants.interface(variant)
     stack: dict[str, Any] = {
         "name": name,
-        "engine": engine,
+        "engine": engine or ("firecracker" if interface == "firecracker" else NATIVE),
         "client": [],
-        "variant": None,
+        "variant": None if name == NATIVE else variant_name,
         "components": {},
         "binary": None,
         "flags": {},
-        "isolation": "shared-kernel",
-        "needs_kvm": False,
+        "interface": interface,
+        "settings": variants.settings(variant),
+        "guest": None,
+        "isolation": variant["isolation"],
+        "needs_kvm": variants.needs_kvm(variant),
     }
-    if engine != NATIVE:
-        variant = variants[variant_name]
-        if variant["runtime"] not in pinned:
-            raise Refusal(f"{name} needs {variant['runtime']}; add it to testbed_components")
-        pin, arch = pinned[variant["runtime"]], survey["system"]["package_arch"]
-        parts = {
-            "engine": pins.component(engine, pinned[engine], arch),
-            "runtime": pins.component(variant["runtime"], pin, arch),
-        }
-        own = parts["engine"]["binary"]
-        flags = {**pin.get("flags", {}), **variant.get("flags", {})}
-        stack.update(
-            client=layout.own_docker_client(Path(own)) if own else [engine],
-            variant=variant_name,
-            components=parts,
-            binary=parts["runtime"]["binary"],
-            flags={key: value for key, value in flags.items() if key not in pin.get("lacks", [])},
-            isolation=variant["isolation"],
-            needs_kvm=variant.get("needs_kvm", False),
+    reason = _ruled_out(variant, survey)
+    if name != NATIVE and not reason:
+        _add_components(stack, variant, pinned, survey["system"]["package_arch"])
+        if variants.starts_guest(variant):
+            guests.complete(stack, survey)
+        reason = _obstacle(stack, survey)
+    return {**stack, "skip": reason}
+
+
+def _ruled_out(variant: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
+    """What the variant's own entry says against it."""
+    wanted = variant.get("needs_device")
+    if wanted and not {*wanted} & {*survey["nodes"]}:
+        return (
+            f"the host has none of {', '.join(wanted)}; use one with that hardware and its driver"
         )
-    return {**stack, "skip": _obstacle(stack, survey)}
+    reason: str | None = variant.get("unsupported")
+    return reason
+
+
+def _add_components(
+    stack: dict[str, Any], variant: Mapping[str, Any], pinned: Mapping[str, Any], arch: str
+) -> None:
+    engine = ENGINES[stack["engine"]]
+    roles = {
+        "engine": engine.component,
+        "loader": engine.loader,
+        "runtime": variant["runtime"],
+        **{role: stack["settings"].get(role) for role in variants.GUEST_FILES},
+    }
+    for role, name in roles.items():
+        if name and name not in pinned:
+            raise Refusal(f"{stack['name']} needs {name}; add it to testbed_components")
+        if name:
+            stack["components"][role] = pins.component(name, pinned[name], arch)
+    pin = pinned[variant["runtime"]]
+    flags = {**pin.get("flags", {}), **variant.get("flags", {})}
+    stack.update(
+        client=engine.client(stack["components"]),
+        binary=stack["components"]["runtime"]["binary"],
+        flags={key: value for key, value in flags.items() if key not in pin.get("lacks", [])},
+    )
 
 
 def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
-    if ENGINES[stack["engine"]].needs_systemd and not survey["system"]["systemd"]:
+    engine = ENGINES[stack["engine"]]
+    reason = engine.obstacle(stack) or guests.obstacle(stack, survey)
+    if reason:
+        return reason
+    if engine.service and not survey["system"]["systemd"]:
         return f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
     if stack["client"] == ["docker"] and survey["docker_obstacle"]:
         return str(survey["docker_obstacle"])
+    return _kvm_obstacle(survey) if stack["needs_kvm"] else None
+
+
+def _kvm_obstacle(survey: Mapping[str, Any]) -> str | None:
     # Provisioning loads the module, where there is one and the kernel is the host's own.
     loadable = survey["kvm_module"] and not survey["system"]["shares_kernel"]
-    if stack["needs_kvm"] and not loadable and kvm.absence(survey):
+    if not loadable and kvm.absence(survey):
         return f"there is no /dev/kvm: {kvm.absence(survey)}"
-    return None
+    reason: str | None = survey["kvm_obstacle"]
+    return reason
+
+
+def cannot_give(
+    stack: Mapping[str, Any], case: Mapping[str, Any], place: Mapping[str, Any] | None
+) -> str | None:
+    """Why a stack that runs cannot run this case."""
+    if stack["skip"]:
+        return None
+    reason = ENGINES[stack["engine"]].cannot_give(stack, case)
+    return reason or (guests.cannot_give(stack, case, place) if stack["guest"] else None)
 
 
 def docker_runtime(stack: Mapping[str, Any]) -> dict[str, Any]:
     """The stack's entry under `runtimes` in daemon.json."""
-    flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
-    return {"path": stack["binary"], "runtimeArgs": flags}
+    if stack["interface"] == "oci":
+        flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
+        return {"path": stack["binary"], "runtimeArgs": flags}
+    options = {"options": {"ConfigPath": str(layout.kata_configuration(stack["variant"]))}}
+    return {"runtimeType": stack["binary"], **(options if stack["interface"] == "kata" else {})}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from testbed.host import drift
+
 from .reading import Results
 
 
@@ -19,6 +21,8 @@ def notes(results: Results, baseline: str) -> Iterator[str]:
                 f"{name}: the baseline {baseline} has no samples; compare with another: "
                 f"`testbed report RUN --baseline {others[-1]}`"
             )
+        if host["system"].get("wsl"):
+            yield f"{name}: this is WSL2: even `native` ran in a virtual machine"
         if host.get("awaits_reboot"):
             lacking = " and ".join(host["awaits_reboot"])
             yield f"{name}: measured without {lacking}, for want of a reboot"
@@ -28,10 +32,10 @@ def notes(results: Results, baseline: str) -> Iterator[str]:
         if "reason" in host.get("kvm", {}):
             yield f"{name}: {host['kvm']['reason']}"
         for stack, proof in host["stacks"].items():
-            proven = {
-                proof[key]["path"]: proof[key]["digest"]
-                for key in ("engine", "runtime")
-                if key in proof
-            }
+            proven = drift.proven(proof)
+            if "reason" in proof.get("network", {}):
+                yield f"{name}: {stack} has no working network: {proof['network']['reason']}"
+            if proof.get("settings", {}).get("cache_type") == "none":
+                yield f"{name}: {stack} ran a release that has no cache type, and ignores flushes"
             if proof.get("digests_at_end", proven) != proven:
                 yield f"{name}: {stack} no longer had its pinned programs at the end of the run"

@@ -42,8 +42,10 @@ def summarize(results: Results, baseline: str | None = None) -> dict[str, Any]:
         "baseline": baseline,
         "stacks": stacks,
         "counts": {status: counts[status] for status in STATUSES},
-        "repeated": sum("repeated" in sample for sample in results.samples),
-        "failed_warmups": sum(sample["status"] == "failed" for sample in results.warmup),
+        "repeated": dict(Counter(s["status"] for s in results.samples if "repeated" in s)),
+        "failed_warmups": sum(
+            s["status"] == "failed" and "repeated" not in s for s in results.warmup
+        ),
         "incomplete": list(_incomplete(results)),
         "notes": list(notes(results, baseline)),
         "cells": cells,
@@ -184,7 +186,7 @@ def _incomplete(results: Results) -> Iterator[dict[str, str]]:
 def failure(summary: Mapping[str, Any]) -> str | None:
     """Why the run has to exit non-zero."""
     # A sample that was taken again counts as its repetition does.
-    counts = {**summary["counts"], "rejected": summary["counts"]["rejected"] - summary["repeated"]}
+    counts = {key: n - summary["repeated"].get(key, 0) for key, n in summary["counts"].items()}
     reasons = [f"{entry['host']}: {entry['reason']}" for entry in summary["incomplete"]]
     reasons += [f"{counts[s]} sample(s) {s}" for s in ("failed", "rejected") if counts[s]]
     if summary["failed_warmups"]:

@@ -3,8 +3,19 @@
 from __future__ import annotations
 
 from .base import Sandbox
+from .containerd import Containerd
+from .cri import ContainerdCri, Crio
 from .docker import Docker
+from .firecracker import Firecracker
 from .native import Native
 from .podman import Podman
 
-ENGINES: dict[str, type[Sandbox]] = {"podman": Podman, "docker": Docker, "native": Native}
+ENGINES: dict[str, type[Sandbox]] = {
+    "podman": Podman,
+    "docker": Docker,
+    "containerd": Containerd,
+    "containerd-cri": ContainerdCri,
+    "crio": Crio,
+    "native": Native,
+    "firecracker": Firecracker,
+}

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any, Callable, ClassVar, Mapping, Sequence
 
 from .. import inside
-from ..errors import InvalidResult
+from ..errors import InvalidResult, Refusal
 from ..process import Finished
 from ..transcript import Transcript
+from ..vm import guest
+from ..window import Window
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class Spec:
     resources: Mapping[str, Any] = field(default_factory=dict)
     bind: Path | None = None
     tmpfs: int | None = None
+    # `bind` as a filesystem in a file, for a guest that takes a disk.
+    disk: Path | None = None
+    # The bytes that are to be written to the root filesystem.
+    root_room: int = 0
 
 
 def ulimits() -> dict[str, int]:
@@ -46,17 +52,26 @@ class Sandbox(ABC):
     A `client` is the command that reaches an engine.
     """
 
-    # The programs that an engine consists of. The last one tells its version.
+    # The component that the engine is, and one that imports its images if it cannot.
+    component: ClassVar[str | None] = None
+    loader: ClassVar[str | None] = None
+    # The testbed's service for the engine's daemon, if it has one.
+    service: ClassVar[str | None] = None
+    # The host's packages that driving it needs.
+    tools: ClassVar[tuple[str, ...]] = ()
+    # The programs of an engine that may be the system's own. The last one tells its version.
     programs: ClassVar[tuple[str, ...]] = ()
     # The programs that it runs beside a container.
     helpers: ClassVar[tuple[str, ...]] = ()
-    needs_systemd: ClassVar[bool] = False
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         self.spec = spec
         self.transcript = transcript
         self.name = f"testbed-{os.urandom(8).hex()}"
         self.seen: dict[str, str] = {}
+        self.window = Window()
+        # The seconds from launch to a guest's init, where that can be seen.
+        self.boot: float | None = None
 
     def __enter__(self) -> Sandbox:
         return self
@@ -64,15 +79,14 @@ class Sandbox(ABC):
     def __exit__(self, *_: object) -> None:
         self.destroy()
 
-    def run(
-        self, argv: Sequence[str], on_stderr: Callable[[bytearray], None] | None = None
-    ) -> Finished:
+    def run(self, argv: Sequence[str], device: Path | None = None) -> Finished:
         """Run a command from `inside` to its end, and check what it ran on."""
-        result = self._run(argv, on_stderr)
-        self.check_kernel(result.stderr)
+        self.window = Window(device)
+        result = self._run(argv, self.window.on_stderr)
+        self.check_report(result.stderr)
         return result
 
-    def check_kernel(self, stderr: bytes) -> None:
+    def check_report(self, stderr: bytes) -> None:
         self.seen = inside.report(stderr)
         kernel = self.seen.get("kernel")
         if not kernel:
@@ -81,14 +95,37 @@ class Sandbox(ABC):
         on_host_kernel = kernel == Path("/proc/version").read_text().strip()
         if on_host_kernel != (isolation == "shared-kernel"):
             raise InvalidResult(f"a {isolation} sandbox cannot see the kernel {kernel!r}")
+        if self.spec.stack["guest"]:
+            guest.check_size(guest.size(self.spec.stack, self.spec.resources), self.seen)
+
+    def connect(self) -> str:
+        """Before it runs, give the sandbox a network. Returns the host's address in it."""
+        raise Refusal("this engine gives its sandboxes no network")
 
     @abstractmethod
-    def _run(
-        self, argv: Sequence[str], on_stderr: Callable[[bytearray], None] | None
-    ) -> Finished: ...
+    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished: ...
 
     @abstractmethod
     def destroy(self) -> None: ...
+
+    @classmethod
+    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
+        """Why the engine cannot run the stack's variant."""
+        return None
+
+    @classmethod
+    def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
+        """Why it cannot give a sandbox the storage or resources of a case."""
+        return None
+
+    @classmethod
+    @abstractmethod
+    def client(cls, components: Mapping[str, Any]) -> list[str]: ...
+
+    @classmethod
+    @abstractmethod
+    def data_root(cls, client: Sequence[str]) -> str:
+        """The folder that holds the sandboxes' root filesystems."""
 
     @classmethod
     @abstractmethod

@@ -1,113 +1,101 @@
-"""Containers driven through a Docker-style command line."""
+"""Containers: what they have in common, whichever engine and runtime start them."""
 
 from __future__ import annotations
 
 import json
+import re
 import time
 from abc import abstractmethod
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Callable, ClassVar, Mapping, Sequence
+from typing import Any, Mapping, Sequence
 
-from .. import inside, layout, process, procfs, units
-from ..errors import InvalidResult, Refusal, SampleFailed
-from ..files import read_text
-from ..process import Finished
+from .. import inside, procfs
+from ..errors import InvalidResult, SampleFailed
 from ..procfs import Process
 from ..transcript import Transcript
-from .base import Sandbox, Spec, ulimits
+from ..vm import guest, kata
+from .base import Sandbox, Spec
 
 STOP_TIMEOUT = 10
+# The processes that stay beside a container for as long as it lives.
+_SUPERVISORS = ("conmon", "containerd-shim")
 
 
 class Container(Sandbox):
-    # The process that stays beside a container for as long as it lives.
-    supervisor: ClassVar[str]
-    data_root_format: ClassVar[str]
-
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
-        self._id_file = layout.STATE / f"{self.name}.id"
-        self._id = ""
         self._exited = False
         self._removed = False
+        self.kata: kata.Kata | None = None
+        # The limits that the engine is to set. A Kata guest has its size from its configuration.
+        self._limits: Mapping[str, Any] = spec.resources
+        if spec.stack["interface"] == "kata":
+            self.kata = kata.Kata(spec.stack, guest.size(spec.stack, spec.resources))
+            self._limits = {key: value for key, value in spec.resources.items() if key == "cpuset"}
+
+    def __enter__(self) -> Container:
+        if self.kata:
+            self.kata.configure()
+            if self.kata.lacks_template():
+                self._make_template()
+            if self.spec.bind and self.spec.disk:
+                self.kata.pass_disk(self.spec.bind, self.spec.disk)
+        return self
+
+    def _make_template(self) -> None:
+        """Kata makes it for the first sandbox, whose time is therefore no sample."""
+        first = type(self)(replace(self.spec, bind=None, disk=None), self.transcript)
+        try:
+            first.run(inside.greeting())
+        finally:
+            first.destroy()
+        if self.kata and self.kata.lacks_template():
+            raise SampleFailed("Kata could not make its template; see `journalctl -t kata`")
 
     @abstractmethod
-    def _cli(self) -> list[str]:
-        """The engine's command with its global options."""
-
-    @abstractmethod
-    def _runtime_options(self) -> list[str]:
-        """The options of `create` and `run` that select the runtime."""
-
-    @abstractmethod
-    def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
-        """Whether the engine's record of the container names the intended runtime."""
-
-    @abstractmethod
-    def runtime_binary(self) -> Path:
-        """The program that the supervisor of the running container calls."""
-
-    def _options(self, log_driver: str) -> list[str]:
-        spec = self.spec
-        options = [
-            *self._runtime_options(),
-            f"--name={self.name}",
-            f"--cidfile={self._id_file}",
-            f"--label={layout.SANDBOX_LABEL}",
-            f"--log-driver={log_driver}",
-            "--pull=never",
-            "--network=none",
-            *(f"--env={key}={value}" for key, value in layout.ENVIRONMENT.items()),
-            *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),
-        ]
-        if "cpus" in spec.resources:
-            options.append(f"--cpus={spec.resources['cpus']}")
-        if "cpuset" in spec.resources:
-            options.append(f"--cpuset-cpus={spec.resources['cpuset']}")
-        if "memory" in spec.resources:
-            limit = units.size_bytes(spec.resources["memory"])
-            options += [f"--memory={limit}", f"--memory-swap={limit}"]
-        if spec.bind:
-            options.append(f"--volume={spec.bind}:{layout.DATA_MOUNT}")
-        if spec.tmpfs:
-            options.append(f"--tmpfs={layout.DATA_MOUNT}:size={spec.tmpfs}")
-        return [*options, layout.image_tag(spec.image)]
-
-    def _step(self, verb: str, *args: str, **options: Any) -> Finished:
-        step = f"{self.programs[0]} {verb}"
-        return self.transcript.run(step, [*self._cli(), verb, *args], **options)
-
-    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None] | None) -> Finished:
-        result = self._step("run", *self._options("none"), *argv, main=True, on_stderr=on_stderr)
-        self._exited = True
-        self._inspect()
-        return result
-
-    def _inspect(self) -> Mapping[str, Any]:
-        details: Mapping[str, Any] = json.loads(self._step("inspect", self.name).text)[0]
-        if not self._uses_runtime(details):
-            raise InvalidResult(f"{self.programs[0]} did not use the runtime that was asked for")
-        return details
-
     def create(self) -> float:
         """Create an idle container. This and the next steps return the seconds that they took."""
-        return self._step("create", *self._options("json-file"), *inside.idle()).seconds
+
+    @abstractmethod
+    def _start(self) -> float: ...
+
+    @abstractmethod
+    def _logs(self) -> tuple[bytes, bytes]:
+        """The idle container's stdout and stderr so far."""
+
+    @abstractmethod
+    def _running(self) -> bool: ...
+
+    @abstractmethod
+    def _stop(self) -> tuple[float, int]:
+        """The seconds, and the container's exit status."""
+
+    @abstractmethod
+    def _remove(self) -> float: ...
+
+    @abstractmethod
+    def _force_removal(self) -> bool:
+        """Whether the engine is rid of the container."""
+
+    @abstractmethod
+    def _ids(self) -> Sequence[str]:
+        """What the container is called on the command lines of its processes."""
 
     def start(self) -> float:
-        seconds = self._step("start", self.name).seconds
+        seconds = self._start()
         while True:
-            logs = self._step("logs", self.name)
-            if b"ready" in logs.stdout:
-                self.check_kernel(logs.stderr)
+            stdout, stderr = self._logs()
+            if b"ready" in stdout and inside.reported(stderr):
+                self.check_report(stderr)
                 return seconds
-            if not self._inspect()["State"]["Running"]:
-                raise SampleFailed(f"the container ended at once: {logs.stderr[-500:]!r}")
+            if not self._running():
+                raise SampleFailed(f"the container ended at once: {stderr[-500:]!r}")
             time.sleep(0.1)
 
     def stop(self) -> float:
-        seconds = self._step("stop", "-t", str(STOP_TIMEOUT), self.name).seconds
+        seconds, status = self._stop()
         self._exited = True
-        status = self._inspect()["State"]["ExitCode"]
         if status != 0:
             raise InvalidResult(
                 f"the container ended with status {status} and not on SIGTERM, so the "
@@ -116,58 +104,63 @@ class Container(Sandbox):
         return seconds
 
     def remove(self) -> float:
-        seconds = self._step("rm", self.name).seconds
+        seconds = self._remove()
         self._removed = True
         return seconds
 
-    def _named_by(self, table: list[Process]) -> list[Process]:
-        self._id = self._id or read_text(self._id_file) or ""
-        return [entry for entry in table if self._id and self._id in entry.args]
+    def _named(self, table: list[Process]) -> list[Process]:
+        ids = {*self._ids()}
+        return [entry for entry in table if ids & {*entry.args}]
+
+    def _is_runtime(self, entry: Process) -> bool:
+        return bool(entry.link("exe") == self.spec.stack["binary"])
+
+    def _supervises(self, entry: Process) -> bool:
+        is_shim = self.spec.stack["interface"] != "oci" and self._is_runtime(entry)
+        return is_shim or entry.name.startswith(_SUPERVISORS)
 
     def supervisors(self) -> list[Process]:
-        named = self._named_by(procfs.processes())
-        return [entry for entry in named if entry.name.startswith(self.supervisor)]
+        return list(filter(self._supervises, self._named(procfs.processes())))
 
     def processes(self) -> list[Process]:
         """The runtime's processes for this container, and all under them or its supervisor."""
         table = procfs.processes()
-        named = self._named_by(table)
-        runtime = [entry for entry in named if entry.link("exe") == self.spec.stack["binary"]]
-        above = [entry for entry in named if entry.name.startswith(self.supervisor)]
+        named = self._named(table)
+        above = list(filter(self._supervises, named))
+        runtime = [entry for entry in named if self._is_runtime(entry) and entry not in above]
+        # A guest outlives a shim that has crashed.
+        guests = (entry for entry in table if entry.name.startswith(kata.PROCESSES))
+        runtime += [e for e in guests if any(f"/{i}/" in " ".join(e.args) for i in self._ids())]
         return list({*runtime, *procfs.descendants(runtime + above, table)})
+
+    def runtime_binary(self) -> Path:
+        """The running container's shim, or the program that its supervisor calls."""
+        for entry in self.supervisors():
+            if self.spec.stack["interface"] != "oci":
+                return Path(entry.link("exe"))
+            if entry.name == "conmon" and "-r" in entry.args:
+                return _behind_wrapper(Path(entry.args[entry.args.index("-r") + 1]))
+            options = entry.read("cwd/options.json")
+            if options:
+                return _behind_wrapper(Path(json.loads(options)["binary_name"]))
+        raise InvalidResult("no supervisor tells which runtime started the container")
 
     def destroy(self) -> None:
         if not self._exited:
             # A hung sandbox ignores its engine, and the engine waits for it without end.
+            procfs.kill_all(self.supervisors if self.kata else self.processes)
             procfs.kill_all(self.processes)
-        if not self._removed:
-            removal = process.run([*self._cli(), "rm", "--force", self.name], 60)
-            self.transcript.commands.append(removal)
-        if not self._exited:
+        removed = self._removed or self._force_removal()
+        if not self._exited or not removed:
             procfs.kill_all(lambda: self.processes() + self.supervisors())
-        self._id_file.unlink(missing_ok=True)
+        if not removed:
+            self._force_removal()
+        if self.kata:
+            self.kata.release()
 
-    @classmethod
-    def data_root(cls, client: Sequence[str]) -> str:
-        """The folder that holds the containers' root filesystems."""
-        return process.output([*client, "info", "--format", cls.data_root_format]).strip()
 
-    @classmethod
-    def has_image(cls, client: Sequence[str], digest: str) -> bool:
-        """An engine names a layer by the digest of its bytes, which is how we name the image."""
-        argv = [*client, "image", "inspect", layout.image_tag(digest)]
-        result = process.run(argv, 60)
-        return result.status == 0 and json.loads(result.text)[0]["RootFS"]["Layers"] == [digest]
-
-    @classmethod
-    def load_image(cls, client: Sequence[str], digest: str) -> None:
-        archive = str(layout.image_archive(digest))
-        process.output([*client, "import", archive, layout.image_tag(digest)], 1800)
-        if not cls.has_image(client, digest):
-            raise Refusal(f"{cls.programs[0]} changed {archive} on import; check its storage")
-
-    @classmethod
-    def sweep(cls, client: Sequence[str]) -> None:
-        listing = ["ps", "--all", "--quiet", f"--filter=label={layout.SANDBOX_LABEL}"]
-        for container in process.output([*client, *listing]).split():
-            process.output([*client, "rm", "--force", container])
+def _behind_wrapper(program: Path) -> Path:
+    """For a runtime with flags, the supervisor is given a two-line script."""
+    with program.open("rb") as stream:
+        script = re.match(rb"#!/bin/sh\n(?:exec )?(/\S+)", stream.read(4096))
+    return Path(script[1].decode()) if script else program

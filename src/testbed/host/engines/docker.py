@@ -8,37 +8,46 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from .. import layout
-from ..errors import InvalidResult
-from .container import Container
+from ..errors import Refusal
+from .command_line import CommandLine
 
 
-class Docker(Container):
+class Docker(CommandLine):
+    component = "docker"
+    service = layout.DOCKER.name
     programs = ("docker", "dockerd")
     helpers = ("containerd",)
-    needs_systemd = True
-    supervisor = "containerd-shim"
     data_root_format = "{{.DockerRootDir}}"
 
     def _cli(self) -> list[str]:
         return list(self.spec.stack["client"])
 
     def _runtime_options(self) -> list[str]:
-        return [f"--runtime={layout.docker_runtime(self.spec.stack['variant'])}"]
+        return [f"--runtime={layout.runtime_name(self.spec.stack['variant'])}"]
 
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
-        wanted = layout.docker_runtime(self.spec.stack["variant"])
+        wanted = layout.runtime_name(self.spec.stack["variant"])
         return bool(details["HostConfig"]["Runtime"] == wanted)
 
-    def runtime_binary(self) -> Path:
-        for shim in self.supervisors():
-            options = shim.read("cwd/options.json")
-            if options:
-                return _behind_wrapper(Path(json.loads(options)["binary_name"]))
-        raise InvalidResult("no containerd shim tells which runtime started the container")
+    def connect(self) -> str:
+        """Docker cannot join a namespace of ours, so this is its default bridge."""
+        if "bridge" not in self._step("network", "ls", "--format={{.Name}}").text.split():
+            raise Refusal("this Docker has no bridge")
+        (bridge,) = json.loads(self._step("network", "inspect", "bridge").text)
+        device = bridge["Options"]["com.docker.network.bridge.name"]
+        shown = self.transcript.run("ip", ["ip", "-4", "-json", "address", "show", device]).text
+        self._network = "bridge"
+        return str(json.loads(shown)[0]["addr_info"][0]["local"])
 
+    @classmethod
+    def client(cls, components: Mapping[str, Any]) -> list[str]:
+        own = components["engine"]["binary"]
+        return layout.own_docker_client(Path(own)) if own else ["docker"]
 
-def _behind_wrapper(program: Path) -> Path:
-    """For a runtime with arguments, Docker writes a two-line script and has the shim call that."""
-    with program.open("rb") as stream:
-        script = re.match(rb"#!/bin/sh\n(?:exec )?(/\S+)", stream.read(4096))
-    return Path(script[1].decode()) if script else program
+    @classmethod
+    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
+        version = stack["components"]["engine"]["version"]
+        major = re.match(r"\d+", version or "")
+        if stack["interface"] != "oci" and major and int(major[0]) < 24:
+            return f"Docker {version} cannot be given a shim; use containerd/{stack['variant']}"
+        return None

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any, Mapping
 
-from ..errors import InvalidResult
-from .container import Container
+from .command_line import CommandLine
 
 
-class Podman(Container):
+class Podman(CommandLine):
+    component = "podman"
     programs = ("podman",)
     helpers = ("conmon",)
-    supervisor = "conmon"
     data_root_format = "{{.Store.GraphRoot}}"
 
     def _cli(self) -> list[str]:
@@ -26,8 +24,15 @@ class Podman(Container):
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
         return bool(details["OCIRuntime"] == self.spec.stack["binary"])
 
-    def runtime_binary(self) -> Path:
-        for conmon in self.supervisors():
-            if "-r" in conmon.args:
-                return Path(conmon.args[conmon.args.index("-r") + 1])
-        raise InvalidResult("no conmon process tells which runtime started the container")
+    @classmethod
+    def client(cls, components: Mapping[str, Any]) -> list[str]:
+        return ["podman"]
+
+    @classmethod
+    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
+        if stack["interface"] == "oci":
+            return None
+        variant = stack["variant"]
+        return (
+            f"Podman cannot start a containerd shim; use docker/{variant} or containerd/{variant}"
+        )

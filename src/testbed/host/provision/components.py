@@ -134,9 +134,9 @@ class Installer:
             program = draft / binary.relative_to(folder)
             if offer:
                 tree = self._apt.unpack(offer, Path(scratch))
-                named = [p for p in tree.glob(f"usr/**/{binary.name}") if _is_program(p)]
-                if named:
-                    os.replace(named[0], program)
+                for name in (binary.name, *component["companions"]):
+                    for path in filter(_is_program, tree.glob(f"usr/**/{name}")):
+                        os.replace(path, draft / name)
             else:
                 _unpack(Path(component["download"]), draft, program)
             if not _is_program(program):
@@ -168,11 +168,18 @@ def _verify(component: Mapping[str, Any]) -> None:
         raise Refusal(f"{download} is not {pinned}; delete it, and provision again")
 
 
+def _is_tar(download: Path) -> bool:
+    with download.open("rb") as stream:
+        if stream.read(4) != b"\x28\xb5\x2f\xfd":
+            return tarfile.is_tarfile(download)
+    # Python cannot read zstd, in which an initrd may be packed too, as a cpio archive.
+    head = process.run(["sh", "-c", 'zstd -dc "$0" | head -c 6', str(download)], 600)
+    return head.stdout != b"070701"
+
+
 def _unpack(download: Path, folder: Path, program: Path) -> None:
     """A tar file is unpacked whole, since a program may need what lies beside it."""
-    with download.open("rb") as stream:
-        zstd = stream.read(4) == b"\x28\xb5\x2f\xfd"
-    if zstd or tarfile.is_tarfile(download):
+    if _is_tar(download):
         plain = ["--no-same-owner", "--no-same-permissions"]
         process.output(["tar", *plain, "-xf", str(download), "-C", str(folder)], 3600)
     else:

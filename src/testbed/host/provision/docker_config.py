@@ -61,7 +61,7 @@ def ensure(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | N
     if not check and str(path) not in ledger.read("docker_config"):
         ledger.note("docker_config", {str(path): {"existed": path.exists()}})
     changes = merge(path, runtimes, check)
-    steps, problem = _activate(runtimes, check)
+    steps, problem = _activate(runtimes, bool(changes), check)
     if problem and changes:
         # Whatever Docker dislikes, our entries must not keep the operator's Docker from starting.
         if before is None:
@@ -109,8 +109,9 @@ def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
 
 
 def _is_ours(name: str, entry: Mapping[str, Any]) -> bool:
-    prefixed = name.startswith(layout.docker_runtime(""))
-    return prefixed and layout.COMPONENTS in Path(entry.get("path", "")).parents
+    prefixed = name.startswith(layout.runtime_name(""))
+    program = entry.get("path") or entry.get("runtimeType", "")
+    return prefixed and layout.COMPONENTS in Path(program).parents
 
 
 def running() -> bool:
@@ -118,9 +119,11 @@ def running() -> bool:
     return process.run(["systemctl", "is-active", "--quiet", "docker"], 60).status == 0
 
 
-def _activate(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | None]:
+def _activate(
+    runtimes: Mapping[str, Any], changed: bool, check: bool
+) -> tuple[list[str], str | None]:
     verb = "reload" if running() else "start"
-    if verb == "reload" and knows(["docker"], runtimes):
+    if verb == "reload" and not changed and knows(["docker"], runtimes):
         return [], None
     argv = ["systemctl", verb, "docker"]
     if not check:
@@ -138,7 +141,7 @@ def knows(client: Sequence[str], runtimes: Mapping[str, Any], wait: float = 0) -
     while True:
         result = process.run([*client, "info", "--format", "{{json .Runtimes}}"], 120)
         known = (json.loads(result.text) if result.status == 0 else None) or {}
-        if all(_same(known.get(name, {}), entry) for name, entry in runtimes.items()):
+        if all(name in known and _same(known[name], entry) for name, entry in runtimes.items()):
             return True
         if time.monotonic() >= deadline:
             return False
@@ -146,5 +149,6 @@ def knows(client: Sequence[str], runtimes: Mapping[str, Any], wait: float = 0) -
 
 
 def _same(known: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
-    """Docker leaves out an empty list."""
-    return all((known.get(key) or None) == (value or None) for key, value in wanted.items())
+    """Docker leaves out an empty list, and tells nothing of a shim."""
+    keys = ("path", "runtimeArgs")
+    return all((known.get(key) or None) == (wanted.get(key) or None) for key in keys)

@@ -9,7 +9,7 @@ import shutil
 import tarfile
 import tempfile
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, Collection, Mapping, Sequence
 
 from .. import files, layout, process
 from ..engines import ENGINES
@@ -73,8 +73,11 @@ def _packages(tar: Path) -> dict[str, str]:
     return dict(re.findall(r"^Package: (.*)\n(?:.+\n)*?Version: (.*)$", text, re.M))
 
 
-def load(digest: str, clients: Mapping[str, Sequence[str]], check: bool) -> list[str]:
-    """Give the image to each engine that lacks it, and return their names."""
+def load(
+    digest: str, engines: Mapping[str, Any], unavailable: Collection[str], check: bool
+) -> list[str]:
+    """Give the image to each engine that the host has and that lacks it, and return their names."""
+    clients = {n: e["argv"] for n, e in engines.items() if not {*e["needs"]} & {*unavailable}}
     lacking = [name for name, client in clients.items() if not _has_image(name, client, digest)]
     if lacking and not check:
         archive = layout.image_archive(digest)

@@ -10,7 +10,8 @@ from pathlib import Path
 from .. import layout, mounts, process, runs, tuning
 from ..engines import ENGINES
 from ..errors import Refusal
-from . import apt, boot, components, docker_config, ledger, own_docker, volumes
+from ..vm import kata
+from . import apt, boot, components, cri_daemons, docker_config, ledger, services, volumes
 
 _REPOSITORY = layout.image_tag("sha256:").rpartition(":")[0]
 
@@ -29,11 +30,14 @@ class Reset:
             return
         if not self._check:
             self.changes += tuning.restore()
-            ENGINES["native"].sweep([])
+            for engine in ("native", "firecracker"):
+                ENGINES[engine].sweep([])
+            self._clear_own_daemons()
+            kata.sweep()
         in_use = [name for name in ("podman", "docker") if self._clear_engine(name)]
         for name, entry in ledger.read("docker_config").items():
             self.changes += docker_config.withdraw(Path(name), entry["existed"], self._check)
-        self.changes += own_docker.stop(self._check)
+        self.changes += services.stop(self._check)
         self._storage()
         boot_changes = boot.withdraw(self._check)
         self.changes += boot_changes
@@ -60,6 +64,15 @@ class Reset:
                 folder.exists() and not self._check and mounts.holding(folder).point != str(folder)
             ):
                 folder.rmdir()
+
+    def _clear_own_daemons(self) -> None:
+        """A daemon leaves its sandboxes running when it stops."""
+        for engine in ENGINES.values():
+            program = engine.service in services.present() and services.program(str(engine.service))
+            if program:
+                client = engine.client({"engine": {"binary": str(program)}})
+                if engine is not ENGINES["containerd-cri"] or cri_daemons.serves_cri():
+                    engine.sweep(client)
 
     def _clear_engine(self, name: str) -> bool:
         """Remove our sandboxes and images, and say whether the operator has any of their own."""
@@ -91,7 +104,7 @@ class Reset:
         for name in ledger.read("folders"):
             self._delete(Path(name))
         # Docker may have bound its folder onto itself.
-        for point in (*ledger.read("mounts"), str(layout.OWN_DOCKER_DATA)):
+        for point in (*ledger.read("mounts"), str(layout.DOCKER.data)):
             if mounts.holding(point).point == point:
                 self.changes.append(f"unmount {point}")
                 if not self._check:

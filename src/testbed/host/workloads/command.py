@@ -46,10 +46,9 @@ class Command(Workload):
     def measure(self, trial: Trial) -> Metrics:
         with trial.sandbox() as sandbox:
             result = sandbox.run(inside.tool(shlex.split(trial.params["argv"])))
-        window = re.fullmatch(r"(\d+)\.(\d{6}) (\d+)\.(\d{6})", sandbox.seen.get("window", ""))
-        if not window:
+        elapsed = inside.seconds(sandbox.seen)
+        if elapsed is None:
             raise InvalidResult("the sandbox did not report the program's start and end")
-        elapsed = (int(window[3] + window[4]) - int(window[1] + window[2])) / 1e6
         if elapsed > result.seconds * 1.01:
             raise InvalidResult(
                 f"the sandbox's clock jumped: {elapsed} s inside, {result.seconds:.6f} s outside"

@@ -6,7 +6,7 @@ from .. import inside, units
 from ..errors import InvalidResult
 from ..parsers import fio
 from ..parsers.metrics import Metrics
-from ..storage import SANDBOX_FILE, DeviceWatch
+from ..storage import SANDBOX_FILE
 from .base import Param, Params, Trial, Workload, one_of
 
 
@@ -70,15 +70,14 @@ class Fio(Workload):
             *(f"--{key}={params[key]}" for key in ("rw", "bs", "size", "fsync")),
             *(f"--{key}={params[key]}" for key in ("ioengine", "iodepth")),
         ]
-        watch = DeviceWatch(target.device(trial.spec.stack))
+        stack = trial.spec.stack
         # fio runs once beforehand, so that reading its libraries does not count as the file's I/O.
-        prepare = [*target.steps_inside(), ["fio", "--version"], inside.SETTLE]
+        prepare = [*target.steps_inside(stack), ["fio", "--version"], inside.SETTLE]
         wrapped = inside.tool(argv, storage=True, prepare=prepare)
         with trial.sandbox() as sandbox:
-            result = sandbox.run(wrapped, watch.on_stderr)
-            # Before the sandbox is removed, which is I/O of its own.
-            moved = watch.moved()
-        target.check_inside(sandbox.seen)
+            result = sandbox.run(wrapped, target.device(stack))
+        target.check_inside(stack, sandbox.seen)
+        moved = sandbox.window.moved()
         transfer = self.read(result.text, params)
         if target.on_device:
             if moved is None:

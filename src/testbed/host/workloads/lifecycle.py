@@ -19,7 +19,9 @@ class Lifecycle(Workload):
         if first_output is None:
             raise SampleFailed("the sandbox printed nothing")
         metrics = {"first_output": seconds(first_output)}
-        # A native process has no such steps, so it has no such metrics.
+        if sandbox.boot is not None:
+            metrics["boot"] = seconds(sandbox.boot)
+        # Without an engine there are no such steps, and so no such metrics.
         if isinstance(sandbox, Container):
             with trial.sandbox() as second:
                 assert isinstance(second, Container)

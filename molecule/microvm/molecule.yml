@@ -1,0 +1,33 @@
+---
+# Kata and Firecracker, from the builds in MICROVM_FILES, inside the emulated x86_64 machine.
+prerun: false
+ansible:
+  cfg:
+    defaults:
+      collections_path: ${MOLECULE_PROJECT_DIRECTORY}/collections
+      interpreter_python: auto_silent
+      deprecation_warnings: false
+      host_key_checking: true
+  executor:
+    backend: ansible-playbook
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --diff
+  playbooks:
+    destroy: ../shared/destroy.yml
+    converge: ../../playbooks/provision.yml
+verifier:
+  name: testinfra
+  options:
+    ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+    v: true
+    durations: "10"
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - converge
+    - idempotence
+    - verify
+    - destroy

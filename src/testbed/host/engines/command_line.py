@@ -1,0 +1,134 @@
+"""Containers driven through a Docker-style command line."""
+
+from __future__ import annotations
+
+import json
+from abc import abstractmethod
+from typing import Any, Callable, ClassVar, Mapping, Sequence
+
+from .. import inside, layout, process, units
+from ..errors import InvalidResult, Refusal
+from ..files import read_text
+from ..process import Finished
+from ..transcript import Transcript
+from .base import Spec, ulimits
+from .container import STOP_TIMEOUT, Container
+
+
+class CommandLine(Container):
+    data_root_format: ClassVar[str]
+
+    def __init__(self, spec: Spec, transcript: Transcript) -> None:
+        super().__init__(spec, transcript)
+        self._id_file = layout.STATE / f"{self.name}.id"
+        self._id = ""
+        self._network = "none"
+
+    @abstractmethod
+    def _cli(self) -> list[str]:
+        """The engine's command with its global options."""
+
+    @abstractmethod
+    def _runtime_options(self) -> list[str]:
+        """The options of `create` and `run` that select the runtime."""
+
+    @abstractmethod
+    def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
+        """Whether the engine's record of the container names the intended runtime."""
+
+    def _options(self, log_driver: str) -> list[str]:
+        spec, limits = self.spec, self._limits
+        options = [
+            *self._runtime_options(),
+            f"--name={self.name}",
+            f"--cidfile={self._id_file}",
+            f"--label={layout.SANDBOX_LABEL}",
+            f"--log-driver={log_driver}",
+            "--pull=never",
+            f"--network={self._network}",
+            *(f"--env={key}={value}" for key, value in layout.ENVIRONMENT.items()),
+            *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),
+        ]
+        if "cpus" in limits:
+            options.append(f"--cpus={limits['cpus']}")
+        if "cpuset" in limits:
+            options.append(f"--cpuset-cpus={limits['cpuset']}")
+        if "memory" in limits:
+            limit = units.size_bytes(limits["memory"])
+            options += [f"--memory={limit}", f"--memory-swap={limit}"]
+        if spec.bind:
+            options.append(f"--volume={spec.bind}:{layout.DATA_MOUNT}")
+        if spec.tmpfs:
+            options.append(f"--tmpfs={layout.DATA_MOUNT}:size={spec.tmpfs}")
+        return [*options, layout.image_tag(spec.image)]
+
+    def _step(self, verb: str, *args: str, **options: Any) -> Finished:
+        step = f"{self.programs[0]} {verb}"
+        return self.transcript.run(step, [*self._cli(), verb, *args], **options)
+
+    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
+        result = self._step("run", *self._options("none"), *argv, main=True, on_stderr=on_stderr)
+        self._exited = True
+        self._inspect()
+        return result
+
+    def _inspect(self) -> Mapping[str, Any]:
+        details: Mapping[str, Any] = json.loads(self._step("inspect", self.name).text)[0]
+        if not self._uses_runtime(details):
+            raise InvalidResult(f"{self.programs[0]} did not use the runtime that was asked for")
+        return details
+
+    def create(self) -> float:
+        return self._step("create", *self._options("json-file"), *inside.idle()).seconds
+
+    def _start(self) -> float:
+        return self._step("start", self.name).seconds
+
+    def _logs(self) -> tuple[bytes, bytes]:
+        logs = self._step("logs", self.name)
+        return logs.stdout, logs.stderr
+
+    def _running(self) -> bool:
+        return bool(self._inspect()["State"]["Running"])
+
+    def _stop(self) -> tuple[float, int]:
+        seconds = self._step("stop", "-t", str(STOP_TIMEOUT), self.name).seconds
+        return seconds, self._inspect()["State"]["ExitCode"]
+
+    def _remove(self) -> float:
+        return self._step("rm", self.name).seconds
+
+    def _force_removal(self) -> bool:
+        return self.transcript.attempt([*self._cli(), "rm", "--force", self.name])
+
+    def _ids(self) -> Sequence[str]:
+        self._id = self._id or read_text(self._id_file) or ""
+        return [self._id] if self._id else []
+
+    def destroy(self) -> None:
+        super().destroy()
+        self._id_file.unlink(missing_ok=True)
+
+    @classmethod
+    def data_root(cls, client: Sequence[str]) -> str:
+        return process.output([*client, "info", "--format", cls.data_root_format]).strip()
+
+    @classmethod
+    def has_image(cls, client: Sequence[str], digest: str) -> bool:
+        """An engine names a layer by the digest of its bytes, which is how we name the image."""
+        argv = [*client, "image", "inspect", layout.image_tag(digest)]
+        result = process.run(argv, 60)
+        return result.status == 0 and json.loads(result.text)[0]["RootFS"]["Layers"] == [digest]
+
+    @classmethod
+    def load_image(cls, client: Sequence[str], digest: str) -> None:
+        archive = str(layout.image_archive(digest))
+        process.output([*client, "import", archive, layout.image_tag(digest)], 1800)
+        if not cls.has_image(client, digest):
+            raise Refusal(f"{cls.programs[0]} changed {archive} on import; check its storage")
+
+    @classmethod
+    def sweep(cls, client: Sequence[str]) -> None:
+        listing = ["ps", "--all", "--quiet", f"--filter=label={layout.SANDBOX_LABEL}"]
+        for container in process.output([*client, *listing]).split():
+            process.output([*client, "rm", "--force", container])

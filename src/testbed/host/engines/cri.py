@@ -1,0 +1,234 @@
+"""Containers through Kubernetes' runtime interface, each in a pod of its own.
+
+The numbers are the fields of k8s.io/cri-api's api.proto. A client is the engine's socket, followed
+by the command that imports an image, which the CRI cannot do.
+"""
+
+from __future__ import annotations
+
+import shutil
+import time
+from pathlib import Path
+from typing import Any, Callable, Mapping, Sequence
+
+from .. import inside, layout, units
+from ..errors import Refusal
+from ..process import OUTPUT_LIMIT, Finished
+from ..transcript import Transcript
+from . import containerd, grpc, image_archive
+from .base import Spec
+from .container import STOP_TIMEOUT, Container
+from .cri_log import Log
+
+_RUNTIME = "runtime.v1.RuntimeService"
+# The network is the daemon's, which has an empty namespace; the processes are the container's.
+_NAMESPACES = {1: 2, 2: 1}
+_DEFAULT_SECCOMP: Mapping[int, Any] = {}
+_EXITED = 2
+_PERIOD = 100_000
+
+
+def _resources(limits: Mapping[str, Any]) -> dict[int, Any]:
+    fields: dict[int, Any] = {}
+    if "cpus" in limits:
+        fields.update({1: _PERIOD, 2: round(limits["cpus"] * _PERIOD)})
+    if "memory" in limits:
+        fields.update(dict.fromkeys((4, 10), units.size_bytes(limits["memory"])))
+    if "cpuset" in limits:
+        fields[6] = limits["cpuset"]
+    return fields
+
+
+def _ask(client: Sequence[str], method: str, request: Mapping[int, Any]) -> dict[int, list[Any]]:
+    result, reply = grpc.call(client[0], method, request, 120)
+    if result.status != 0:
+        raise Refusal(f"{method} on {client[0]} failed: {result.complaint()}")
+    return reply
+
+
+class Cri(Container):
+    tools = ("curl", "iproute2")
+
+    def __init__(self, spec: Spec, transcript: Transcript) -> None:
+        super().__init__(spec, transcript)
+        self._socket = spec.stack["client"][0]
+        self._folder = Path(self._socket).with_name(self.name)
+        self._log = Log(self._folder / "log")
+        self._pod = self._container = ""
+
+    def _call(self, method: str, request: Mapping[int, Any]) -> tuple[float, dict[int, list[Any]]]:
+        result, reply = grpc.call(
+            self._socket, f"{_RUNTIME}/{method}", request, self.transcript.left()
+        )
+        return self.transcript.keep(method, result).seconds, reply
+
+    def _create(self, argv: Sequence[str]) -> float:
+        self._folder.mkdir()
+        pod = {
+            1: {1: self.name, 2: self.name, 3: "testbed"},
+            3: str(self._folder),
+            8: {2: {1: _NAMESPACES, 9: _DEFAULT_SECCOMP}},
+        }
+        handler = layout.runtime_name(self.spec.stack["variant"])
+        for_pod, reply = self._call("RunPodSandbox", {1: pod, 2: handler})
+        self._pod = reply[1][0].decode()
+        container = {
+            1: {1: self.name},
+            2: {1: layout.image_tag(self.spec.image)},
+            3: list(argv),
+            6: [{1: key, 2: value} for key, value in layout.ENVIRONMENT.items()],
+            7: [{1: layout.DATA_MOUNT, 2: str(self.spec.bind)}] if self.spec.bind else [],
+            11: "log",
+            15: {1: _resources(self._limits), 2: {3: _NAMESPACES, 15: _DEFAULT_SECCOMP}},
+        }
+        for_container, reply = self._call("CreateContainer", {1: self._pod, 2: container, 3: pod})
+        self._container = reply[1][0].decode()
+        return for_pod + for_container
+
+    def _exit_status(self) -> int | None:
+        status = grpc.decode(self._call("ContainerStatus", {1: self._container})[1][1][0])
+        return int(status.get(7, [0])[0]) if status.get(3) == [_EXITED] else None
+
+    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
+        result, launched, began = Finished(list(argv)), time.time(), time.monotonic()
+        self._create(argv)
+        self._start()
+        log, asked = self._log, time.monotonic()
+        while result.status is None and not result.aborted:
+            time.sleep(0.02)
+            # Asking starts a process, so it is seldom done while the tool runs.
+            working = inside.BEGIN in log.stderr and inside.END not in log.stderr
+            if time.monotonic() - asked > (10 if working else 0.3):
+                result.status, asked = self._exit_status(), time.monotonic()
+            log.read()
+            on_stderr(log.stderr)
+            if len(log.stdout) + len(log.stderr) > OUTPUT_LIMIT:
+                result.status, result.aborted = (
+                    None,
+                    f"more than {OUTPUT_LIMIT >> 20} MiB of output",
+                )
+            elif self.transcript.left() < 1 and result.status is None:
+                result.aborted = f"no end within the deadline of {self.transcript.timeout:.0f} s"
+        self._exited = result.status is not None
+        result.stdout, result.stderr = bytes(log.stdout), bytes(log.stderr)
+        result.seconds = time.monotonic() - began
+        result.first_output = log.first_output and log.first_output - launched
+        return self.transcript.keep("the container", result, main=True)
+
+    def create(self) -> float:
+        return self._create(inside.idle())
+
+    def _start(self) -> float:
+        return self._call("StartContainer", {1: self._container})[0]
+
+    def _logs(self) -> tuple[bytes, bytes]:
+        self._log.read()
+        return bytes(self._log.stdout), bytes(self._log.stderr)
+
+    def _running(self) -> bool:
+        return self._exit_status() is None
+
+    def _stop(self) -> tuple[float, int]:
+        seconds = self._call("StopContainer", {1: self._container, 2: STOP_TIMEOUT})[0]
+        status = self._exit_status()
+        return seconds + self._call("StopPodSandbox", {1: self._pod})[0], (
+            -1 if status is None else status
+        )
+
+    def _remove(self) -> float:
+        return self._call("RemovePodSandbox", {1: self._pod})[0]
+
+    def _force_removal(self) -> bool:
+        try:
+            self.sweep(self.spec.stack["client"])
+        except Refusal:
+            return False
+        return True
+
+    def _ids(self) -> Sequence[str]:
+        if not self._pod:
+            # The call that makes a pod has not returned its id.
+            return _pods(self.spec.stack["client"])
+        return [name for name in (self._pod, self._container) if name]
+
+    def destroy(self) -> None:
+        super().destroy()
+        if self._folder.exists():
+            shutil.rmtree(self._folder)
+
+    @classmethod
+    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
+        if stack["isolation"] == "user-space-kernel" and stack["interface"] == "oci":
+            return f"in a pod, gVisor needs its own shim; use containerd/{stack['variant']}"
+        return None
+
+    @classmethod
+    def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
+        if case["storage"] == "container-tmpfs":
+            return "the CRI cannot mount a tmpfs; use the storage `tmpfs`"
+        return None
+
+    @classmethod
+    def has_image(cls, client: Sequence[str], digest: str) -> bool:
+        def found(tag: str) -> bool:
+            request = {1: {1: tag}}
+            reply = grpc.call(client[0], "runtime.v1.ImageService/ImageStatus", request, 120)[1]
+            ids = grpc.decode(reply[1][0]).get(1, []) if 1 in reply else []
+            return any(name.decode().endswith(image_archive.image_id(digest)) for name in ids)
+
+        return found(layout.image_tag(digest)) and found(image_archive.PAUSE)
+
+    @classmethod
+    def load_image(cls, client: Sequence[str], digest: str) -> None:
+        image_archive.load(client[1:], digest)
+        # The CRI learns of an import a moment later.
+        deadline = time.monotonic() + 60
+        while not cls.has_image(client, digest):
+            if time.monotonic() > deadline:
+                raise Refusal(
+                    f"the CRI lacks the imported image; see `journalctl -u {cls.service}`"
+                )
+            time.sleep(0.3)
+
+    @classmethod
+    def sweep(cls, client: Sequence[str]) -> None:
+        """The daemon is the testbed's own, and so are all of its pods."""
+        for pod in _pods(client):
+            for method in ("StopPodSandbox", "RemovePodSandbox"):
+                _ask(client, f"{_RUNTIME}/{method}", {1: pod})
+
+
+def _pods(client: Sequence[str]) -> list[str]:
+    pods = _ask(client, f"{_RUNTIME}/ListPodSandbox", {}).get(1, [])
+    return [grpc.decode(pod)[1][0].decode() for pod in pods]
+
+
+class ContainerdCri(Cri):
+    component = "containerd"
+    service = layout.CONTAINERD.name
+
+    @classmethod
+    def client(cls, components: Mapping[str, Any]) -> list[str]:
+        importer = [*containerd.ctr(components, "k8s.io"), "images", "import"]
+        return [str(layout.CONTAINERD.socket), *importer]
+
+    @classmethod
+    def data_root(cls, client: Sequence[str]) -> str:
+        return str(layout.CONTAINERD.data)
+
+
+class Crio(Cri):
+    component = "crio"
+    service = layout.CRIO.name
+    # CRI-O imports no file, but shares the format of its store with Podman.
+    loader = "podman"
+
+    @classmethod
+    def client(cls, components: Mapping[str, Any]) -> list[str]:
+        store = [f"--root={layout.CRIO.data}", f"--runroot={layout.CRIO.state}/storage"]
+        importer = ["podman", *store, "--storage-driver=overlay", "load", "--input"]
+        return [str(layout.CRIO.socket), *importer]
+
+    @classmethod
+    def data_root(cls, client: Sequence[str]) -> str:
+        return str(layout.CRIO.data)

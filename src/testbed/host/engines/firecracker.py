@@ -1,0 +1,164 @@
+"""Firecracker: a microVM for each sandbox, with no engine above it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, Callable, Mapping, Sequence
+
+from .. import files, layout, namespaces, network, procfs, units
+from ..errors import InvalidResult, SampleFailed
+from ..process import Finished
+from ..transcript import Transcript
+from ..vm import ext4, firecracker_config, guest, job
+from .base import Sandbox, Spec, ulimits
+from .native import Native
+
+
+class Firecracker(Sandbox):
+    tools = ("e2fsprogs", "iproute2")
+
+    def __init__(self, spec: Spec, transcript: Transcript) -> None:
+        super().__init__(spec, transcript)
+        # Where the jailer wants a guest's files.
+        self._jail = layout.JAILS / Path(spec.stack["binary"]).name / self.name / "root"
+        self._tap = False
+        self._events: dict[bytes, float] = {}
+        self._vmm: tuple[str, int] | None = None
+        self._watch_vmm = False
+        self._configuration = ""
+
+    def connect(self) -> str:
+        self._tap = True
+        network.add_tap(firecracker_config.USER)
+        return network.HOST
+
+    def _furnish(self, argv: Sequence[str]) -> dict[Path, Path]:
+        """Fill the jail, and return the files to bind into it."""
+        spec, jail = self.spec, self._jail
+        layout.JAILS.mkdir(mode=0o700, exist_ok=True)
+        jail.mkdir(parents=True)
+        parts = spec.stack["components"]
+        binds = {jail / r: Path(parts[r]["binary"]) for r in ("kernel", "initrd") if r in parts}
+        drives = {"root": bool(spec.root_room), "job": True}
+        if spec.root_room:
+            ext4.grown_copy(layout.image_disk(spec.image), jail / "root", spec.root_room)
+        else:
+            binds[jail / "root"] = layout.image_disk(spec.image)
+        setup = []
+        if spec.disk:
+            drives["data"], binds[jail / "data"] = True, spec.disk
+            setup.append(["mount", "-t", "ext4", "/dev/vdc", layout.DATA_MOUNT])
+        elif spec.tmpfs:
+            setup.append(["mount", "-t", "tmpfs", f"-osize={spec.tmpfs}", "-", layout.DATA_MOUNT])
+        if self._tap:
+            setup.append(["ip", "addr", "add", f"{network.GUEST}/{network.PREFIX}", "dev", "eth0"])
+            setup.append(["ip", "link", "set", "eth0", "up"])
+        job.write(jail / "job", argv, [["busybox", *step] for step in setup], ulimits())
+        size = guest.size(spec.stack, spec.resources)
+        config = firecracker_config.configuration(spec.stack, size, drives, self._tap)
+        self._configuration = files.to_json(config)
+        (jail / "config.json").write_text(self._configuration)
+        for name in (name for name, writable in drives.items() if writable):
+            os.chown(binds.get(jail / name, jail / name), firecracker_config.USER, -1)
+        for target in binds:
+            target.touch()
+        return binds
+
+    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
+        binds = self._furnish(argv)
+
+        def enter() -> None:
+            # The console and the VMM's log, in the order in which they came.
+            os.dup2(2, 1)
+            for target, source in binds.items():
+                namespaces.bind(source, target, writable=target.name == "data")
+            os.chdir(self._jail)
+            if "cpuset" in self.spec.resources:
+                os.sched_setaffinity(0, units.cpu_numbers(self.spec.resources["cpuset"]))
+
+        def on_console(console: bytearray) -> None:
+            for event in (job.BOOTED, job.OUTPUT):
+                if event not in self._events and event in console:
+                    self._events[event] = time.monotonic() - began
+            if self._watch_vmm and self._events and not self._vmm:
+                self._vmm = _identify(self._jail)
+            on_stderr(console)
+
+        command = firecracker_config.command(self.spec.stack, self.name, layout.JAILS)
+        began = time.monotonic()
+        vmm = self.transcript.run(
+            "firecracker", command, enter=namespaces.privately(enter), on_stderr=on_console
+        )
+        result = job.read(self._jail / "job", argv)
+        if result is None:
+            self.transcript.main = vmm
+            raise SampleFailed(f"the guest ended without a result; the VMM's {vmm.complaint()}")
+        result.seconds, result.first_output = vmm.seconds, self._events.get(job.OUTPUT)
+        self.boot = self._events.get(job.BOOTED)
+        return self.transcript.keep("the guest's command", result, main=True)
+
+    def prove(self, argv: Sequence[str], evidence: dict[str, Any]) -> None:
+        """Run a command that lasts a moment, and add what the VMM's process tells."""
+        self._watch_vmm = True
+        self.run(argv)
+        jailer = firecracker_config.jailer(self.spec.stack)
+        if self._vmm != (evidence["runtime"]["digest"], firecracker_config.USER if jailer else 0):
+            raise InvalidResult(f"the VMM's digest and user were {self._vmm}")
+        evidence["files"].update({str(jailer): files.file_digest(jailer)} if jailer else {})
+        evidence.update(platform="jailer" if jailer else "no-jailer")
+        evidence.update(configuration=self._configuration)
+
+    def destroy(self) -> None:
+        self.sweep([])
+
+    @classmethod
+    def client(cls, components: Mapping[str, Any]) -> list[str]:
+        return []
+
+    @classmethod
+    def data_root(cls, client: Sequence[str]) -> str:
+        return str(layout.STATE)
+
+    @classmethod
+    def has_image(cls, client: Sequence[str], digest: str) -> bool:
+        return layout.image_disk(digest).is_file()
+
+    @classmethod
+    def load_image(cls, client: Sequence[str], digest: str) -> None:
+        if not Native.has_image(client, digest):
+            Native.load_image(client, digest)
+        disk = layout.image_disk(digest)
+        with tempfile.TemporaryDirectory(dir=disk.parent) as scratch:
+            draft, init = Path(scratch, "draft"), Path(scratch, "init")
+            init.write_text(job.INIT)
+            init.chmod(0o755)
+            ext4.make(layout.image_root(digest), draft)
+            ext4.add_program(draft, init, firecracker_config.INIT.lstrip("/"))
+            draft.chmod(0o644)
+            files.sync(draft)
+            draft.rename(disk)
+
+    @classmethod
+    def sweep(cls, client: Sequence[str]) -> None:
+        jails = list(layout.JAILS.glob("*/*/root"))
+        procfs.kill_all(lambda: [vmm for jail in jails for vmm in _vmms(jail)])
+        network.remove()
+        if layout.JAILS.exists():
+            shutil.rmtree(layout.JAILS)
+
+
+def _vmms(jail: Path) -> list[procfs.Process]:
+    """Not an operator's shell that is looking at the jail."""
+    return [entry for entry in procfs.working_in(jail) if "--config-file" in entry.args]
+
+
+def _identify(jail: Path) -> tuple[str, int] | None:
+    """The digest of the running VMM, and its user."""
+    for vmm in _vmms(jail):
+        user = vmm.read("status").partition("Uid:")[2].split()[0]
+        return files.file_digest(vmm.path("exe")), int(user)
+    return None

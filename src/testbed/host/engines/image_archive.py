@@ -1,0 +1,47 @@
+"""The workload image as an archive, for the engines that cannot import a bare tar file."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import os
+import tarfile
+import tempfile
+from typing import Sequence
+
+from .. import layout, process
+
+# A pod needs an image that does nothing, and there is no registry to fetch the usual one from.
+PAUSE = "localhost/testbed-pause:latest"
+
+
+def _config(digest: str) -> bytes:
+    config = {
+        "architecture": {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine],
+        "os": "linux",
+        "config": {"Entrypoint": None, "Cmd": ["/usr/bin/sleep", "infinity"]},
+        "rootfs": {"type": "layers", "diff_ids": [digest]},
+    }
+    return json.dumps(config).encode()
+
+
+def image_id(digest: str) -> str:
+    """The digest of the configuration, which names the layer; engines check it as they unpack."""
+    return hashlib.sha256(_config(digest)).hexdigest()
+
+
+def load(command: Sequence[str], digest: str) -> None:
+    """Hand the archive, in the format of `docker save`, to a command as its last argument."""
+    config = f"{image_id(digest)}.json"
+    tags = [layout.image_tag(digest), PAUSE]
+    manifest = json.dumps([{"Config": config, "RepoTags": tags, "Layers": ["layer.tar.gz"]}])
+    with tempfile.NamedTemporaryFile(dir=layout.IMAGES, suffix=".tar") as stream:
+        with tarfile.open(fileobj=stream, mode="w") as archive:
+            for name, data in (("manifest.json", manifest.encode()), (config, _config(digest))):
+                member = tarfile.TarInfo(name)
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+            archive.add(layout.image_archive(digest), "layer.tar.gz")
+        stream.flush()
+        process.output([*command, stream.name], 1800)

@@ -1,0 +1,43 @@
+"""Mounts that only one process sees, and that end with it."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+from typing import Callable
+
+_CLONE_NEWNS = 0x20000
+READ_ONLY, _REMOUNT, _BIND, _REC, _PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
+_LIBC = ctypes.CDLL(None, use_errno=True)
+
+
+def _checked(status: int, action: str) -> None:
+    if status != 0:
+        raise OSError(ctypes.get_errno(), f"{action}: {os.strerror(ctypes.get_errno())}")
+
+
+def mount(source: object, target: object, kind: str = "", flags: int = 0, data: str = "") -> None:
+    names = (os.fsencode(str(name)) for name in (source, target, kind))
+    _checked(_LIBC.mount(*names, ctypes.c_ulong(flags), data.encode()), f"mount {target}")
+
+
+def bind(source: object, target: object, writable: bool = True) -> None:
+    mount(source, target, flags=_BIND)
+    if not writable:
+        mount("none", target, flags=_REMOUNT | _BIND | READ_ONLY)
+
+
+def privately(prepare: Callable[[], None]) -> Callable[[], None]:
+    """`prepare` as the `enter` of a process, in a mount namespace of its own."""
+
+    def enter() -> None:
+        try:
+            _checked(_LIBC.unshare(_CLONE_NEWNS), "unshare")
+            mount("none", "/", flags=_REC | _PRIVATE)
+            prepare()
+        except OSError as error:
+            # An exception's text would not reach the parent.
+            os.write(2, f"{error}\n".encode())
+            os._exit(125)
+
+    return enter

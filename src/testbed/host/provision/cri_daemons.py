@@ -1,0 +1,159 @@
+"""containerd and CRI-O, each configured with the runtimes of the stacks that use it."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from pathlib import Path
+from typing import Any, Collection, Mapping, Sequence
+
+from .. import files, layout
+from ..engines import image_archive
+from . import services
+from .components import Outcome
+
+Stacks = Sequence[Mapping[str, Any]]
+_CRI = 'plugins."io.containerd.grpc.v1.cri"'
+
+
+def _table(name: str, **values: Any) -> str:
+    entries = "".join(f"{key} = {json.dumps(value)}\n" for key, value in values.items())
+    return f"[{name}]\n{entries}" if name else entries
+
+
+def _handler(stack: Mapping[str, Any]) -> str:
+    return layout.runtime_name(stack["variant"])
+
+
+def containerd_files(daemon: layout.Daemon, program: Path, cri: Stacks) -> dict[Path, str]:
+    """In version 2 of the format, which containerd 1 reads and containerd 2 migrates."""
+    off = ["io.containerd.internal.v1.opt", *["io.containerd.grpc.v1.cri"] * (not cri)]
+    text = _table(
+        "", version=2, root=str(daemon.data), state=str(daemon.state), disabled_plugins=off
+    )
+    text += _table("grpc", address=str(daemon.socket))
+    if cri:
+        # Where root may not lower a score, a pod would not start.
+        text += _table(_CRI, sandbox_image=image_archive.PAUSE, restrict_oom_score_adj=True)
+        text += _table(f"{_CRI}.cni", conf_dir=f"{daemon.state}/cni")
+        text += _table(f"{_CRI}.containerd", default_runtime_name=_handler(cri[0]))
+    for stack in cri:
+        table = f'{_CRI}.containerd.runtimes."{_handler(stack)}"'
+        if stack["interface"] == "oci":
+            text += _table(table, runtime_type="io.containerd.runc.v2")
+            text += _table(f"{table}.options", BinaryName=layout.launcher(stack))
+        else:
+            kind = f"io.containerd.{stack['interface']}.v2"
+            text += _table(table, runtime_type=kind, runtime_path=stack["binary"])
+        if stack["interface"] == "kata":
+            config = str(layout.kata_configuration(stack["variant"]))
+            text += _table(f"{table}.options", ConfigPath=config)
+    path = layout.CONFIGURATION / f"{daemon.name}.toml"
+    return {path: text, **services.unit(daemon, [str(program), "--config", str(path)])}
+
+
+def serves_cri() -> bool:
+    config = files.read_text(layout.CONFIGURATION / f"{layout.CONTAINERD.name}.toml")
+    return f"[{_CRI}]" in (config or "")
+
+
+def crio_files(program: Path, stacks: Stacks) -> dict[Path, str]:
+    """A release has conmon and pinns beside crio."""
+    daemon, path = layout.CRIO, layout.CONFIGURATION / "testbed-crio.toml"
+    state, policy = daemon.state, path.with_name("testbed-crio-policy.json")
+    text = _table(
+        "crio",
+        root=str(daemon.data),
+        runroot=f"{state}/storage",
+        storage_driver="overlay",
+        storage_option=[],
+        log_dir=f"{state}/logs",
+        version_file=f"{state}/version",
+        version_file_persist="",
+        clean_shutdown_file="",
+    )
+    text += _table("crio.api", listen=str(daemon.socket))
+    text += _table(
+        "crio.image",
+        pause_image=image_archive.PAUSE,
+        pause_command="",
+        signature_policy=str(policy),
+    )
+    text += _table("crio.network", network_dir=f"{state}/cni", plugin_dirs=[f"{state}/cni"])
+    text += _table("crio.nri", enable_nri=False)
+    text += _table(
+        "crio.runtime",
+        default_runtime=_handler(stacks[0]),
+        cgroup_manager="cgroupfs",
+        pinns_path=str(program.with_name("pinns")),
+        namespaces_dir=str(state),
+        container_exits_dir=f"{state}/exits",
+        container_attach_socket_dir=str(state),
+    )
+    for stack in stacks:
+        entry: dict[str, Any] = {"runtime_type": "vm", "runtime_path": stack["binary"]}
+        if stack["interface"] == "oci":
+            entry = {"runtime_type": "oci", "runtime_path": layout.launcher(stack)}
+        if stack["interface"] == "kata":
+            entry["runtime_config_path"] = str(layout.kata_configuration(stack["variant"]))
+        text += _table(
+            f'crio.runtime.runtimes."{_handler(stack)}"',
+            **entry,
+            runtime_root=f"{state}/{stack['variant']}",
+            monitor_path=str(program.with_name("conmon")),
+            monitor_cgroup="pod",
+        )
+    command = [str(program), "--config", str(path), "--config-dir", f"{path}.d"]
+    return {
+        path: text,
+        # It pulls nothing: it has no network, and its one image is known by its digest.
+        policy: '{"default": [{"type": "insecureAcceptAnything"}]}\n',
+        **services.unit(daemon, command),
+    }
+
+
+def _runtime_files(stacks: Stacks, check: bool) -> list[str]:
+    """These engines pass no flags to a runtime, and CRI-O wants Kata's file to exist."""
+    scripts = {}
+    for stack in stacks:
+        if stack["interface"] == "oci" and stack["flags"]:
+            flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
+            command = shlex.join([stack["binary"], *flags])
+            scripts[Path(layout.launcher(stack))] = f'#!/bin/sh\nexec {command} "$@"\n'
+        if stack["interface"] == "kata" and not check:
+            layout.kata_configuration(stack["variant"]).parent.mkdir(parents=True, exist_ok=True)
+            layout.kata_configuration(stack["variant"]).open("a").close()
+    changes = services.write(scripts, check)
+    for path in scripts if not check else []:
+        path.chmod(0o755)
+    return changes
+
+
+def ensure(daemons: Sequence[Stacks], unavailable: Collection[str], check: bool) -> Outcome:
+    outcome = Outcome()
+    for stacks in daemons:
+        whole = [
+            s for s in stacks if all(p["name"] not in unavailable for p in s["components"].values())
+        ]
+        if whole:
+            changes, problem = _ensure(whole, check)
+            outcome.changes += changes
+            if problem:
+                outcome.unavailable[whole[0]["components"]["engine"]["name"]] = problem
+    return outcome
+
+
+def _ensure(stacks: Stacks, check: bool) -> tuple[list[str], str | None]:
+    """For the stacks of one daemon: the changes, and why the daemon is unusable if it is."""
+    engine = stacks[0]["components"]["engine"]
+    program = Path(engine["binary"])
+    if engine["name"] == "crio":
+        daemon, contents = layout.CRIO, crio_files(program, stacks)
+    else:
+        cri = [stack for stack in stacks if stack["engine"] == "containerd-cri"]
+        daemon, contents = layout.CONTAINERD, containerd_files(layout.CONTAINERD, program, cri)
+    runtimes, changes = _runtime_files(stacks, check), services.write(contents, check)
+    if not changes and services.serving(daemon.name, program):
+        return runtimes, None
+    restarted, problem = services.restart([daemon.name], check)
+    return runtimes + changes + restarted, problem

@@ -1,0 +1,68 @@
+"""Daemons that run from the testbed's prefix, as services of its own, beside the operator's."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Mapping, Sequence
+
+from .. import layout, process
+from . import ledger
+
+_UNITS = Path("/etc/systemd/system")
+
+
+def unit(daemon: layout.Daemon, command: Sequence[str], after: str = "") -> dict[Path, str]:
+    """The daemon gets an empty network namespace, which its sandboxes take for the host's."""
+    needs = f"Requires={after}.service\nAfter={after}.service\n" if after else ""
+    launch = "/usr/bin/unshare --net /bin/sh -c 'ip link set lo up && exec \"$$@\"' -"
+    text = (
+        f"[Unit]\nDescription={Path(command[0]).name} of the Runtime Testbed\n{needs}\n"
+        "[Service]\nType=notify\n"
+        f"Environment=PATH={Path(command[0]).parent}:{layout.ENVIRONMENT['PATH']}\n"
+        f"ExecStart={launch} {' '.join(command)}\n"
+        "Delegate=yes\nKillMode=process\nTasksMax=infinity\nTimeoutStartSec=600\n"
+        "\n[Install]\nWantedBy=multi-user.target\n"
+    )
+    return {_UNITS / f"{daemon.name}.service": text}
+
+
+def program(service: str) -> Path | None:
+    """What the service is running. A file that was replaced since has " (deleted)" to its name."""
+    show = ["systemctl", "show", "--value", "--property=MainPID", service]
+    running = Path("/proc", process.output(show, 120).strip(), "exe")
+    return Path(os.readlink(running)) if running.exists() else None
+
+
+def serving(service: str, daemon: Path) -> bool:
+    """Whether the service runs this very file. All versions share one service and socket."""
+    return program(service) == daemon.resolve()
+
+
+def write(contents: Mapping[Path, str], check: bool) -> list[str]:
+    return [
+        change for path, text in contents.items() for change in ledger.own_file(path, text, check)
+    ]
+
+
+def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
+    """The change, and why the services do not run if they do not. They are ours to restart."""
+    if not check:
+        process.output(["systemctl", "daemon-reload"], 300)
+        process.output(["systemctl", "enable", *names], 300)
+        result = process.run(["systemctl", "restart", *names], 900)
+        if result.status != 0:
+            logs = " ".join(f"-u {name}" for name in names)
+            return [], f"{names[0]} does not start ({result.complaint()}); see `journalctl {logs}`"
+    return [f"systemctl restart {' '.join(names)}"], None
+
+
+def present() -> list[str]:
+    return [d.name for d in layout.DAEMONS if (_UNITS / f"{d.name}.service").exists()]
+
+
+def stop(check: bool) -> list[str]:
+    names = present()
+    if names and not check:
+        process.output(["systemctl", "disable", "--now", *names], 900)
+    return [f"stop {name}" for name in names]

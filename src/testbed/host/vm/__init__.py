@@ -1,0 +1,1 @@
+"""What the stacks that start a virtual machine are made of."""

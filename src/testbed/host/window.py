@@ -1,0 +1,67 @@
+"""What the host did while a tool ran: after its sandbox's start, and before its end."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from . import inside, mounts
+
+# The host counts CPU time in ticks of 10 ms.
+_SHORTEST = 0.5
+
+
+class _Reading(NamedTuple):
+    time: float
+    ticks: dict[str, int]
+    moved: dict[str, int] | None
+
+
+def _ticks() -> dict[str, int]:
+    with open("/proc/stat") as stream:
+        fields = [int(field) for field in stream.readline().split()[1:]]
+    user, nice, system, _, iowait, irq, softirq, _, guest, guest_nice = fields[:10]
+    # The kernel counts a guest's time as user time too.
+    guests = guest + guest_nice
+    times = {"user": user + nice - guests, "system": system + irq, "guest": guests}
+    return {**times, "iowait": iowait, "softirq": softirq}
+
+
+class Window:
+    """Reads the host's counters as the wrapper of `inside` reports the tool's begin and end."""
+
+    def __init__(self, device: Path | None = None) -> None:
+        self._device = device
+        self._readings: list[_Reading] = []
+        self._searched = 0
+
+    def on_stderr(self, stderr: bytearray) -> None:
+        for marker in (inside.BEGIN, inside.END)[len(self._readings) :]:
+            position = stderr.find(marker, max(self._searched - len(marker), 0))
+            if position < 0:
+                self._searched = len(stderr)
+                return
+            self._searched = position + len(marker)
+            moved = mounts.bytes_moved(self._device)
+            self._readings.append(_Reading(time.monotonic(), _ticks(), moved))
+
+    def moved(self) -> dict[str, int] | None:
+        """The bytes that the device has read and written."""
+        if len(self._readings) < 2:
+            return None
+        before, after = (reading.moved for reading in self._readings)
+        return {key: after[key] - before[key] for key in after} if before and after else None
+
+    def host_cpu(self, inside_seconds: float) -> dict[str, float] | None:
+        """Percent of one core. None unless the host saw the same window as the sandbox did."""
+        if len(self._readings) < 2:
+            return None
+        before, after = self._readings
+        seconds = after.time - before.time
+        if seconds < _SHORTEST or abs(seconds - inside_seconds) > 0.1 * seconds:
+            return None
+        scale = 100 / os.sysconf("SC_CLK_TCK") / seconds
+        shares = {key: (after.ticks[key] - before.ticks[key]) * scale for key in after.ticks}
+        return {"seconds": round(seconds, 3), **{k: round(max(v, 0), 1) for k, v in shares.items()}}
