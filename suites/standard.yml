@@ -1,5 +1,5 @@
 ---
-description: Every stack in every area, in about half an hour on each host's own storage.
+description: Every variant and engine in every area, in about half an hour on each host's own storage.
 stacks:
   - native
   - podman/runc
@@ -10,30 +10,39 @@ stacks:
   - podman/gvisor-hostnet
   - podman/gvisor-legacy
   - docker/runc
-  - docker/crun
-  - docker/gvisor
+  - docker/kata
+  - containerd/runc
+  - containerd/kata-9p
+  - containerd/kata-dax
+  - containerd/kata-block
+  - containerd/kata-template
+  - containerd/kata-clh
+  - containerd-cri/runc
+  - crio/runc
+  - firecracker
+  - firecracker-unsafe
 baseline: podman/runc
-repetitions: 5
+repetitions: 3
 warmup: 0
 workloads:
   - name: lifecycle
-    repetitions: 10
+    repetitions: 5
     warmup: 1
   - name: sysbench-cpu
-    params: {time: 3}
+    params: {time: 2}
   # Many short processes and system calls.
   - name: command
     params: {argv: "find /usr/lib -maxdepth 2 -type d -exec true {} ';'"}
   # Direct, because a fast disk would have the whole file cached within the first second.
   - name: fio
     storage: own
-    params: {rw: read, bs: 1m, size: 1g, runtime: 3, direct: true}
+    params: {rw: read, bs: 1m, size: 1g, runtime: 2, direct: true}
   - name: fio
     storage: own
-    params: {rw: randread, bs: 4k, size: 1g, runtime: 3}
+    params: {rw: randread, bs: 4k, size: 1g, runtime: 2}
   - name: fio
     storage: own
-    params: {rw: randwrite, bs: 4k, size: 256m, runtime: 3, fsync: 1}
+    params: {rw: randwrite, bs: 4k, size: 256m, runtime: 2, fsync: 1}
   - name: fio
     storage: tmpfs
-    params: {rw: [randread, randwrite], bs: 4k, size: 128m, runtime: 2}
+    params: {rw: [randread, randwrite], bs: 4k, size: 128m, runtime: 1}

@@ -6,7 +6,7 @@
 #
 # A disk is either a folder on a mounted filesystem (`path`), where the testbed writes only to
 # `testbed-data`, or a whole disk for the testbed to format (`serial`). The default suite needs
-# 2 GB there. docs/storage.md has the rest.
+# 3 GB there. docs/storage.md has the rest.
 all:
   hosts:
     # An x86_64 server with an NVMe drive.

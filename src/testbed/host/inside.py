@@ -13,6 +13,7 @@ from typing import Mapping, Sequence
 from .layout import DATA_MOUNT
 
 TOKEN_FILE = ".token"
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
 BEGIN, END = b"@testbed begin\n", b"@testbed window "
 # In a gVisor sandbox's first second, reading the clock is slow. A tool that times every event would
 # show that as a lasting cost, so it waits first, and on every stack alike.
@@ -21,8 +22,8 @@ SETTLE = ("sleep", "1.1")
 # Builtins alone. The kernel comes last, and so tells that the report is whole.
 _SANDBOX = (
     "read -r c </sys/devices/system/cpu/online; read -r _ m _ </proc/meminfo; "
-    """read -r v </proc/version; printf '@testbed %s %s\\n' cpus "$c" memory "$m" """
-    """kernel "$v" >&2"""
+    f"read -r i 2>/dev/null <{BOOT_ID}; read -r v </proc/version; "
+    """printf '@testbed %s %s\\n' cpus "$c" memory "$m" boot_id "$i" kernel "$v" >&2"""
 )
 _STORAGE = (
     f"""for d in / {DATA_MOUNT}; do while read -r _ p t o _; do [ "$p" != $d ] || """

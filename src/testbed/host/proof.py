@@ -120,7 +120,7 @@ def _running(sandbox: Container, digest: str) -> dict[str, Any]:
         return {"platform": "host"}
     tree = sandbox.processes()
     if sandbox.kata:
-        return sandbox.kata.evidence(tree)
+        return sandbox.kata.evidence(tree, sandbox.seen)
     if stack["isolation"] == "virtual-machine":
         if not any("kvm-vm" in " ".join(entry.open_files()) for entry in tree):
             raise InvalidResult("no process of the container has a KVM guest")

@@ -11,6 +11,7 @@ from typing import Any, Callable, ClassVar, Mapping, Sequence
 
 from .. import inside
 from ..errors import InvalidResult, Refusal
+from ..files import read_text
 from ..process import Finished
 from ..transcript import Transcript
 from ..vm import guest
@@ -92,9 +93,12 @@ class Sandbox(ABC):
         if not kernel:
             raise InvalidResult("the sandbox did not report its kernel")
         isolation = self.spec.stack["isolation"]
-        on_host_kernel = kernel == Path("/proc/version").read_text().strip()
+        on_host_kernel = kernel == read_text("/proc/version")
+        if isolation == "virtual-machine":
+            # A guest may boot the very kernel that its host runs.
+            on_host_kernel = self.seen.get("boot_id", "") in ("", read_text(inside.BOOT_ID))
         if on_host_kernel != (isolation == "shared-kernel"):
-            raise InvalidResult(f"a {isolation} sandbox cannot see the kernel {kernel!r}")
+            raise InvalidResult(f"a {isolation} sandbox cannot be running on {kernel!r}")
         if self.spec.stack["guest"]:
             guest.check_size(guest.size(self.spec.stack, self.spec.resources), self.seen)
 

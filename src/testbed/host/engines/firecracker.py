@@ -105,6 +105,7 @@ class Firecracker(Sandbox):
         """Run a command that lasts a moment, and add what the VMM's process tells."""
         self._watch_vmm = True
         self.run(argv)
+        guest.check_kernel(Path(self.spec.stack["components"]["kernel"]["binary"]), self.seen)
         jailer = firecracker_config.jailer(self.spec.stack)
         if self._vmm != (evidence["runtime"]["digest"], firecracker_config.USER if jailer else 0):
             raise InvalidResult(f"the VMM's digest and user were {self._vmm}")

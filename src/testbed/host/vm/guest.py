@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
 from .. import units
@@ -35,6 +37,13 @@ def check_size(asked: Size, seen: Mapping[str, str]) -> None:
             f"the guest has {cpus} CPU(s) and {units.mebibytes(memory)}, but was to have "
             f"{asked.cpus} and {asked.mebibytes} MiB"
         )
+
+
+def check_kernel(image: Path, seen: Mapping[str, str]) -> None:
+    """A kernel that is not compressed holds the words with which /proc/version begins."""
+    banners = re.findall(rb"Linux version \d\S* ", image.read_bytes())
+    if banners and not seen["kernel"].encode().startswith(tuple(banners)):
+        raise InvalidResult(f"the guest runs {seen['kernel']!r}, which is not {image}")
 
 
 def takes_disk(stack: Mapping[str, Any]) -> bool:

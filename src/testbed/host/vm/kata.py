@@ -13,7 +13,7 @@ from .. import files, layout, mounts, process
 from ..errors import InvalidResult, Refusal
 from ..procfs import Process
 from . import kata_config
-from .guest import Size
+from .guest import Size, check_kernel
 
 # The names of the processes that make up a guest, as the kernel shortens them.
 PROCESSES = ("qemu-system", "cloud-hyperviso", "virtiofsd")
@@ -64,13 +64,14 @@ class Kata:
             shutil.rmtree(self._volume)
             self._volume = None
 
-    def evidence(self, tree: Sequence[Process]) -> dict[str, Any]:
-        """Told from the guest's running processes."""
+    def evidence(self, tree: Sequence[Process], seen: Mapping[str, str]) -> dict[str, Any]:
+        """Told from the guest's running processes, and from its own report."""
         vmm = _running(self._vmm, tree)
         keys = [key for key in ("kernel", "image", "initrd") if self._config.get(self._table, key)]
         paths = [self._vmm, *(Path(self._config.get(self._table, key)) for key in keys)]
         if self._settings["hypervisor"] == "qemu" and str(paths[1].resolve()) not in vmm.args:
             raise InvalidResult(f"QEMU did not boot {paths[1]}")
+        check_kernel(paths[1], seen)
         if self._settings["template"] and "-incoming" not in vmm.args:
             raise InvalidResult("Kata booted the guest, and did not clone its template")
         if self._settings["shared_fs"] == "virtio-fs":
