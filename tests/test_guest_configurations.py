@@ -103,7 +103,7 @@ def test_firecrackers_file_has_only_the_keys_of_its_release(stack):
     assert [drive.get("cache_type") for drive in old["drives"]] == [None, None]
     assert [drive["cache_type"] for drive in new["drives"]] == ["Writeback", "Writeback"]
     assert [drive["is_read_only"] for drive in new["drives"]] == [True, False]
-    assert old["network-interfaces"] == [{"iface_id": "eth0", "host_dev_name": "testbed0"}]
+    assert old["network-interfaces"] == [{"iface_id": "eth0", "host_dev_name": "testbed-link"}]
 
 
 def test_a_guest_that_ends_early_has_no_result(tmp_path):

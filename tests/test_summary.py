@@ -90,10 +90,18 @@ def test_different_cases_are_never_pooled(summarize, pair, other):
 
 
 @pytest.mark.parametrize(
-    ("flag", "direct"), [("host-cached", True), ("cache-unknown", True), ("not-evicted", False)]
+    ("flag", "case"),
+    [
+        *(
+            (flag, {"params": {"direct": True}})
+            for flag in ("host-cached", "cache-unknown", "not-direct")
+        ),
+        ("not-evicted", {}),
+        ("host-cached", {"resources": {"memory": "1g"}}),
+    ],
 )
-def test_a_cache_cannot_win_where_the_device_was_asked_for(summarize, pair, flag, direct):
-    samples = pair([1, 1.01, 1], [9, 9, 9.1], params={"direct": direct})
+def test_a_cache_cannot_win_where_the_device_was_asked_for(summarize, pair, flag, case):
+    samples = pair([1, 1.01, 1], [9, 9, 9.1], **case)
     for each in samples[3:]:
         each["flags"] = [flag]
     (comparison,) = summarize(samples)["comparisons"]

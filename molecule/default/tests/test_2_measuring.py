@@ -133,5 +133,5 @@ def test_gvisor_is_never_better_for_ignoring_direct_io(lab):
     flags = {cell["stack"]: cell["flags"] for cell in outcome.read("summary.json")["cells"]}
     if flags["podman/runc"] == ["cache-unknown"]:
         pytest.skip("the filesystem under the test has no device counters")
-    assert flags == {"podman/runc": [], "podman/gvisor": ["host-cached"]}
+    assert flags == {"podman/runc": [], "podman/gvisor": ["host-cached", "not-direct"]}
     assert {c["verdict"] for c in outcome.read("summary.json")["comparisons"]} == {"inconclusive"}

@@ -17,7 +17,7 @@ STACKS = [
 def nothing_left(machine, leftovers):
     yield
     ctr = "/opt/testbed/components/containerd/*/ctr -a /run/testbed-containerd/socket"
-    listed = f"{ctr} -n testbed containers ls -q; {ctr} -n k8s.io containers ls -q"
+    listed = f"{ctr} -n runtime-testbed containers ls -q; {ctr} -n k8s.io containers ls -q"
     assert machine.check_output(listed) == leftovers() == ""
 
 

@@ -51,8 +51,6 @@ class Limits:
                 (group / "cpu.cfs_quota_us").write_text(str(quota))
         if "cpuset" in self._resources:
             group = self._group("cpuset", unified)
-            if not unified:
-                (group / "cpuset.mems").write_text((group.parent / "cpuset.mems").read_text())
             (group / "cpuset.cpus").write_text(self._resources["cpuset"])
         if "memory" in self._resources:
             limit = str(units.size_bytes(self._resources["memory"]))
@@ -63,10 +61,16 @@ class Limits:
                 swap.write_text("0" if unified else limit)
 
     def _group(self, controller: str, unified: bool) -> Path:
-        if unified:
-            (ROOT / "cgroup.subtree_control").write_text(f"+{controller}")
-        group = (ROOT if unified else ROOT / controller) / self._name
-        group.mkdir(exist_ok=True)
+        group = ROOT if unified else ROOT / controller
+        for name in self._name.split("/"):
+            if unified:
+                (group / "cgroup.subtree_control").write_text(f"+{controller}")
+            group /= name
+            group.mkdir(exist_ok=True)
+            # In v1 a new cpuset is empty, and takes no process.
+            for key in ("cpuset.cpus", "cpuset.mems") if controller == "cpuset" else ():
+                if not unified and not read_text(group / key):
+                    (group / key).write_text((group.parent / key).read_text())
         self._groups.add(group)
         return group
 

@@ -109,10 +109,14 @@ def runtime_name(variant: str) -> str:
     return f"testbed-{variant}"
 
 
+def runtime_folder(stack: Mapping[str, Any]) -> Path:
+    """It has the runtime as `runc`, and a `shim` that finds it there."""
+    return CONFIGURATION / "runtimes" / str(stack["variant"])
+
+
 def launcher(stack: Mapping[str, Any]) -> str:
     """The runtime with its flags, for an engine that can pass none."""
-    script = CONFIGURATION / "runtimes" / stack["variant"]
-    return str(script if stack["flags"] else stack["binary"])
+    return str(runtime_folder(stack) / "runc" if stack["flags"] else stack["binary"])
 
 
 def kata_configuration(variant: str) -> Path:

@@ -10,8 +10,10 @@ from pathlib import Path
 from . import process
 from .errors import Refusal
 
-DEVICE = "testbed0"
-NAMESPACE = Path("/run/netns/testbed")
+DEVICE = "testbed-link"
+NAMESPACE = Path("/run/netns", DEVICE)
+# While this exists, the two are ours.
+_CLAIM = Path("/run/testbed-link.claim")
 # From the range that RFC 2544 sets aside for benchmarks.
 HOST, GUEST, PREFIX = "198.19.255.253", "198.19.255.254", 30
 
@@ -20,20 +22,27 @@ def _ip(*args: str) -> str:
     return process.output(["ip", *args], 120)
 
 
+def _claim() -> None:
+    addresses = _ip("-oneline", "address", "show", "to", f"{HOST}/{PREFIX}")
+    if addresses or Path("/sys/class/net", DEVICE).exists() or NAMESPACE.exists():
+        raise Refusal(f"the host already uses {HOST}/{PREFIX} or the name {DEVICE}")
+    _CLAIM.touch()
+
+
 def _host_end(*add: str) -> None:
-    if _ip("-oneline", "address", "show", "to", f"{HOST}/{PREFIX}"):
-        raise Refusal(f"the host has an address in {HOST}/{PREFIX}, which the testbed's link needs")
     _ip(*add)
     _ip("address", "add", f"{HOST}/{PREFIX}", "dev", DEVICE)
     _ip("link", "set", DEVICE, "up")
 
 
 def add_tap(user: int) -> None:
+    _claim()
     _host_end("tuntap", "add", DEVICE, "mode", "tap", "user", str(user))
 
 
 def add_namespace() -> None:
     inside = ("-netns", NAMESPACE.name)
+    _claim()
     _ip("netns", "add", NAMESPACE.name)
     _host_end("link", "add", DEVICE, "type", "veth", "peer", "eth0", "netns", NAMESPACE.name)
     _ip(*inside, "address", "add", f"{GUEST}/{PREFIX}", "dev", "eth0")
@@ -42,7 +51,10 @@ def add_namespace() -> None:
 
 
 def remove() -> None:
+    if not _CLAIM.exists():
+        return
     if Path("/sys/class/net", DEVICE).exists():
         _ip("link", "delete", DEVICE)
     if NAMESPACE.exists():
         _ip("netns", "delete", NAMESPACE.name)
+    _CLAIM.unlink()

@@ -15,6 +15,7 @@ from .engines.container import Container
 from .engines.firecracker import Firecracker
 from .errors import InvalidResult, Refusal, SampleFailed
 from .files import file_digest
+from .network import DEVICE
 from .procfs import Process
 from .provision import components, services
 from .transcript import Transcript
@@ -42,6 +43,11 @@ def deadline(stack: Mapping[str, Any], emulated: bool) -> int:
     return 240 if emulated else 25
 
 
+def _spec(stack: Mapping[str, Any], image: str) -> Spec:
+    """A small guest: a VMM may not be able to have all of a large host's CPUs."""
+    return Spec(stack, image, {"cpus": 1, "memory": "512m"} if stack["guest"] else {})
+
+
 def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
     """The evidence that the stack is what it says. Raises Refusal with the cause and remedy."""
     engine = ENGINES[stack["engine"]]
@@ -53,7 +59,7 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
     except (Refusal, InvalidResult) as error:
         raise Refusal(f"{error}; {_PROVISION}") from error
     try:
-        with engine(Spec(stack, image), transcript) as sandbox:
+        with engine(_spec(stack, image), transcript) as sandbox:
             if isinstance(sandbox, Container):
                 sandbox.create()
                 sandbox.start()
@@ -74,7 +80,7 @@ def network(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dic
     """Whether a second sandbox, with a network, gets a message through to the host."""
     token = os.urandom(8).hex()
     try:
-        with ENGINES[stack["engine"]](Spec(stack, image), transcript) as sandbox:
+        with ENGINES[stack["engine"]](_spec(stack, image), transcript) as sandbox:
             address = sandbox.connect()
             with socket.create_server((address, 0)) as server:
                 sandbox.run(inside.send(address, server.getsockname()[1], token))
@@ -86,7 +92,7 @@ def network(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dic
     except (Refusal, SampleFailed, InvalidResult, OSError) as error:
         other = f"use containerd/{stack['variant']}"
         own_link = stack["engine"] in ("containerd", "firecracker")
-        remedy = "let the host's firewall accept input from testbed0" if own_link else other
+        remedy = f"let the host's firewall accept input from {DEVICE}" if own_link else other
         return {"reachable": False, "reason": f"{error}; {remedy}"}
     return {"reachable": True}
 

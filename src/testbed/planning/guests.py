@@ -67,6 +67,8 @@ def cannot_give(
         return f"a guest needs {units.mebibytes(_LEAST_MEMORY)}; raise resources.memory"
     if place is None:
         return None
+    if place["kind"] == "rootfs" and stack["settings"].get("block"):
+        return "Kata shares a container's root, whatever its storage is; compare on `disk`"
     file = WORKLOADS[case["workload"]].file_size(case["params"])
     if place["kind"] == "container-tmpfs" and file + _LEAST_MEMORY > size.mebibytes << 20:
         return (

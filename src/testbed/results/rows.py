@@ -15,6 +15,7 @@ from .reading import case_key
 FLAGS = {
     "host-cached": "less than half of the bytes reached the device, so this is a cache's speed",
     "cache-unknown": "the device's counters could not be read, so this may be a cache's speed",
+    "not-direct": "direct I/O was asked, but the sandbox does not pass that on to the host",
     "not-evicted": "a cold cache was asked, but the file was read without the device",
     "throttling-unknown": "it could not be ruled out that the board throttled",
     "emulated": "the host is emulated, so its speed means nothing",

@@ -151,6 +151,10 @@ def _reservation(samples: Sequence[Sample], base: Sequence[Sample], pairs: int) 
     params, flags = samples[0]["params"], _flags([*samples, *base])
     if "not-evicted" in flags:
         return "a cold cache was asked, and one side kept the file cached"
+    if ("not-direct" in _flags(samples)) != ("not-direct" in _flags(base)):
+        return "direct I/O was asked, and one side went through the host's cache"
+    if "memory" in (samples[0]["resources"] or {}) and cached[0] != cached[1]:
+        return "memory was limited, and one side had a cache outside that limit"
     if params.get("direct") or params.get("fsync"):
         if cached[0] != cached[1]:
             return "direct or synced I/O was asked, and one side did not reach the device"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import shutil
 import time
 from abc import abstractmethod
 from dataclasses import replace
@@ -14,7 +15,7 @@ from .. import inside, procfs
 from ..errors import InvalidResult, SampleFailed
 from ..procfs import Process
 from ..transcript import Transcript
-from ..vm import guest, kata
+from ..vm import kata
 from .base import Sandbox, Spec
 
 STOP_TIMEOUT = 10
@@ -31,7 +32,7 @@ class Container(Sandbox):
         # The limits that the engine is to set. A Kata guest has its size from its configuration.
         self._limits: Mapping[str, Any] = spec.resources
         if spec.stack["interface"] == "kata":
-            self.kata = kata.Kata(spec.stack, guest.size(spec.stack, spec.resources))
+            self.kata = kata.Kata(spec.stack, spec.resources)
             self._limits = {key: value for key, value in spec.resources.items() if key == "cpuset"}
 
     def __enter__(self) -> Container:
@@ -140,15 +141,21 @@ class Container(Sandbox):
                 return Path(entry.link("exe"))
             if entry.name == "conmon" and "-r" in entry.args:
                 return _behind_wrapper(Path(entry.args[entry.args.index("-r") + 1]))
-            options = entry.read("cwd/options.json")
-            if options:
-                return _behind_wrapper(Path(json.loads(options)["binary_name"]))
+            options = json.loads(entry.read("cwd/options.json") or "{}") or {}
+            path = re.search(r"(?:^|\0)PATH=([^\0]*)", entry.read("environ"))
+            program = shutil.which(
+                options.get("binary_name") or "runc", path=path[1] if path else ""
+            )
+            if program:
+                return _behind_wrapper(Path(program))
         raise InvalidResult("no supervisor tells which runtime started the container")
 
     def destroy(self) -> None:
         if not self._exited:
             # A hung sandbox ignores its engine, and the engine waits for it without end.
-            procfs.kill_all(self.supervisors if self.kata else self.processes)
+            if self.kata:
+                # A clone is known only as the shim's child, so both go at once.
+                procfs.kill_all(lambda: self.processes() + self.supervisors())
             procfs.kill_all(self.processes)
         removed = self._removed or self._force_removal()
         if not self._exited or not removed:

@@ -15,6 +15,8 @@ from . import image_archive
 from .base import Spec
 from .container import STOP_TIMEOUT, Container
 
+_NAMESPACE = "runtime-testbed"
+
 
 def ctr(components: Mapping[str, Any], namespace: str) -> list[str]:
     program = Path(components["engine"]["binary"]).with_name("ctr")
@@ -28,8 +30,8 @@ class Containerd(Container):
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
-        # ctr has no option for a cpuset or for swap, so the runtime joins a cgroup of ours.
-        self._cgroup = cgroups.Limits(self.name, self._limits)
+        # ctr has no option for a cpuset or for swap, so its cgroup is made beforehand.
+        self._cgroup = cgroups.Limits(f"{_NAMESPACE}/{self.name}", self._limits)
         self._log = layout.CONTAINERD.state / f"{self.name}.log"
         self._connected = False
 
@@ -47,14 +49,12 @@ class Containerd(Container):
         # Docker and Podman filter system calls unless they are told not to.
         options = ["--seccomp", *(f"--env={k}={v}" for k, v in layout.ENVIRONMENT.items())]
         if stack["interface"] == "oci":
-            options.append(f"--runc-binary={layout.launcher(stack)}")
+            options.append(f"--runtime={layout.runtime_folder(stack)}/shim")
         else:
             options.append(f"--runtime={stack['binary']}")
         if self.kata:
             options.append(f"--runtime-config-path={layout.kata_configuration(stack['variant'])}")
-        if self._limits:
-            self._cgroup.create()
-            options.append(f"--cgroup=/{self.name}")
+        self._cgroup.create()
         if self._connected:
             options.append(f"--with-ns=network:{network.NAMESPACE}")
         mount = f"--mount=dst={layout.DATA_MOUNT},"
@@ -117,7 +117,7 @@ class Containerd(Container):
 
     @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:
-        return ctr(components, "testbed")
+        return ctr(components, _NAMESPACE)
 
     @classmethod
     def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:

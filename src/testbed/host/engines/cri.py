@@ -6,6 +6,7 @@ by the command that imports an image, which the CRI cannot do.
 
 from __future__ import annotations
 
+import contextlib
 import shutil
 import time
 from pathlib import Path
@@ -148,7 +149,8 @@ class Cri(Container):
     def _ids(self) -> Sequence[str]:
         if not self._pod:
             # The call that makes a pod has not returned its id.
-            return _pods(self.spec.stack["client"])
+            with contextlib.suppress(Refusal):
+                return _pods(self.spec.stack["client"])
         return [name for name in (self._pod, self._container) if name]
 
     def destroy(self) -> None:

@@ -9,8 +9,8 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import files, layout, namespaces, network, procfs, units
-from ..errors import InvalidResult, SampleFailed
+from .. import files, layout, mounts, namespaces, network, procfs, units
+from ..errors import InvalidResult, Refusal, SampleFailed
 from ..process import Finished
 from ..transcript import Transcript
 from ..vm import ext4, firecracker_config, guest, job
@@ -45,6 +45,11 @@ class Firecracker(Sandbox):
         binds = {jail / r: Path(parts[r]["binary"]) for r in ("kernel", "initrd") if r in parts}
         drives = {"root": bool(spec.root_room), "job": True}
         if spec.root_room:
+            needed = layout.image_disk(spec.image).stat().st_size + ext4.size_for(spec.root_room)
+            if mounts.free_bytes(jail) < needed:
+                raise Refusal(
+                    f"{layout.STATE} lacks {units.mebibytes(needed)}; make room or lower size"
+                )
             ext4.grown_copy(layout.image_disk(spec.image), jail / "root", spec.root_room)
         else:
             binds[jail / "root"] = layout.image_disk(spec.image)
@@ -69,7 +74,10 @@ class Firecracker(Sandbox):
         return binds
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
-        binds = self._furnish(argv)
+        try:
+            binds = self._furnish(argv)
+        except Refusal as error:
+            raise SampleFailed(str(error)) from error
 
         def enter() -> None:
             # The console and the VMM's log, in the order in which they came.

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import files, layout, process
+from .. import files, layout, mounts, process
 from ..engines import ENGINES
 from ..errors import Refusal, Unavailable
 from . import apt
@@ -181,7 +181,11 @@ def _unpack(download: Path, folder: Path, program: Path) -> None:
     """A tar file is unpacked whole, since a program may need what lies beside it."""
     if _is_tar(download):
         plain = ["--no-same-owner", "--no-same-permissions"]
-        process.output(["tar", *plain, "-xf", str(download), "-C", str(folder)], 3600)
+        result = process.run(["tar", *plain, "-xf", str(download), "-C", str(folder)], 3600)
+        if result.status != 0 and mounts.free_bytes(folder) < 64 << 20:
+            raise Unavailable(f"{folder.parents[1]} has no room to unpack it; make room there")
+        if result.status != 0:
+            raise Refusal(f"tar cannot unpack {download} ({result.complaint()}); mend the pin")
     else:
         program.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(download, program)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
@@ -32,6 +33,8 @@ def containerd_files(daemon: layout.Daemon, program: Path, cri: Stacks) -> dict[
         "", version=2, root=str(daemon.data), state=str(daemon.state), disabled_plugins=off
     )
     text += _table("grpc", address=str(daemon.socket))
+    # containerd 2 would take over the host's NRI socket, and start its plugins.
+    text += _table('plugins."io.containerd.nri.v1.nri"', disable=True)
     if cri:
         # Where root may not lower a score, a pod would not start.
         text += _table(_CRI, sandbox_image=image_archive.PAUSE, restrict_oom_score_adj=True)
@@ -112,21 +115,37 @@ def crio_files(program: Path, stacks: Stacks) -> dict[Path, str]:
     }
 
 
-def _runtime_files(stacks: Stacks, check: bool) -> list[str]:
-    """These engines pass no flags to a runtime, and CRI-O wants Kata's file to exist."""
-    scripts = {}
-    for stack in stacks:
-        if stack["interface"] == "oci" and stack["flags"]:
-            flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
-            command = shlex.join([stack["binary"], *flags])
-            scripts[Path(layout.launcher(stack))] = f'#!/bin/sh\nexec {command} "$@"\n'
-        if stack["interface"] == "kata" and not check:
-            layout.kata_configuration(stack["variant"]).parent.mkdir(parents=True, exist_ok=True)
-            layout.kata_configuration(stack["variant"]).open("a").close()
-    changes = services.write(scripts, check)
+def _launchers(stack: Mapping[str, Any], check: bool) -> list[str]:
+    """These engines pass no flags to a runtime, and `ctr containers create` cannot name one."""
+    folder, scripts, changes = layout.runtime_folder(stack), {}, []
+    runc = folder / "runc"
+    if stack["flags"]:
+        flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
+        scripts[runc] = f'#!/bin/sh\nexec {shlex.join([stack["binary"], *flags])} "$@"\n'
+    elif not runc.is_symlink() or os.readlink(runc) != stack["binary"]:
+        changes.append(f"link {runc} to {stack['binary']}")
+    if not check and (changes or (stack["flags"] and runc.is_symlink())):
+        runc.unlink(missing_ok=True)
+    if stack["engine"] == "containerd":
+        shim = Path(stack["components"]["engine"]["binary"]).with_name("containerd-shim-runc-v2")
+        scripts[folder / "shim"] = f'#!/bin/sh\nPATH={folder}:$PATH exec {shim} "$@"\n'
+    if changes and not check:
+        folder.mkdir(parents=True, exist_ok=True)
+        runc.symlink_to(stack["binary"])
+    changes += services.write(scripts, check)
     for path in scripts if not check else []:
         path.chmod(0o755)
     return changes
+
+
+def _runtime_files(stacks: Stacks, check: bool) -> list[str]:
+    for stack in stacks:
+        if stack["interface"] == "kata" and not check:
+            # CRI-O does not start without the file, which the runner fills.
+            config = layout.kata_configuration(stack["variant"])
+            config.parent.mkdir(parents=True, exist_ok=True)
+            config.open("a").close()
+    return [line for s in stacks if s["interface"] == "oci" for line in _launchers(s, check)]
 
 
 def ensure(daemons: Sequence[Stacks], unavailable: Collection[str], check: bool) -> Outcome:

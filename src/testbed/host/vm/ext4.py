@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .. import process
+from .. import files, process
 from ..errors import Refusal
 
 # No part is left to be initialised in the background, during a sample. Old guest kernels do not
@@ -43,3 +43,4 @@ def grown_copy(disk: Path, copy: Path, room: int) -> None:
     process.output(["cp", "--sparse=always", str(disk), str(copy)], 1800)
     blocks = f"{(disk.stat().st_size + size_for(room)) >> 10}K"
     process.output(["env", "RESIZE2FS_FORCE_ITABLE_INIT=1", "resize2fs", str(copy), blocks], 1800)
+    files.sync(copy)

@@ -9,11 +9,10 @@ import shutil
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import files, layout, mounts, process
+from .. import files, layout, mounts, process, procfs
 from ..errors import InvalidResult, Refusal
 from ..procfs import Process
-from . import kata_config
-from .guest import Size, check_kernel
+from . import guest, kata_config
 
 # The names of the processes that make up a guest, as the kernel shortens them.
 PROCESSES = ("qemu-system", "cloud-hyperviso", "virtiofsd")
@@ -22,12 +21,16 @@ _VOLUMES = Path("/run/kata-containers/shared/direct-volumes")
 
 
 class Kata:
-    def __init__(self, stack: Mapping[str, Any], size: Size) -> None:
+    def __init__(self, stack: Mapping[str, Any], resources: Mapping[str, Any]) -> None:
+        size = guest.size(stack, resources)
         self._stack = stack
         self._settings = stack["settings"]
         self._table = kata_config.hypervisor_table(stack)
         self._template = _TEMPLATES / f"{stack['variant']}-{size.cpus}-{size.mebibytes}"
         self._config = kata_config.make(stack, size, self._template)
+        if "cpuset" in resources:
+            # Otherwise only the guest's CPUs would be confined, and not the I/O done for them.
+            self._config.set("runtime", sandbox_cgroup_only=True)
         self._vmm = Path(self._config.get(self._table, "path"))
         self._volume: Path | None = None
 
@@ -71,7 +74,7 @@ class Kata:
         paths = [self._vmm, *(Path(self._config.get(self._table, key)) for key in keys)]
         if self._settings["hypervisor"] == "qemu" and str(paths[1].resolve()) not in vmm.args:
             raise InvalidResult(f"QEMU did not boot {paths[1]}")
-        check_kernel(paths[1], seen)
+        guest.check_kernel(paths[1], seen)
         if self._settings["template"] and "-incoming" not in vmm.args:
             raise InvalidResult("Kata booted the guest, and did not clone its template")
         if self._settings["shared_fs"] == "virtio-fs":
@@ -100,8 +103,13 @@ def _running(program: Path, tree: Sequence[Process]) -> Process:
     return found
 
 
+def _is_clone(entry: Process) -> bool:
+    return entry.name.startswith(PROCESSES) and f"={_TEMPLATES}/" in " ".join(entry.args)
+
+
 def sweep() -> None:
     """A template holds a guest's whole memory. Our volumes are left only by a killed runner."""
+    procfs.kill_all(lambda: list(filter(_is_clone, procfs.processes())))
     for mount in mounts.table():
         if _TEMPLATES in Path(mount.point).parents:
             process.output(["umount", mount.point], 120)

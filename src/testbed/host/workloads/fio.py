@@ -80,6 +80,9 @@ class Fio(Workload):
         moved = sandbox.window.moved()
         transfer = self.read(result.text, params)
         if target.on_device:
+            passed_on = stack["isolation"] == "shared-kernel" or stack["settings"].get("direct_io")
+            if params["direct"] and not passed_on:
+                trial.flags.append("not-direct")
             if moved is None:
                 trial.flags.append("cache-unknown")
             else:
