@@ -25,8 +25,9 @@ ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
 PI_MODEL = "Raspberry Pi 4 Model B Rev 1.4"
 PI_FIXTURES = hosts.CHECKOUT / "molecule/vm-aarch64/firmware"
 _PI = ["-M", "virt,virtualization=on,gic-version=2", "-cpu", "cortex-a72"]
-# Without the xlevel, programs in nested guests see a nonsensical cache line size.
-_PC = ["-M", "q35", "-cpu", "max,xlevel=0x8000001e"]
+# Without the xlevel, programs in nested guests see a nonsensical cache line size. With erms the
+# kernel clears memory byte by byte, and with la57 it walks five levels: both are slow to emulate.
+_PC = ["-M", "q35", "-cpu", "max,xlevel=0x8000001e,erms=off,fsrm=off,la57=off"]
 # With two CPUs, the emulated kernel has been seen to panic.
 _COMMON = ["-accel", "tcg", "-smp", "1", "-m", "3G", "-nodefaults", "-display", "none"]
 
@@ -40,7 +41,7 @@ def _drive(state: Path, name: str) -> list[str]:
 
 
 def _qemu(kind: str, state: Path) -> list[str]:
-    argv = [f"qemu-system-{kind}", *_COMMON, "-serial", f"file:{state}/console.log"]
+    argv = [f"qemu-system-{kind}", *_COMMON, "-no-reboot", "-serial", f"file:{state}/console.log"]
     argv += [
         "-netdev",
         f"user,id=net,ipv6=off,hostfwd=tcp:127.0.0.1:{read_text(state / 'port')}-:22",
@@ -63,7 +64,6 @@ def _qemu(kind: str, state: Path) -> list[str]:
         f"{state}/pi.dtb",
         "-append",
         _pi_command_line(state),
-        "-no-reboot",
     ]
 
 
@@ -145,7 +145,10 @@ def up(name: str, kind: str, mirror: str, with_qemu: bool) -> None:
 @click.argument("kind")
 @click.argument("state", type=Path)
 def power(kind: str, state: Path) -> None:
-    """Keep the machine on. The Pi's QEMU ends at a reboot, so that its firmware runs again."""
+    """Keep the machine on. QEMU ends at a reboot, so that the Pi's firmware runs again.
+
+    A QEMU that stayed would also crawl, discarding the code that it translated before.
+    """
     while True:
         run(*_qemu(kind, state))
 
