@@ -55,16 +55,16 @@ __testbed_pin_sets:
           arm64: sha256:749e5e5393a09ec93af6723410cf3554fb4b3b2fd7df2cb36a9acc427c3392cf
       kata:
         version: "3.32.0"
-        url: &kata https://github.com/kata-containers/kata-containers/releases/download/{version}/kata-static-{version}-{arch}.tar.zst
-        program: &shim opt/kata/bin/containerd-shim-kata-v2
+        url: https://github.com/kata-containers/kata-containers/releases/download/{version}/kata-static-{version}-{arch}.tar.zst
+        program: opt/kata/bin/containerd-shim-kata-v2
         digests:
           amd64: sha256:1449ecea50bd91fa73a94648db195d18950fe869ba4b1f12d05f55f1fa7c1b01
           arm64: sha256:8736c054d9223974735394f822000823baef509e1c33405ec798240fa9b6e4b5
       # The last release whose agent mounts 9p.
       kata-9p:
         version: "3.28.0"
-        url: *kata
-        program: *shim
+        url: https://github.com/kata-containers/kata-containers/releases/download/{version}/kata-static-{version}-{arch}.tar.zst
+        program: opt/kata/bin/containerd-shim-kata-v2
         digests:
           amd64: sha256:99cefb46d70bc27b7bcffd7595be9010c6bed43e1cdfcf8078554c19e7c9b19d
           arm64: sha256:f63d54507d1f18635d94475077e4c2330de4d8e05cedf25f7c38f063b0e66a91
