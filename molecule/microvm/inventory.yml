@@ -12,6 +12,7 @@ all:
       ansible_timeout: 120
       testbed_debian_mirror: "{{ lookup('ansible.builtin.env', 'MIRROR', default='http://deb.debian.org/debian') }}"
       testbed_suite: "{{ inventory_dir }}/suite.yml"
+      testbed_results_dir: "{{ inventory_dir }}/../../results"
       testbed_pins: debian13
       testbed_components: "{{ (lookup('ansible.builtin.file', __state ~ '/pins.yml') | from_yaml).testbed_components }}"
       # Debian's kernel has its drivers as modules.

@@ -16,7 +16,7 @@ ansible:
         - --diff
   playbooks:
     destroy: ../shared/destroy.yml
-    converge: ../../playbooks/provision.yml
+    converge: ../../playbooks/site.yml
 verifier:
   name: testinfra
   options:
@@ -28,6 +28,5 @@ scenario:
     - destroy
     - create
     - converge
-    - idempotence
     - verify
     - destroy

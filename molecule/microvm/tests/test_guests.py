@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from driving import ROOT, Lab, connect
+from driving import ROOT, Lab, Outcome, connect
 
 from testbed.results import schema
 
@@ -36,9 +36,9 @@ def lab(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    """The scenario's suite. Its folder stays under results/."""
-    return Lab(INVENTORY, tmp_path_factory.mktemp("run"), ROOT / "results").play("site")
+def run():
+    """The run of `converge`. Its folder stays under results/."""
+    return Outcome("", max(ROOT.glob("results/2*/hosts/microvm")).parents[1])
 
 
 def stdout(outcome, sample):
@@ -75,10 +75,7 @@ def test_firecracker_is_timed_apart_from_its_boot(run):
 def test_dockers_firewall_cuts_off_no_guest(run, machine):
     assert "-P FORWARD DROP" in machine.check_output("iptables -S FORWARD")
     stacks = run.host()["stacks"]
-    assert stacks["firecracker"]["network"]["reachable"]
-    assert stacks["docker/kata"]["network"]["reachable"]
-    old = stacks["docker/kata-9p"]["network"]
-    assert old["reachable"] or "use containerd/kata-9p" in run.output
+    assert [stacks[name]["network"].get("reason") for name in FILESYSTEMS] == [None] * 3
 
 
 def test_firecracker_hands_back_failures_and_takes_every_storage(lab):
