@@ -88,7 +88,8 @@ def _disk(
         if check:
             return [*changes, f"mount it on {point}, by UUID"]
         _format(decision, filesystem)
-    options = "defaults,nofail,x-systemd.device-timeout=60s"
+    # With nofail the boot does not wait, so a disk that shows up late may take its time.
+    options = "defaults,nofail,x-systemd.device-timeout=10min"
     line = f"UUID={disks.probe(device)['UUID']} {point} {filesystem} {options}"
     changes += set_fstab(point, line, check)
     if mounts.holding(point).point != point:
