@@ -30,37 +30,47 @@ __testbed_variants:
     runtime: runsc
     isolation: user-space-kernel
     flags: {platform: ptrace, overlay2: none, directfs: "false"}
-  kata: &kata
+  kata:
     runtime: kata
     interface: kata
     isolation: virtual-machine
   kata-9p:
-    <<: *kata
     runtime: kata-9p
+    interface: kata
+    isolation: virtual-machine
     settings: {shared_fs: 9p}
   # The window, in MiB, is the one that Kata 1 had by default.
   kata-dax:
-    <<: *kata
+    runtime: kata
+    interface: kata
+    isolation: virtual-machine
     settings: {dax: 1024}
   kata-block:
-    <<: *kata
+    runtime: kata
+    interface: kata
+    isolation: virtual-machine
     settings: {block: true}
   # A guest with virtio-fs cannot be cloned.
   kata-template:
-    <<: *kata
     runtime: kata-9p
+    interface: kata
+    isolation: virtual-machine
     settings: {shared_fs: 9p, template: true}
   kata-clh:
-    <<: *kata
+    runtime: kata
+    interface: kata
+    isolation: virtual-machine
     settings: {hypervisor: clh}
-  firecracker: &firecracker
+  firecracker:
     runtime: firecracker
     interface: firecracker
     isolation: virtual-machine
     settings: {kernel: firecracker-kernel, cache_type: Writeback}
   # Firecracker's own default: the guest's flushes go nowhere.
   firecracker-unsafe:
-    <<: *firecracker
+    runtime: firecracker
+    interface: firecracker
+    isolation: virtual-machine
     settings: {kernel: firecracker-kernel, cache_type: Unsafe}
   rune:
     runtime: rune
