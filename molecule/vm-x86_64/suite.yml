@@ -1,5 +1,6 @@
 ---
-stacks: [podman/runc, podman/gvisor, docker/crun, native]
+# Without gVisor: the machine boots with cgroups v1, for which Debian 13 has no cpuset controller.
+stacks: [podman/runc, docker/crun, native]
 repetitions: 1
 warmup: 0
 workloads:

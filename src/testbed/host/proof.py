@@ -27,6 +27,10 @@ _REMEDIES = (
     ("hybrid mode", "boot the host with systemd.unified_cgroup_hierarchy=1 on its command line"),
     ("flag provided but not defined", "this build lacks the variant's flag; use a newer pin set"),
     ("(?i)unknown (or invalid )?runtime", _PROVISION),
+    (
+        "configuring cgroup: .*read-only",
+        "this kernel lacks a v1 controller that gVisor needs; set testbed_cgroups: v2",
+    ),
     ("vhost.vsock", "Kata needs /dev/vhost-vsock; load the module vhost_vsock"),
     ("no runtime for|failed to find runtime handler", _PROVISION),
     ("Cannot connect to the Docker daemon", "see `systemctl status docker` on the host"),
