@@ -19,6 +19,6 @@ all:
       testbed_variants:
         firecracker: {like: firecracker, settings: {initrd: firecracker-initrd}}
         firecracker-unsafe: {like: firecracker-unsafe, settings: {initrd: firecracker-initrd}}
-        kata-direct: {like: kata, settings: {cache: never, direct_io: true, kernel: firecracker-kernel}}
+        kata-block: {like: kata-block, settings: {cache: never, direct_io: true, kernel: firecracker-kernel}}
       testbed_storage:
         nvme: {serial: BENCH, format: true}

@@ -8,4 +8,5 @@ timeout: 10min
 workloads:
   - name: fio
     storage: [own, tmpfs]
-    params: {rw: randread, size: 8m, runtime: 1}
+    # Emulated, fio spends some tenths of a second on opening its file, and that counts as lost.
+    params: {rw: randread, size: 8m, runtime: 10}

@@ -11,7 +11,7 @@ from testbed.results import schema
 INVENTORY = Path(__file__).parents[1] / "inventory.yml"
 FILESYSTEMS = {"firecracker": "ext4", "docker/kata": "virtiofs", "docker/kata-9p": "9p"}
 ONCE = "repetitions: 1\nwarmup: 0\nresources: {memory: 512m}\ntimeout: 5min\n"
-FIO = "params: {rw: randwrite, fsync: 1, size: 8m, runtime: 1}"
+FIO = "params: {rw: randwrite, fsync: 1, size: 8m, runtime: 10}"
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +103,6 @@ def test_the_other_kata_variants_under_containerd(lab):
     filesystems = {
         "containerd/kata-block": "ext4",
         "containerd/kata-template": "9p",
-        "containerd-cri/kata-direct": "virtiofs",
     }
     suite = f"stacks: [{', '.join(filesystems)}, containerd/kata-dax]\n{ONCE}"
     outcome = lab.play("site", suite=f"{suite}workloads: {{name: fio, storage: nvme, {FIO}}}")
@@ -112,6 +111,6 @@ def test_the_other_kata_variants_under_containerd(lab):
     stacks = outcome.host()["stacks"]
     assert "is built without DAX" in stacks["containerd/kata-dax"]["reason"]
     assert stacks["containerd/kata-template"]["network"]["reachable"]
-    direct = stacks["containerd-cri/kata-direct"]
-    assert (direct["settings"]["cache"], direct["settings"]["direct_io"]) == ("never", True)
-    assert any("firecracker-kernel" in path for path in direct["files"])
+    block = stacks["containerd/kata-block"]
+    assert (block["settings"]["cache"], block["settings"]["direct_io"]) == ("never", True)
+    assert any("firecracker-kernel" in path for path in block["files"])
