@@ -52,6 +52,8 @@ _OPTIONS = (
     _file("/etc/hostname", "emulated"),
     _file("/etc/hosts", "127.0.0.1 localhost emulated"),
     _file("/etc/fstab", "LABEL=system / ext4 defaults 0 0"),
+    # Or every login would wait for the user's systemd to start, which is slow to emulate.
+    _file(f"/var/lib/systemd/linger/{hosts.USER}"),
     '--customize-hook=chroot "$1" systemctl enable systemd-networkd',
     '--customize-hook=chroot "$1" systemctl mask systemd-networkd-wait-online',
 )

@@ -6,4 +6,4 @@ warmup: 0
 workloads:
   - name: fio
     storage: [own, tmpfs]
-    params: {rw: randread, size: 8m, runtime: 1}
+    params: {rw: randread, size: 8m, runtime: 5}

@@ -103,7 +103,7 @@ def test_foreign_data_needs_its_own_wipe(lab, name, machine, disk_tools):
     token = output.partition("`wipe: ")[2].partition("`")[0]
     declared = {"id": SPARE, "format": True, "wipe": token, "filesystem": "btrfs"}
     suite = "stacks: native\nrepetitions: 1\nwarmup: 0\n"
-    suite += "workloads: {name: fio, storage: disk, params: {size: 8m, runtime: 1}}"
+    suite += "workloads: {name: fio, storage: disk, params: {size: 8m, runtime: 5}}"
     (sample,) = lab.play("site", suite=suite, testbed_storage={"disk": declared}).samples()
     assert sample["evidence"]["filesystem"] == "btrfs"
     assert sample["evidence"]["device_share"] > 0
