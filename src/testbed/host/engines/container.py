@@ -169,5 +169,5 @@ class Container(Sandbox):
 def _behind_wrapper(program: Path) -> Path:
     """For a runtime with flags, the supervisor is given a two-line script."""
     with program.open("rb") as stream:
-        script = re.match(rb"#!/bin/sh\n(?:exec )?(/\S+)", stream.read(4096))
+        script = re.match(rb"#!/bin/sh\n(?:exec )?'?(/[^\s']+)", stream.read(4096))
     return Path(script[1].decode()) if script else program
