@@ -5,10 +5,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MIRROR
 BIN := .venv/bin
 
-.PHONY: demo test test-vm test-microvm vm-tools lint unit scenario setup host-tools clean
+.PHONY: demo test test-vm test-microvm vm-tools lint unit scenario setup host-tools go clean
 .NOTPARALLEL:
 
-demo: setup host-tools
+demo: setup host-tools $(if $(filter smoke standard full,$(SUITE)),go)
 	@$(BIN)/python -m tools.disposable up demo --mirror "$$MIRROR"
 	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
@@ -24,7 +24,7 @@ lint: setup
 unit: setup
 	$(BIN)/pytest tests
 
-scenario: setup host-tools
+scenario: setup host-tools go
 	$(BIN)/molecule test </dev/null
 
 test-vm: setup vm-tools
@@ -50,6 +50,10 @@ setup: .venv/.installed
 host-tools:
 	@tools/packages.sh podman=podman runc=runc iptables=iptables mmdebstrap=mmdebstrap \
 		ssh=openssh-client debian-archive-keyring
+
+# For the pin set gvisor-go.
+go:
+	@tools/packages.sh go=golang-go
 
 clean: setup
 	@$(BIN)/python -m tools.disposable clean

@@ -38,6 +38,12 @@ def read_suite(tmp_path, catalogue):
 
 
 @pytest.fixture
+def own_bash(monkeypatch):
+    """For the wrapper outside an image."""
+    monkeypatch.setattr("testbed.host.inside.SHELL", "bash")
+
+
+@pytest.fixture
 def sample():
     def make(stack, block, value, **other):
         metrics = {"rate": {"value": value, "unit": "1/s", "better": "higher"}}
@@ -79,6 +85,7 @@ def survey():
             "kvm_device": False,
             "raspberry_pi": False,
             "gic": None,
+            "cache": 32 << 20,
         },
         "kernel": {"controllers": ["cpu", "cpuset"], "cgroups": "v2"},
         "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
@@ -88,6 +95,7 @@ def survey():
         "kvm_module": None,
         "kvm_obstacle": None,
         "nodes": [],
+        "address": "192.0.2.1",
     }
 
 
@@ -102,6 +110,8 @@ def make(read_suite, survey, catalogue):
         settings = {
             **{"suite": suite, "pins": pins, "storage": storage or {}, "components": components},
             **{"variants": known, "kvm": False, "cgroups": "keep", "tuning": {}},
+            **{"images": suite["images"], "optional_images": [], "address": None},
+            **own.get("settings", {}),
         }
         return plan.make("h1", settings, survey, catalogue["pin_sets"])
 

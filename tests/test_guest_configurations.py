@@ -95,7 +95,7 @@ def test_firecrackers_file_has_only_the_keys_of_its_release(stack):
     def written(version):
         pin = {"version": version, "file": "/x", "digests": {"amd64": "sha256:" + "0" * 64}}
         planned = stack("firecracker", components={"firecracker": pin})
-        return firecracker_config.configuration(planned, SIZE, {"root": False, "data": True}, True)
+        return firecracker_config.configuration(planned, SIZE, {"root": False, "data": True}, "t")
 
     old, new = written("0.21.0"), written("1.16.1")
     assert old["machine-config"] == {"vcpu_count": 2, "mem_size_mib": 1024, "ht_enabled": False}
@@ -103,7 +103,7 @@ def test_firecrackers_file_has_only_the_keys_of_its_release(stack):
     assert [drive.get("cache_type") for drive in old["drives"]] == [None, None]
     assert [drive["cache_type"] for drive in new["drives"]] == ["Writeback", "Writeback"]
     assert [drive["is_read_only"] for drive in new["drives"]] == [True, False]
-    assert old["network-interfaces"] == [{"iface_id": "eth0", "host_dev_name": "testbed-link"}]
+    assert old["network-interfaces"] == [{"iface_id": "eth0", "host_dev_name": "t"}]
 
 
 def test_a_guest_that_ends_early_has_no_result(tmp_path):

@@ -33,7 +33,7 @@ def test_two_releases_of_kata_stand_side_by_side_each_with_its_configuration(mak
     )
     assert len({entry["options"]["ConfigPath"] for entry in entries.values()}) == 3
     assert made["kvm"]
-    assert made["setup"]["tools"] == ["e2fsprogs", "zstd"]
+    assert made["setup"]["tools"] == ["e2fsprogs", "iproute2", "zstd"]
 
 
 @pytest.mark.parametrize(("arch", "machine"), [("amd64", "x86_64"), ("arm64", "aarch64")])

@@ -41,7 +41,8 @@ def test_the_shipped_runner_stands_alone(tmp_path):
     }
     case = {"workload": "lifecycle", "params": {}, "storage": None, "cache": None, "resources": {}}
     plan = {
-        **{"host": "h1", "pin_set": "p", "image": None, "storage": {}, "stacks": [stack]},
+        **{"host": "h1", "pin_set": "p", "images": {}, "storage": {}, "stacks": [stack]},
+        **{"addresses": {}, "peers": [], "lends": [], "native": {}},
         **{"tuning": {}, "kvm": False, "awaits_reboot": []},
         "cases": [{**case, "repetitions": 3, "warmup": 0}],
     }
@@ -68,7 +69,7 @@ def test_first_output_is_timed_apart_from_the_end():
     assert 0.2 <= result.first_output <= result.seconds - 0.2
 
 
-def test_a_tool_cannot_forge_the_wrappers_report():
+def test_a_tool_cannot_forge_the_wrappers_report(own_bash):
     forgery = "echo '@testbed kernel mine' >&2; echo '@testbed window 1 2' >&2; exit 7"
     result = process.run(inside.tool(["sh", "-c", forgery]), 60)
     seen = inside.report(result.stderr)
@@ -77,7 +78,7 @@ def test_a_tool_cannot_forge_the_wrappers_report():
     assert seen["window"] != "1 2"
 
 
-def test_arguments_never_reach_the_shell():
+def test_arguments_never_reach_the_shell(own_bash):
     assert process.run(inside.tool(["echo", "$HOME; `id`"]), 60).text == "$HOME; `id`\n"
 
 

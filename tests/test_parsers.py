@@ -56,7 +56,7 @@ def test_a_run_shorter_than_asked_is_rejected():
         WORKLOADS["fio"].read(FIO, {"rw": "randread", "runtime": 10})
     with pytest.raises(InvalidResult, match="of 10 s"):
         WORKLOADS["sysbench-cpu"].read(SYSBENCH, {"time": 10})
-    with pytest.raises(InvalidResult, match="of 1000000 events"):
+    with pytest.raises(InvalidResult, match="short of events 1000000"):
         WORKLOADS["sysbench-cpu"].read(SYSBENCH, {"events": 1000000})
 
 

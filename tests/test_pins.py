@@ -18,8 +18,8 @@ from serving import serve
 from testbed import bundle, downloads
 from testbed.cli import main
 from testbed.host.errors import Refusal
-from testbed.host.provision.image import PACKAGES
-from testbed.image_cache import ImageCache
+from testbed.images.recipes import PACKAGES
+from testbed.images.cache import ImageCache
 from testbed.planning import pins, storage
 from testbed.planning.source import Node
 
@@ -123,7 +123,7 @@ def test_a_go_module_is_built_for_the_hosts_architecture(tmp_path, settings, mon
 def packed(tmp_path, settings):
     part = component(url=URL, digests={"amd64": DIGEST})
     downloads.fetch(part, "amd64", settings)
-    setup = {"downloads": [part], "components": [], "tools": ["zstd"], "clients": {}}
+    setup = {"downloads": [part], "components": [], "tools": ["zstd"], "images": []}
     plan = {"system": "debian 13", "arch": "amd64", "setup": setup}
     (tmp_path / "packages.tar").write_bytes(os.urandom(4096))
     bundle.write(tmp_path / "bundle.tar", settings, [(plan, str(tmp_path / "packages.tar"))])

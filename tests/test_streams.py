@@ -13,15 +13,16 @@ from testbed.host.window import Window
 SPIN = "import time\nend = time.time() + 1\nwhile time.time() < end: pass"
 
 
-def test_the_window_leaves_out_the_preparing():
+def test_the_window_leaves_out_the_preparing(own_bash):
     window = Window()
     argv = inside.tool([sys.executable, "-c", SPIN], prepare=[["sleep", "1"]])
     result = process.run(argv, 60, on_stderr=window.on_stderr)
-    seconds = inside.seconds(inside.report(result.stderr))
-    found = window.host_cpu(seconds)
+    window.close(result.stderr)
+    found = window.host_cpu()
     assert found["seconds"] < result.seconds - 0.9
     assert found["user"] + found["system"] + found["guest"] > 50
-    assert window.host_cpu(seconds * 2) is None
+    window.inside *= 2
+    assert window.host_cpu() is None
 
 
 def test_a_marker_may_arrive_in_pieces(tmp_path):

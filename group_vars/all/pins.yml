@@ -8,7 +8,7 @@
 #   lacks      flags that are newer than this build, whose behaviour is that of the flag turned off
 #
 # Debian's runsc builds cannot start their own network stack on Linux 6.12 and later, even for a
-# container without a network. No workload uses a network, so it is turned off.
+# container without a network. So it is turned off, and they run no workload over a network.
 __testbed_pin_sets:
   # The makers' own releases. The digests are those that other public projects record for them.
   # A component that a set does not name comes from the set of the host's own release, or else
@@ -102,6 +102,10 @@ __testbed_pin_sets:
       crun: {package: crun, version: "1.8.1"}
       runsc: {package: runsc, version: "0.0~20221219.0", flags: {network: none}, lacks: [directfs]}
       virtiofsd: {package: qemu-system-common, version: "7.2", program: virtiofsd}
+  # The host's own set, with a gVisor whose network stack works. Go builds it on the control node.
+  gvisor-go:
+    components:
+      runsc: {go: gvisor.dev/gvisor/runsc, version: "v0.0.0-20260224225140-573d5e7127a8"}
   # Whatever the host's package sources offer at the first provisioning, or the engine that it has.
   distribution:
     components:

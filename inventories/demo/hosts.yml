@@ -9,4 +9,5 @@ all:
       ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
   vars:
     testbed_suite: quick
-    testbed_pins: debian13
+    # These suites have workloads over a network, which Debian's gVisor cannot run.
+    testbed_pins: "{{ 'gvisor-go' if testbed_suite in ['smoke', 'standard', 'full'] else 'debian13' }}"

@@ -11,6 +11,8 @@ from pathlib import Path
 import testinfra
 
 ROOT = Path(__file__).resolve().parents[2]
+# Flags that depend on what else the machine is doing.
+DISTURBANCES = {"steal", "swapping", "foreign-load"}
 
 
 def connect(name):

@@ -18,6 +18,7 @@
         tasks_from: cache
       vars:
         image_arch: "{{ __testbed_planned.plan.arch }}"
+        image_names: "{{ __testbed_planned.plan.setup.images }}"
         image_settings: "{{ __testbed_input.settings }}"
 
     - name: Bundle

@@ -58,6 +58,7 @@
       vars:
         image_dir: "{{ __setup.image_dir }}"
         image_arch: "{{ __testbed_planned.plan.arch }}"
+        image_names: "{{ __setup.images }}"
         image_clients: "{{ __setup.clients }}"
         image_unavailable: "{{ __runtimes_unavailable }}"
         image_settings: "{{ __testbed_input.settings }}"

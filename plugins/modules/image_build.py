@@ -1,4 +1,4 @@
-"""Build the workload image on this host."""
+"""Build a workload image on this host."""
 
 from __future__ import annotations
 
@@ -8,17 +8,24 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
 from ..module_utils.host import layout
-from ..module_utils.host.provision import image
+from ..module_utils.host.provision import image_build
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
     result = changed(["install mmdebstrap if it is missing; build the workload image; load it"])
     if module.check_mode:
         return result
-    manifest = image.build(module.params["mirror"], module.params["snapshot"])
+    manifest = image_build.build(*(module.params[key] for key in ("recipe", "mirror", "snapshot")))
     archive = layout.image_archive(manifest["digest"])
     return {**result, "manifest": manifest, "archive": str(archive)}
 
 
 if __name__ == "__main__":
-    serve({"mirror": {"type": "str", "no_log": True}, "snapshot": {"type": "bool"}}, act)
+    serve(
+        {
+            "recipe": {"type": "dict"},
+            "mirror": {"type": "str", "no_log": True},
+            "snapshot": {"type": "bool"},
+        },
+        act,
+    )

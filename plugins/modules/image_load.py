@@ -1,4 +1,4 @@
-"""Give the workload image to each engine."""
+"""Give the workload images to each engine."""
 
 from __future__ import annotations
 
@@ -11,14 +11,22 @@ from ..module_utils.host.provision import image
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    digest = module.params["digest"]
     clients, unavailable = module.params["clients"], module.params["unavailable"]
-    lacking = image.load(digest, clients, unavailable, module.check_mode)
-    return changed([f"load {digest} for {engine}" for engine in lacking])
+    return changed(
+        [
+            f"load {digest} for {engine}"
+            for digest in module.params["digests"]
+            for engine in image.load(digest, clients, unavailable, module.check_mode)
+        ]
+    )
 
 
 if __name__ == "__main__":
     serve(
-        {"digest": {"type": "str"}, "clients": {"type": "dict"}, "unavailable": {"type": "dict"}},
+        {
+            "digests": {"type": "list", "elements": "str"},
+            "clients": {"type": "dict"},
+            "unavailable": {"type": "dict"},
+        },
         act,
     )

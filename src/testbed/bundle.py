@@ -18,7 +18,7 @@ from typing import Any
 from testbed import downloads
 from testbed.host import files, layout
 from testbed.host.errors import Refusal
-from testbed.image_cache import ImageCache
+from testbed.images.cache import ImageCache
 
 _MANIFEST = "manifest.json"
 _MEMBER = re.compile(r"(downloads|packages|images/\w[\w-]*)/\w[\w.-]*", re.ASCII)
@@ -39,8 +39,8 @@ def write(
     repositories: dict[str, Any] = {}
     for plan, archive in hosts:
         paths = [downloads.cached(part, str(cache)) for part in plan["setup"]["downloads"]]
-        if plan["setup"]["clients"]:
-            paths += ImageCache(settings, plan["arch"]).contents()
+        for name in plan["setup"]["images"]:
+            paths += ImageCache(settings, plan["arch"], name).contents()
         members.update({path.relative_to(cache).as_posix(): path for path in paths})
         if _needs(plan) not in repositories.values():
             name = f"packages/{files.file_digest(Path(archive)).replace(':', '-')}.tar"

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from testbed.host.layout import STANDARD_IMAGE
+
 _PACKAGE = Path(__file__).parent
 
 
@@ -29,13 +31,20 @@ def runner_digest() -> str:
     return f"sha256:{hashlib.sha256(runner()).hexdigest()}"
 
 
+def image_key(arch: str, name: str) -> str:
+    """An image's name in run.json."""
+    return arch if name == STANDARD_IMAGE else f"{arch}/{name}"
+
+
 def orders(folder: Path, plan: Mapping[str, Any], unavailable: Mapping[str, str]) -> dict[str, Any]:
     """A host's plan, with what only the run's folder and the provisioning know."""
     run = json.loads((folder / "run.json").read_text())
+    keys = {name: image_key(plan["arch"], name) for name in plan["setup"]["images"]}
     return {
         **plan,
         "run": run["run"],
         "seed": run["seed"],
-        "image": run["images"].get(plan["arch"], {}).get("digest"),
+        "images": {name: run["images"][key]["digest"] for name, key in keys.items()},
+        "addresses": run["addresses"],
         "unavailable": unavailable,
     }

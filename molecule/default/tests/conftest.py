@@ -1,4 +1,6 @@
+import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -38,6 +40,12 @@ def leftovers(machine):
 @pytest.fixture(scope="session")
 def arch(machine):
     return machine.check_output("dpkg --print-architecture")
+
+
+def disposable(verb, name, *options):
+    mirror = ["--mirror", os.environ["MIRROR"]] if verb == "up" and "MIRROR" in os.environ else []
+    argv = [sys.executable, "-m", "tools.disposable", verb, name, *options, *mirror]
+    subprocess.run(argv, cwd=ROOT, check=True)
 
 
 def take(command, target):

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from driving import DISTURBANCES
 
 from testbed.host.parsers import PARSERS
 from testbed.results import schema
@@ -44,6 +45,7 @@ def test_numbers_come_from_the_raw_output(run):
     assert len(samples) == 15 + 8
     for sample in samples:
         text = (run.host_folder() / sample["raw"]).with_suffix(".stdout").read_text()
+        sample["metrics"].pop("cpu_per_gib", None)
         assert PARSERS[sample["workload"].removesuffix("-cpu")](text) == sample["metrics"]
 
 
@@ -130,7 +132,8 @@ def test_gvisor_is_never_better_for_ignoring_direct_io(lab):
         suite="stacks: [podman/runc, podman/gvisor]\nrepetitions: 3\nwarmup: 0\nworkloads:\n"
         "  {name: fio, storage: disk, params: {bs: 64k, size: 4m, runtime: 0.5, direct: yes}}\n",
     )
-    flags = {cell["stack"]: cell["flags"] for cell in outcome.read("summary.json")["cells"]}
+    cells = outcome.read("summary.json")["cells"]
+    flags = {cell["stack"]: sorted({*cell["flags"]} - DISTURBANCES) for cell in cells}
     if flags["podman/runc"] == ["cache-unknown"]:
         pytest.skip("the filesystem under the test has no device counters")
     assert flags == {"podman/runc": [], "podman/gvisor": ["host-cached", "not-direct"]}

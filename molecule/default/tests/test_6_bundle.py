@@ -1,11 +1,7 @@
 """Debian 12, provisioned from a bundle on a fresh host that has no network."""
 
-import os
-import subprocess
-import sys
-
 import pytest
-from conftest import INVENTORY
+from conftest import INVENTORY, disposable
 from driving import ROOT, Lab, connect
 
 SUITE = """
@@ -16,21 +12,15 @@ workloads: lifecycle
 """
 
 
-def bookworm(verb, *options):
-    argv = [sys.executable, "-m", "tools.disposable", verb, "bookworm", *options]
-    subprocess.run(argv, cwd=ROOT, check=True)
-
-
 @pytest.fixture
 def fresh_host():
     def start():
-        bookworm("down")
-        mirror = ["--mirror", os.environ["MIRROR"]] if "MIRROR" in os.environ else []
-        bookworm("up", "--release", "bookworm", *mirror)
+        disposable("down", "bookworm")
+        disposable("up", "bookworm", "--release", "bookworm")
         return connect("bookworm")
 
     yield start
-    bookworm("down")
+    disposable("down", "bookworm")
 
 
 def test_a_host_without_a_network_is_provisioned_from_the_bundle(fresh_host, tmp_path):

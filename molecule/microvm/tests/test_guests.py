@@ -114,3 +114,22 @@ def test_the_other_kata_variants_under_containerd(lab):
     block = stacks["containerd/kata-block"]
     assert (block["settings"]["cache"], block["settings"]["direct_io"]) == ("never", True)
     assert any("firecracker-kernel" in path for path in block["files"])
+
+
+def test_a_workload_of_each_other_area(tmp_path):
+    """File I/O is in the scenario's own suite. This run's folder stays under results/ too."""
+    outcome = Lab(INVENTORY, tmp_path, ROOT / "results").play(
+        "site",
+        suite=f"""stacks: [firecracker, docker/kata]\n{ONCE}workloads:
+        - {{name: footprint, params: {{count: 1}}}}
+        - {{name: pi, params: {{digits: 10k}}}}
+        - {{name: stream, params: {{size: 4m, passes: 2}}}}
+        - {{name: syscall, params: {{passes: 1}}}}
+        - {{name: netperf, params: {{test: TCP_RR, time: 3}}}}
+        - {{name: nginx, params: {{requests: 100, concurrency: 2}}}}
+        """,
+    )
+    assert len(outcome.samples(status="ok")) == 12
+    sizes = {s["stack"]: s["metrics"] for s in outcome.samples(workload="footprint", status="ok")}
+    assert {"mean_vmm", "mean_virtiofsd", "mean_shim"} <= {*sizes["docker/kata"]}
+    assert sizes["firecracker"]["mean_vmm"]["value"] > 32 << 20

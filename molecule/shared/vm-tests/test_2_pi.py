@@ -1,7 +1,7 @@
 """The Pi's firmware cannot be emulated: cmdline.txt is read by a fake, and vcgencmd is one."""
 
 import pytest
-from driving import ROOT
+from driving import DISTURBANCES, ROOT
 
 pytestmark = pytest.mark.only("pi")
 FIRMWARE = ROOT / "molecule/vm-aarch64/firmware"
@@ -28,7 +28,7 @@ def test_a_hot_board_cools_and_a_throttled_sample_is_kept_and_repeated(lab, mach
     throttled, repeated, unknown = outcome.samples()
     assert (throttled["block"], throttled["status"], throttled["metrics"]) == (0, "rejected", {})
     assert "under-voltage, throttling" in throttled["reason"]
-    assert (repeated["block"], repeated["flags"]) == (0, ["emulated"])
+    assert (repeated["block"], {*repeated["flags"]} - DISTURBANCES) == (0, {"emulated"})
     assert repeated["health"]["after"] == {
         "temperature": 48.2,
         "clock": 1500398464,

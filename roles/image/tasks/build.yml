@@ -1,6 +1,7 @@
 ---
-- name: Build the workload image from Debian's packages
+- name: Build from Debian's packages the image {{ __image_name }}
   testbed.runtimes.image_build:
+    recipe: "{{ __image_cached.to_build[__image_name].recipe }}"
     mirror: "{{ image_settings.mirror }}"
     snapshot: "{{ image_settings.snapshot is not none }}"
   register: __image_built
@@ -9,7 +10,7 @@
 - name: Fetch it
   ansible.builtin.fetch:
     src: "{{ __image_built.archive }}"
-    dest: "{{ __image_cached.folder }}/"
+    dest: "{{ __image_cached.to_build[__image_name].folder }}/"
     flat: true
   become: false
   when: not ansible_check_mode
@@ -18,5 +19,6 @@
   testbed.runtimes.image_cache:
     settings: "{{ image_settings }}"
     arch: "{{ image_arch }}"
+    names: ["{{ __image_name }}"]
     admit: "{{ __image_built.manifest }}"
   when: not ansible_check_mode

@@ -9,18 +9,19 @@
 - name: Cache
   ansible.builtin.import_tasks: cache.yml
 
-- name: The host has the image
+- name: The host has the images
   ansible.builtin.copy:
-    src: "{{ __image_cached.archive }}"
-    dest: "{{ image_dir }}/{{ __image_cached.archive | basename }}"
+    src: "{{ item }}"
+    dest: "{{ image_dir }}/{{ item | basename }}"
     owner: root
     mode: "0644"
   diff: false
-  when: __image_cached.manifest is not none
+  loop: "{{ __image_cached.archives.values() | list }}"
+  loop_control:
+    label: "{{ item | basename }}"
 
-- name: Each engine has the image
+- name: Each engine has the images
   testbed.runtimes.image_load:
-    digest: "{{ __image_cached.manifest.digest }}"
+    digests: "{{ __image_cached.archives | list }}"
     clients: "{{ image_clients }}"
     unavailable: "{{ image_unavailable }}"
-  when: __image_cached.manifest is not none

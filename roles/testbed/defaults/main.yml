@@ -17,3 +17,6 @@ testbed_kvm: false
 testbed_cgroups: keep
 testbed_tuning: {}
 testbed_allow_reboot: false
+testbed_optional_images: []
+testbed_y_cruncher: null
+testbed_address: null

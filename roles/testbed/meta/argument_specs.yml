@@ -67,3 +67,13 @@ argument_specs:
         type: raw
         default: false
         description: Consent to reboot the host where a change needs it.
+      testbed_optional_images:
+        type: raw
+        default: []
+        description: The optional images that may be built, such as `resnet`.
+      testbed_y_cruncher:
+        type: raw
+        description: The archive of y-cruncher's static release, on the control node.
+      testbed_address:
+        type: raw
+        description: The IPv4 address at which the other hosts of a run reach this one.

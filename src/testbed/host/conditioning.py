@@ -13,7 +13,7 @@ _CHUNK = 4 << 20
 
 def condition(place: Mapping[str, Any]) -> None:
     """Trim tells the device that free space is unused; preconditioning then writes 90% of it."""
-    target = storage.BoundTarget(place, 0, None)
+    target = storage.BoundTarget(place, storage.Contents({}, 0, None), False)
     target.check_mount()
     target.remove()
     if place.get("trim"):

@@ -10,7 +10,7 @@ import re
 import shlex
 from typing import Mapping, Sequence
 
-from .layout import DATA_MOUNT
+from .layout import DATA_MOUNT, SHELL
 
 TOKEN_FILE = ".token"
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
@@ -21,15 +21,22 @@ SETTLE = ("sleep", "1.1")
 
 # Builtins alone. The kernel comes last, and so tells that the report is whole.
 _SANDBOX = (
-    "read -r c </sys/devices/system/cpu/online; read -r _ m _ </proc/meminfo; "
-    f"read -r i 2>/dev/null <{BOOT_ID}; read -r v </proc/version; "
-    """printf '@testbed %s %s\\n' cpus "$c" memory "$m" boot_id "$i" kernel "$v" >&2"""
+    "g=/sys/fs/cgroup; { read -r c </sys/devices/system/cpu/online; read -r _ m _ </proc/meminfo; "
+    "read -r l <$g/memory.max || read -r l <$g/memory/memory.limit_in_bytes; "
+    "read -r q p <$g/cpu.max || "
+    "{ read -r q <$g/cpu/cpu.cfs_quota_us; read -r p <$g/cpu/cpu.cfs_period_us; }; "
+    "r=(); while read -r k v; do case $k in Cpus_allowed_list:|Seccomp:|Speculation_Store_Bypass:) "
+    """r+=("${k%:}" "$v");; esac; done </proc/self/status; """
+    f"read -r i <{BOOT_ID}; read -r v </proc/version; }} 2>/dev/null; "
+    """printf '@testbed %s %s\\n' "${r[@]}" cpus "$c" memory "$m" memory_limit "$l" """
+    """quota "$q $p" boot_id "$i" kernel "$v" >&2"""
 )
 _STORAGE = (
     f"""for d in / {DATA_MOUNT}; do while read -r _ p t o _; do [ "$p" != $d ] || """
     """f=(mount "$p" filesystem "$t" options "$o"); done </proc/self/mounts; done; """
     """printf '@testbed %s %s\\n' "${f[@]}" >&2; """
-    f"""printf '@testbed token %s\\n' "$(cat {DATA_MOUNT}/{TOKEN_FILE} 2>/dev/null)" >&2"""
+    f"read -r k 2>/dev/null <{DATA_MOUNT}/{TOKEN_FILE}; "
+    """printf '@testbed token %s\\n' "$k" >&2"""
 )
 # `exec`, so that `true` or `echo` is the image's program and not a builtin of bash.
 _TOOL = (
@@ -39,7 +46,7 @@ _TOOL = (
 
 
 def _bash(*steps: str) -> list[str]:
-    return ["/bin/bash", "--norc", "-c", "; ".join(steps), "testbed"]
+    return [SHELL, "--norc", "-c", "; ".join(steps), "testbed"]
 
 
 def tool(
@@ -47,8 +54,31 @@ def tool(
 ) -> list[str]:
     """Run `prepare` untimed, then `argv` timed."""
     steps = [_SANDBOX, _STORAGE] if storage else [_SANDBOX]
-    steps += [f"{shlex.join(command)} >&2 || exit" for command in prepare]
-    return [*_bash(*steps, _TOOL), *argv]
+    return [*_bash(*steps, *_each(prepare), _TOOL), *argv]
+
+
+def _each(commands: Sequence[Sequence[str]]) -> list[str]:
+    return [f"{shlex.join(command)} >&2 || exit" for command in commands]
+
+
+def server(argv: Sequence[str], prepare: Sequence[Sequence[str]]) -> list[str]:
+    return [*_bash(*_each(prepare), _SANDBOX, "echo ready", 'exec -- "$@"'), *argv]
+
+
+def again_and_again(argv: Sequence[str]) -> list[str]:
+    """Until it fails."""
+    loop = 'while (exec -- "$@") >/dev/null; do :; done'
+    return [*_bash(_SANDBOX, "echo ready", loop), *argv]
+
+
+def write(path: str, text: str) -> list[str]:
+    return [*_bash('printf %s "$2" >"$1"'), path, text]
+
+
+def fill(path: str, size: int) -> list[str]:
+    """With random bytes: a sparse or compressible file would be read without the device."""
+    options = ["bs=1M", "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]
+    return ["dd", "if=/dev/urandom", f"of={path}", f"count={size}", *options]
 
 
 def greeting() -> list[str]:
@@ -63,6 +93,11 @@ def idle() -> list[str]:
 
 def send(address: str, port: int, text: str) -> list[str]:
     return [*_bash(_SANDBOX, 'echo "$3" >"/dev/tcp/$1/$2"'), address, str(port), text]
+
+
+def last_words(output: bytes) -> str:
+    lines = output.decode(errors="replace").splitlines()
+    return " | ".join(line for line in lines if not line.startswith(("@testbed", "ready")))[-500:]
 
 
 def reported(stderr: bytes) -> bool:

@@ -43,7 +43,15 @@ class Journal:
         files.write_json(self._folder / path, {"format": FORMAT, "commands": commands})
         return path
 
+    def profile(self, record: Mapping[str, Any], stacks: Mapping[str, int]) -> None:
+        """Its folded stacks lie beside its raw file."""
+        folded = "".join(f"{stack} {weight}\n" for stack, weight in sorted(stacks.items()))
+        files.write_synced((self._folder / record["raw"]).with_suffix(".folded"), folded.encode())
+        self._append("profiles.jsonl", record)
+
     def sample(self, record: Mapping[str, Any]) -> None:
-        name = "warmup.jsonl" if record["block"] < 0 else "samples.jsonl"
+        self._append("warmup.jsonl" if record["block"] < 0 else "samples.jsonl", record)
+
+    def _append(self, name: str, record: Mapping[str, Any]) -> None:
         line = json.dumps(record, allow_nan=False) + "\n"
         files.write_synced(self._folder / name, line.encode(), "ab")

@@ -18,6 +18,7 @@ TUNING = STATE / "tuning.json"
 MOUNTS = STATE / "mnt"
 CONFIGURATION = PREFIX / "configuration"
 JAILS = STATE / "jails"
+SCRATCH = STATE / "scratch"
 
 
 class Daemon(NamedTuple):
@@ -47,6 +48,7 @@ DAEMONS = DOCKER, DOCKER_CONTAINERD, CONTAINERD, CRIO = (
 # All that reset deletes under PREFIX and STATE, beside the ledger and what that lists.
 OWNED = (
     *(COMPONENTS, IMAGES, RUNS, LOCK, TMPFS, DOWNLOADS, TUNING, MOUNTS, CONFIGURATION, JAILS),
+    SCRATCH,
     *(daemon.data for daemon in DAEMONS),
 )
 
@@ -56,6 +58,13 @@ DATA_FOLDER = "testbed-data"
 DATA_DISK = "testbed-guest.ext4"
 # Where the storage under test appears inside a sandbox.
 DATA_MOUNT = "/data"
+# The image that has every workload but the optional ones.
+STANDARD_IMAGE = "standard"
+# In an image: a static bash that every image gets, the testbed's own programs, and what they know.
+SHELL = "/testbed-bash"
+PROGRAMS = "/usr/local/share/testbed"
+SYSCALL_NAMES = f"{PROGRAMS}/syscalls.h"
+Y_CRUNCHER = "/opt/y-cruncher"
 SANDBOX_LABEL = "runtime-testbed=sandbox"
 
 FORMAT = 1

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import ctypes
 import os
+from pathlib import Path
 from typing import Callable
 
-_CLONE_NEWNS = 0x20000
+_CLONE_NEWNS, _CLONE_NEWNET = 0x20000, 0x40000000
 READ_ONLY, _REMOUNT, _BIND, _REC, _PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
 _LIBC = ctypes.CDLL(None, use_errno=True)
 
@@ -25,6 +26,11 @@ def bind(source: object, target: object, writable: bool = True) -> None:
     mount(source, target, flags=_BIND)
     if not writable:
         mount("none", target, flags=_REMOUNT | _BIND | READ_ONLY)
+
+
+def join_network(path: Path) -> None:
+    with path.open("rb") as namespace:
+        _checked(_LIBC.setns(namespace.fileno(), _CLONE_NEWNET), f"enter {path}")
 
 
 def privately(prepare: Callable[[], None]) -> Callable[[], None]:

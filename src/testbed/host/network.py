@@ -1,60 +1,137 @@
-"""A link between the host and one sandbox.
+"""The testbed's own network: the host and the sandboxes of one sample, on one bridge.
 
-It joins no bridge and nothing is forwarded, so the FORWARD rules that Docker sets never see it.
+The bridge has a network namespace to itself, so the FORWARD rules that Docker sets never see it,
+and every engine's sandboxes are wired alike.
 """
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
+from typing import NamedTuple, Sequence
 
-from . import process
-from .errors import Refusal
+from . import files, process
+from .errors import Refusal, SampleFailed
 
-DEVICE = "testbed-link"
-NAMESPACE = Path("/run/netns", DEVICE)
-# While this exists, the two are ours.
-_CLAIM = Path("/run/testbed-link.claim")
+DEVICE, TAP = "testbed-link", "testbed-tap"
+NAMESPACES = Path("/run/netns")
+SWITCH = NAMESPACES / "testbed-switch"
 # From the range that RFC 2544 sets aside for benchmarks.
-HOST, GUEST, PREFIX = "198.19.255.253", "198.19.255.254", 30
+_SUBNET, PREFIX = "198.19.255", 24
+HOST = f"{_SUBNET}.1"
+# Where a server listens. netperf has its data on the second.
+PORT, DATA_PORT = 15201, 15202
+# The commands that take it all back, so that the next runner can if this one is killed.
+_UNDO = Path("/run/testbed-network.json")
 
 
-def _ip(*args: str) -> str:
-    return process.output(["ip", *args], 120)
+class Plug(NamedTuple):
+    """A sandbox's address, and the namespace or the tap device that has it."""
+
+    address: str
+    name: str
 
 
-def _claim() -> None:
-    addresses = _ip("-oneline", "address", "show", "to", f"{HOST}/{PREFIX}")
-    if addresses or Path("/sys/class/net", DEVICE).exists() or NAMESPACE.exists():
-        raise Refusal(f"the host already uses {HOST}/{PREFIX} or the name {DEVICE}")
-    _CLAIM.touch()
+def _run(*argv: str) -> str:
+    try:
+        return process.output(argv, 120)
+    except Refusal as error:
+        raise SampleFailed(f"cannot set up the testbed's network: {error}") from error
 
 
-def _host_end(*add: str) -> None:
-    _ip(*add)
-    _ip("address", "add", f"{HOST}/{PREFIX}", "dev", DEVICE)
-    _ip("link", "set", DEVICE, "up")
+def _in_switch(*args: str) -> None:
+    _run("ip", "-netns", SWITCH.name, *args)
 
 
-def add_tap(user: int) -> None:
-    _claim()
-    _host_end("tuntap", "add", DEVICE, "mode", "tap", "user", str(user))
+class Network:
+    def __init__(self) -> None:
+        self._undo: list[Sequence[str]] = []
+        self._plugs = 1
+
+    def __enter__(self) -> Network:
+        remove()
+        taken = _run("ip", "-oneline", "address", "show", "to", f"{HOST}/{PREFIX}")
+        if taken or Path("/sys/class/net", DEVICE).exists() or SWITCH.exists():
+            raise SampleFailed(f"the host already uses {_SUBNET}.0/{PREFIX} or {DEVICE}; free them")
+        try:
+            self._lay()
+        except BaseException:
+            remove()
+            raise
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        remove()
+
+    def _change(self, do: Sequence[str], undo: Sequence[str]) -> None:
+        self._undo.append(undo)
+        files.write_json(_UNDO, self._undo)
+        _run(*do)
+
+    def _lay(self) -> None:
+        self._change(["ip", "netns", "add", SWITCH.name], ["ip", "netns", "delete", SWITCH.name])
+        _in_switch("link", "add", "switch", "up", "type", "bridge")
+        pair = ["type", "veth", "peer", "host", "netns", SWITCH.name]
+        self._change(["ip", "link", "add", DEVICE, *pair], ["ip", "link", "delete", DEVICE])
+        _in_switch("link", "set", "host", "master", "switch", "up")
+        _run("ip", "address", "add", f"{HOST}/{PREFIX}", "dev", DEVICE)
+        _run("ip", "link", "set", DEVICE, "up")
+
+    def _next(self, kind: str) -> Plug:
+        self._plugs += 1
+        return Plug(f"{_SUBNET}.{self._plugs}", f"{kind}{self._plugs}")
+
+    def namespace(self, pid: int | None = None) -> Plug:
+        """Wire up a new namespace, or that of a process."""
+        plug, port = self._next("testbed-net"), f"port{self._plugs}"
+        make = ["attach", plug.name, str(pid)] if pid else ["add", plug.name]
+        self._change(["ip", "netns", *make], ["ip", "netns", "delete", plug.name])
+        _in_switch("link", "add", port, "type", "veth", "peer", "eth0", "netns", plug.name)
+        _in_switch("link", "set", port, "master", "switch", "up")
+        for step in (["link", "set", "lo", "up"], *configuration(plug)):
+            _run("ip", "-netns", plug.name, *step)
+        return plug
+
+    def tap(self, user: int) -> Plug:
+        """It is in the namespace SWITCH, which its VMM has to enter."""
+        plug = self._next(TAP)
+        _in_switch("tuntap", "add", plug.name, "mode", "tap", "user", str(user))
+        _in_switch("link", "set", plug.name, "master", "switch", "up")
+        return plug
+
+    def publish(self, server: str, own: str, peer: str) -> None:
+        """Pass on to `server` what `peer`, and no other host, sends to this host's address."""
+        ports = ["--dport", f"{PORT}:{DATA_PORT}", "-j", "DNAT", "--to-destination", server]
+        rules = [
+            *(
+                ["nat", "PREROUTING", "-s", peer, "-d", own, "-p", p, *ports]
+                for p in ("tcp", "udp")
+            ),
+            ["filter", "FORWARD", "-s", peer, "-o", DEVICE, "-j", "ACCEPT"],
+            ["filter", "FORWARD", "-i", DEVICE, "-d", peer, "-j", "ACCEPT"],
+        ]
+        for table, *rule in rules:
+            iptables = ["iptables", "--wait", "-t", table]
+            self._change([*iptables, "-I", *rule], [*iptables, "-D", *rule])
+        (route,) = json.loads(_run("ip", "-json", "route", "get", peer, "from", own))
+        for device in (route["dev"], DEVICE):
+            key = f"net/ipv4/conf/{device}/forwarding"
+            if files.read_text(f"/proc/sys/{key}") == "0":
+                self._change(["sysctl", "-w", f"{key}=1"], ["sysctl", "-w", f"{key}=0"])
 
 
-def add_namespace() -> None:
-    inside = ("-netns", NAMESPACE.name)
-    _claim()
-    _ip("netns", "add", NAMESPACE.name)
-    _host_end("link", "add", DEVICE, "type", "veth", "peer", "eth0", "netns", NAMESPACE.name)
-    _ip(*inside, "address", "add", f"{GUEST}/{PREFIX}", "dev", "eth0")
-    for device in ("lo", "eth0"):
-        _ip(*inside, "link", "set", device, "up")
+def configuration(plug: Plug) -> list[list[str]]:
+    """The arguments of `ip` that bring up a sandbox's end."""
+    return [
+        ["addr", "add", f"{plug.address}/{PREFIX}", "dev", "eth0"],
+        ["link", "set", "eth0", "up"],
+        ["route", "add", "default", "via", HOST],
+    ]
 
 
 def remove() -> None:
-    if not _CLAIM.exists():
-        return
-    if Path("/sys/class/net", DEVICE).exists():
-        _ip("link", "delete", DEVICE)
-    if NAMESPACE.exists():
-        _ip("netns", "delete", NAMESPACE.name)
-    _CLAIM.unlink()
+    """A step is noted before it is made, so its undoing may find nothing to do."""
+    if _UNDO.exists():
+        for step in reversed(json.loads(_UNDO.read_text())):
+            process.run(step, 120)
+        _UNDO.unlink()

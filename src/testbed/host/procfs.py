@@ -60,6 +60,23 @@ def processes() -> list[Process]:
     return found
 
 
+def cpu_ticks() -> dict[str, int]:
+    """The whole host's, since it booted."""
+    with open("/proc/stat") as stream:
+        fields = [int(field) for field in stream.readline().split()[1:]]
+    user, nice, system, _, iowait, irq, softirq, steal, guest, guest_nice = fields[:10]
+    # The kernel counts a guest's time as user time too.
+    guests = guest + guest_nice
+    times = {"user": user + nice - guests, "system": system + irq, "iowait": iowait}
+    return {**times, "softirq": softirq, "guest": guests, "steal": steal}
+
+
+def memory() -> dict[str, int]:
+    """/proc/meminfo, in bytes."""
+    lines = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
+    return {fields[0].rstrip(":"): int(fields[1]) << 10 for fields in lines}
+
+
 def working_in(folder: Path) -> list[Process]:
     """Told by the inode, since a jailed process has another name for the folder."""
 

@@ -15,7 +15,7 @@ from .engines.container import Container
 from .engines.firecracker import Firecracker
 from .errors import InvalidResult, Refusal, SampleFailed
 from .files import file_digest
-from .network import DEVICE
+from .network import DEVICE, HOST, Network
 from .procfs import Process
 from .provision import components, services
 from .transcript import Transcript
@@ -82,21 +82,20 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
 
 def network(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
     """Whether a second sandbox, with a network, gets a message through to the host."""
-    token = os.urandom(8).hex()
+    token, engine = os.urandom(8).hex(), ENGINES[stack["engine"]]
     try:
-        with ENGINES[stack["engine"]](_spec(stack, image), transcript) as sandbox:
-            address = sandbox.connect()
-            with socket.create_server((address, 0)) as server:
-                sandbox.run(inside.send(address, server.getsockname()[1], token))
+        with Network() as wires, engine(_spec(stack, image), transcript) as sandbox:
+            sandbox.connect(wires)
+            with socket.create_server((HOST, 0)) as server:
+                sandbox.run(inside.send(HOST, server.getsockname()[1], token))
                 server.settimeout(10)
                 with server.accept()[0] as peer:
                     peer.settimeout(10)
                     if peer.recv(64).strip() != token.encode():
                         raise InvalidResult("another message arrived")
     except (Refusal, SampleFailed, InvalidResult, OSError) as error:
-        other = f"use containerd/{stack['variant']}"
-        own_link = stack["engine"] in ("containerd", "firecracker")
-        remedy = f"let the host's firewall accept input from {DEVICE}" if own_link else other
+        other = f", or use containerd/{stack['variant']}" * (stack["engine"] == "docker")
+        remedy = f"let the host's firewall accept input from {DEVICE}{other}"
         return {"reachable": False, "reason": f"{error}; {remedy}"}
     return {"reachable": True}
 

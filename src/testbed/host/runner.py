@@ -4,20 +4,39 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import signal
 import sys
 import time
 from pathlib import Path
 from typing import Any, Mapping
 
-from . import conditioning, files, kvm, proof, sampling, schedule, storage, survey, tuning
+from . import (
+    conditioning,
+    files,
+    kvm,
+    layout,
+    network,
+    peers,
+    proof,
+    sampling,
+    schedule,
+    storage,
+    survey,
+    tuning,
+    workloads,
+)
+from .engines import ENGINES
+from .engines.base import Spec
 from .errors import Refusal, SampleFailed
 from .journal import Journal
 from .layout import FORMAT
 from .names import case_label
+from .process import Finished
 from .transcript import Transcript
 from .vm import kata
-from .workloads import WORKLOADS
+from .workloads import served
+from .workloads.trial import Site
 
 
 class Stopped(BaseException):
@@ -33,6 +52,8 @@ class Runner:
         self.plan = plan
         self.journal = journal
         self.stacks = {stack["name"]: stack for stack in plan["stacks"]}
+        self.image = plan["images"].get(layout.STANDARD_IMAGE)
+        self.peers: dict[str, peers.Peer] = {}
         self.host: dict[str, Any] = {
             "format": FORMAT,
             "host": plan["host"],
@@ -40,7 +61,8 @@ class Runner:
             "started_at": files.timestamp(),
             **survey.machine(),
             "pin_set": plan["pin_set"],
-            "image": plan["image"],
+            "image": self.image,
+            "images": plan["images"],
             "storage": plan["storage"],
             "awaits_reboot": plan["awaits_reboot"],
             "stacks": {},
@@ -49,7 +71,10 @@ class Runner:
     def run(self) -> None:
         self.journal.host(self.host)
         try:
+            self._call_peers()
             self._prepare_host()
+            if self.plan["lends"]:
+                self._lend()
             for stack in self.stacks.values():
                 self._prove(stack)
             self._measure_all()
@@ -62,8 +87,41 @@ class Runner:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
             kata.sweep()
 
+    def _call_peers(self) -> None:
+        """First, and even if no case is left for them: they wait for every host of the run."""
+        addresses, own = self.plan["addresses"], self.plan["host"]
+        for name in () if self.plan["lends"] else self.plan["peers"]:
+            try:
+                if name not in addresses:
+                    raise Refusal(f"the client {name} has dropped out; see Ansible's error for it")
+                self.peers[name] = peers.Peer(
+                    name, addresses[name], addresses[own], self.plan["run"]
+                )
+            except Refusal as error:
+                for case in self.plan["cases"]:
+                    if workloads.of(case).client(case["params"]) == name:
+                        case["skip"] = dict.fromkeys(self.stacks, str(error))
+
+    def _lend(self) -> None:
+        cases = {case_label(case): case for case in self.plan["lends"]}
+
+        def client(label: str, address: str, watch: peers.Watcher) -> Finished:
+            spec = Spec(self.plan["native"], self.image)
+            return served.lend(workloads.of(cases[label]), cases[label], spec, address, watch)
+
+        addresses = self.plan["addresses"]
+        others = {name: a for name, a in addresses.items() if name not in self.plan["peers"]}
+        self.host["client_of"] = list(others)
+        try:
+            peers.lend(self.plan["run"], addresses[self.plan["host"]], others, client, say)
+        except OSError as error:
+            raise Refusal(f"cannot listen as a client ({error}); check testbed_address") from error
+
     def _prepare_host(self) -> None:
         kata.sweep()
+        network.remove()
+        if layout.SCRATCH.exists():
+            shutil.rmtree(layout.SCRATCH)
         shares_kernel = self.host["system"]["shares_kernel"]
         self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
         for name, setting in self.host["tuning"].items():
@@ -91,10 +149,10 @@ class Runner:
         record = {key: stack[key] for key in ("isolation", "flags", "settings")}
         if not reason:
             reason = self._test(stack, record)
-        if not reason and stack["isolation"] == "virtual-machine":
+        if not reason and stack["guest"] and ENGINES[stack["engine"]].networked:
             say(f"{name}: checking the guest's network")
             transcript = Transcript(proof.deadline(stack, self.host["emulated"]))
-            record["network"] = proof.network(stack, self.plan["image"], transcript)
+            record["network"] = proof.network(stack, self.image, transcript)
             record["network"]["raw"] = self._raw(f"network-{name}", transcript)
         record.update({"status": "skipped", "reason": reason} if reason else {"status": "proven"})
         self.host["stacks"][name] = record
@@ -111,7 +169,7 @@ class Runner:
             say(f"{name}: starting a test sandbox (deadline {deadline} s)")
             began, transcript = time.monotonic(), Transcript(deadline)
             try:
-                record.update(proof.prove(stack, self.plan["image"], transcript))
+                record.update(proof.prove(stack, self.image, transcript))
                 return None
             except proof.SandboxFailed as error:
                 reason = str(error)
@@ -142,7 +200,8 @@ class Runner:
         forecast = schedule.Forecast(
             [_nominal(case) for case, stacks in work for _ in schedule.blocks(case) for _ in stacks]
         )
-        sampler = sampling.Sampler(self.host, self.journal, say)
+        site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
+        sampler = sampling.Sampler(self.host, site, self.journal, say)
         for case, stacks in work:
             if stacks:
                 self._measure_case(case, stacks, sampler, forecast)
@@ -159,8 +218,12 @@ class Runner:
         say(case_label(case))
         target = None
         if case["storage"]:
-            size = WORKLOADS[case["workload"]].file_size(case["params"])
-            target = storage.target(self.plan["storage"][case["storage"]], size, case["cache"])
+            workload, params = workloads.of(case), case["params"]
+            contents = storage.Contents(
+                workload.files(params), workload.file_size(params), case["cache"]
+            )
+            own_kernel = not self.host["system"]["shares_kernel"]
+            target = storage.target(self.plan["storage"][case["storage"]], contents, own_kernel)
         try:
             for block in schedule.blocks(case):
                 for stack in schedule.block_order(self.plan["seed"], case, block, stacks):
@@ -171,13 +234,16 @@ class Runner:
                         f"{forecast.done}/{forecast.total}, {forecast.left()} left: {stack} "
                         f"{'warm-up ' * (block < 0)}{record['status']} {record.get('reason', '')}"
                     )
+            for stack in stacks if case["profile"] else ():
+                record = sampler.profile(case, self.stacks[stack], target)
+                say(f"profile of {stack}: {record['status']} {record.get('reason', '')}")
         finally:
             if target:
                 target.remove()
 
 
 def _nominal(case: Mapping[str, Any]) -> float:
-    return WORKLOADS[case["workload"]].seconds(case["params"])
+    return workloads.of(case).seconds(case["params"])
 
 
 def _stop(*_: object) -> None:

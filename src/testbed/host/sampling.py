@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import time
+from collections import Counter
 from typing import Any, Callable, Mapping
 
-from . import drift, files, health, inside, storage, units
-from .engines.base import Sandbox, Spec
+from . import disturbance, drift, evidence, files, health, perf, storage, workloads
+from .engines.base import Spec
 from .errors import InvalidResult, Refusal, SampleFailed
 from .journal import Journal
 from .layout import FORMAT
+from .names import case_label
+from .parsers.metrics import Metrics, seconds
 from .transcript import Transcript
-from .workloads import WORKLOADS
-from .workloads.base import Trial
+from .workloads.trial import Site, Trial
 
 # How often a sample is taken at most, while the board throttles or an emulated guest fails.
 ATTEMPTS = 3
@@ -33,9 +36,11 @@ def blank(host: str, case: Mapping[str, Any], stack: str, block: int) -> dict[st
 
 class Sampler:
     def __init__(
-        self, host: Mapping[str, Any], journal: Journal, say: Callable[[str], None]
+        self, host: Mapping[str, Any], site: Site, journal: Journal, say: Callable[[str], None]
     ) -> None:
         self._host = host
+        self._site = site
+        self._others = disturbance.Watch()
         self._journal = journal
         self._say = say
         self._taken = 0
@@ -50,7 +55,7 @@ class Sampler:
     ) -> dict[str, Any]:
         """Write the sample, after any attempts that have to be repeated, and return it."""
         for attempt in range(1, ATTEMPTS + 1):
-            record, again = self._attempt(case, stack, block, target)
+            record, again = self._attempt(case, stack, block, target, _measure)
             if again and attempt < ATTEMPTS:
                 record["repeated"] = True
                 self._say(f"{stack['name']} is repeated: {record['reason']}")
@@ -59,17 +64,40 @@ class Sampler:
                 break
         return record
 
+    def profile(
+        self, case: Mapping[str, Any], stack: Mapping[str, Any], target: storage.Target | None
+    ) -> dict[str, Any]:
+        """One more pass, under perf. It is slowed by that, and so has no metrics."""
+        stacks: Counter[str] = Counter()
+
+        def measure(case: Mapping[str, Any], trial: Trial) -> Metrics:
+            event, programs = perf.event(), workloads.of(case).programs
+            trial.evidence.update(event=event, programs=programs)
+            with perf.sampling(event, trial.transcript) as recording:
+                began = time.monotonic()
+                _measure(case, trial)
+                stacks.update(
+                    perf.stacks(recording, *trial.window.span() or (began, time.monotonic()))
+                )
+            return {}
+
+        record = self._attempt(case, stack, 0, target, measure)[0]
+        self._journal.profile(record, stacks)
+        return record
+
     def _attempt(
         self,
         case: Mapping[str, Any],
         stack: Mapping[str, Any],
         block: int,
         target: storage.Target | None,
+        measure: Callable[[Mapping[str, Any], Trial], Metrics],
     ) -> tuple[dict[str, Any], bool]:
         record = blank(self._host["host"], case, stack["name"], block)
-        spec = Spec(stack, self._host["image"], case["resources"])
+        spec = Spec(stack, self._host["images"][case["image"]], case["resources"])
         spec = target.attach(spec) if target else spec
-        trial = Trial(spec, case["params"], Transcript(case["timeout"]), target)
+        transcript = Transcript(case["timeout"])
+        trial = Trial(case_label(case), spec, case["params"], transcript, self._site, target)
         watch, on_pi = self.watches[stack["name"]], self._host["hardware"]["raspberry_pi"]
         before = throttling = None
         watch.before_sample()
@@ -80,9 +108,13 @@ class Sampler:
                 health.cool_down(self._say)
                 before = health.read()
             # The deadline is the sandbox's; preparing and cooling do not count against it.
-            trial.transcript = Transcript(case["timeout"])
+            self._others.before_sample()
+            transcript.restart()
             record["started_at"] = files.timestamp()
-            record["metrics"] = WORKLOADS[case["workload"]].measure(trial)
+            record["metrics"] = measure(case, trial)
+            for flag, found in self._others.after_sample().items():
+                trial.flags.append(flag)
+                trial.evidence[flag.replace("-", "_")] = found
         except (SampleFailed, OSError) as error:
             record.update(status="failed", reason=str(error))
         except InvalidResult as error:
@@ -99,8 +131,7 @@ class Sampler:
             record["flags"] = trial.flags + ["emulated"] * self._host["emulated"]
         if target:
             target.after_sample(measured)
-        seen = _seen(trial.sandboxes[0]) if trial.sandboxes else {}
-        record["evidence"] = {**seen, **trial.evidence}
+        record["evidence"] = {**_seen(trial), **trial.evidence}
         self._taken += 1
         record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript)
         unsteady = record["status"] == "failed" and is_unsteady(stack, self._host)
@@ -112,16 +143,30 @@ def is_unsteady(stack: Mapping[str, Any], host: Mapping[str, Any]) -> bool:
     return bool(host["emulated"] and stack["isolation"] == "virtual-machine")
 
 
-def _seen(sandbox: Sandbox) -> dict[str, Any]:
-    seen, seconds = sandbox.seen, inside.seconds(sandbox.seen)
-    found = {
-        **{key: seen.get(key) for key in ("kernel", "filesystem")},
-        "cpus": len(units.cpu_numbers(seen["cpus"])) if seen.get("cpus") else None,
-        "memory": int(seen["memory"]) << 10 if seen.get("memory") else None,
-        "boot": sandbox.boot,
-        "host_cpu": seconds and sandbox.window.host_cpu(seconds),
-    }
-    return {key: value for key, value in found.items() if value}
+def _measure(case: Mapping[str, Any], trial: Trial) -> Metrics:
+    with trial.held:
+        metrics = workloads.of(case).measure(trial)
+    fstype = trial.target.storage.get("fstype") if trial.target else None
+    asked = evidence.mismatches(
+        trial.spec.stack, case["resources"], fstype, trial.sandboxes[0].seen
+    )
+    if asked:
+        trial.flags.append("mismatch")
+        trial.evidence["asked"] = asked
+    cpu = trial.window.host_cpu()
+    busy = (
+        sum(cpu[k] for k in ("user", "system", "softirq", "guest")) * cpu["seconds"] if cpu else 0
+    )
+    costs = {f"cpu_per_{unit}": seconds(busy / 100 / n) for unit, n in trial.work.items() if busy}
+    return {**metrics, **costs}
+
+
+def _seen(trial: Trial) -> dict[str, Any]:
+    if not trial.sandboxes:
+        return {}
+    first = trial.sandboxes[0]
+    found = {"boot": first.boot, "host_cpu": trial.window.host_cpu()}
+    return {**evidence.recorded(first.seen), **{k: v for k, v in found.items() if v}}
 
 
 def _prepare(target: storage.Target, stack: Mapping[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""The file that a workload reads or writes, and the proof of where it lies."""
+"""The files that a workload reads or writes, and the proof of where they lie."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, NamedTuple
 
 from . import disks, inside, layout, mounts, units
 from .engines import ENGINES
@@ -14,22 +14,29 @@ from .engines.base import Spec
 from .errors import InvalidResult, SampleFailed
 from .vm import ext4, guest
 
-_FILE = "workload.dat"
-SANDBOX_FILE = f"{layout.DATA_MOUNT}/{_FILE}"
+FILE = "workload.dat"
+SANDBOX_FILE = f"{layout.DATA_MOUNT}/{FILE}"
 # Room beside the file, so that no sample fills its filesystem.
 HEADROOM = 64 << 20
 _CHUNK = 1 << 20
 
 
+class Contents(NamedTuple):
+    # What is filled beforehand, and the room for that and for what the tool makes.
+    files: Mapping[str, int]
+    size: int
+    cache: str | None
+
+
 class Target:
     """One storage for the samples of one case. These two kinds exist only inside a sandbox."""
 
-    def __init__(self, storage: Mapping[str, Any], size: int, cache: str | None) -> None:
+    def __init__(self, storage: Mapping[str, Any], contents: Contents, own_kernel: bool) -> None:
         self.storage = storage
-        self.size = size
-        self.cache = cache
+        self.files, self.size, self.cache = contents
+        self._own_kernel = own_kernel
         self.on_device = storage["kind"] in ("folder", "rootfs")
-        self._tmpfs = size + HEADROOM if storage["kind"] == "container-tmpfs" else None
+        self._tmpfs = self.size + HEADROOM if storage["kind"] == "container-tmpfs" else None
         self._data_roots: dict[str, str] = {}
 
     def _place(self, stack: Mapping[str, Any]) -> str:
@@ -52,6 +59,13 @@ class Target:
     def before_sample(self, stack: Mapping[str, Any]) -> None:
         if self.on_device:
             self._check_room(self._place(stack), self.size + HEADROOM)
+        self._drop_caches()
+
+    def _drop_caches(self) -> None:
+        """Never those of a kernel that the host shares. Only clean pages can be dropped."""
+        if self.cache == "cold" and self._own_kernel:
+            os.sync()
+            Path("/proc/sys/vm/drop_caches").write_text("3")
 
     def attach(self, spec: Spec) -> Spec:
         return replace(spec, tmpfs=self._tmpfs, root_room=(self.size + HEADROOM) * self.on_device)
@@ -60,12 +74,12 @@ class Target:
         """The file went with its sandbox."""
 
     def steps_inside(self, stack: Mapping[str, Any]) -> list[list[str]]:
-        """The commands that prepare the file within the sandbox."""
-        fill = ["dd", "if=/dev/urandom", f"of={SANDBOX_FILE}", "bs=1M", f"count={self.size}"]
-        steps = [[*fill, "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]]
-        if self.cache == "cold":
-            steps.append(["dd", f"if={SANDBOX_FILE}", "iflag=nocache", "count=0", "status=none"])
-        return steps
+        """The commands that prepare the files within the sandbox."""
+        steps = [inside.fill(f"{layout.DATA_MOUNT}/{n}", size) for n, size in self.files.items()]
+        return steps + self._on_each_file("iflag=nocache", "count=0") * (self.cache == "cold")
+
+    def _on_each_file(self, *options: str) -> list[list[str]]:
+        return [["dd", f"if={layout.DATA_MOUNT}/{n}", *options, "status=none"] for n in self.files]
 
     def check_inside(self, stack: Mapping[str, Any], seen: Mapping[str, str]) -> None:
         if stack["guest"] and not self._tmpfs:
@@ -86,8 +100,8 @@ class BoundTarget(Target):
     A guest that takes a disk gets a copy of that file, in a filesystem that lies beside it.
     """
 
-    def __init__(self, storage: Mapping[str, Any], size: int, cache: str | None) -> None:
-        super().__init__(storage, size, cache)
+    def __init__(self, storage: Mapping[str, Any], contents: Contents, own_kernel: bool) -> None:
+        super().__init__(storage, contents, own_kernel)
         self._folder = Path(storage["folder"], "scratch")
         self._disk = Path(storage["folder"], layout.DATA_DISK)
         self._token = os.urandom(8).hex()
@@ -117,23 +131,26 @@ class BoundTarget(Target):
             self._fill()
         if guest.takes_disk(stack) and not self._disk.exists():
             self._check_room(self.storage["folder"], ext4.size_for(self.size) + HEADROOM)
-            ext4.make(self._folder, self._disk)
+            ext4.make(self._folder, self._disk, self.size)
         self._check_room(self.storage["folder"], HEADROOM // 2)
-        measured = self._disk if guest.takes_disk(stack) else self._folder / _FILE
-        for path in filter(Path.exists, (self._folder / _FILE, self._disk)):
+        plain = [self._folder / name for name in self.files]
+        measured = [self._disk] if guest.takes_disk(stack) else plain
+        for path in filter(Path.exists, (*plain, self._disk)):
             with path.open("rb", buffering=0) as stream:
                 # Only clean pages can be evicted, and the last sample's writes are not this one's.
                 os.fsync(stream.fileno())
                 os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-                while self.cache == "warm" and path == measured and stream.read(_CHUNK):
+                while self.cache == "warm" and path in measured and stream.read(_CHUNK):
                     pass
+        self._drop_caches()
 
     def attach(self, spec: Spec) -> Spec:
         disk = self._disk if guest.takes_disk(spec.stack) else None
         return replace(spec, bind=self._folder, disk=disk)
 
     def after_sample(self, ok: bool) -> None:
-        """A guest that was killed leaves its filesystem unclean."""
+        """A tool's own files go. So does the disk of a guest that was killed, being unclean."""
+        self._filled = self._filled and bool(self.files)
         if not ok and self._mounted():
             self._disk.unlink(missing_ok=True)
 
@@ -143,15 +160,16 @@ class BoundTarget(Target):
         self._folder.mkdir(mode=0o700)
         (self._folder / inside.TOKEN_FILE).write_text(self._token)
         # Random bytes: a sparse or compressible file would be read without the device.
-        with (self._folder / _FILE).open("xb") as stream:
-            for offset in range(0, self.size, _CHUNK):
-                stream.write(os.urandom(min(_CHUNK, self.size - offset)))
+        for name, size in self.files.items():
+            with (self._folder / name).open("xb") as stream:
+                for offset in range(0, size, _CHUNK):
+                    stream.write(os.urandom(min(_CHUNK, size - offset)))
         self._filled = True
 
     def steps_inside(self, stack: Mapping[str, Any]) -> list[list[str]]:
         """A guest has a cache of its own, which starts cold."""
-        read = ["dd", f"if={SANDBOX_FILE}", "of=/dev/null", "bs=1M", "status=none"]
-        return [read] if self.cache == "warm" and stack["isolation"] == "virtual-machine" else []
+        warm = self.cache == "warm" and stack["isolation"] == "virtual-machine"
+        return self._on_each_file("of=/dev/null", "bs=1M") if warm else []
 
     def check_inside(self, stack: Mapping[str, Any], seen: Mapping[str, str]) -> None:
         if stack["guest"]:
@@ -166,5 +184,5 @@ class BoundTarget(Target):
                 shutil.rmtree(self._folder)
 
 
-def target(storage: Mapping[str, Any], size: int, cache: str | None) -> Target:
-    return (BoundTarget if "folder" in storage else Target)(storage, size, cache)
+def target(storage: Mapping[str, Any], contents: Contents, own_kernel: bool) -> Target:
+    return (BoundTarget if "folder" in storage else Target)(storage, contents, own_kernel)

@@ -45,6 +45,18 @@ def _gic() -> int | None:
     return (3 if found == "GICv3" else 2) if found else None
 
 
+def _cache() -> int | None:
+    """The last-level caches together."""
+    caches = {
+        (read_text(index / "level"), read_text(index / "shared_cpu_list")): int(size[:-1]) << 10
+        for index in _CPU.glob("cpu*/cache/index*")
+        for size in [read_text(index / "size") or ""]
+        if re.fullmatch(r"\d+K", size) and read_text(index / "type") != "Instruction"
+    }
+    last = max((str(level) for level, _ in caches), default=None)
+    return sum(size for (level, _), size in caches.items() if level == last) or None
+
+
 def machine() -> dict[str, Any]:
     """The hardware and system, as host.json records them. What cannot be read is None."""
     release, uname = read_text("/etc/os-release"), os.uname()
@@ -73,6 +85,7 @@ def machine() -> dict[str, Any]:
             "governor": read_text(_CPU / "cpu0/cpufreq/scaling_governor"),
             "memory": int(_field(memory, r"^MemTotal:\s+(\d+)") or 0) * 1024,
             "swap": int(_field(memory, r"^SwapTotal:\s+(\d+)") or 0) * 1024,
+            "cache": _cache(),
             "gic": _gic(),
             "kvm_device": os.path.exists("/dev/kvm"),
         },
@@ -121,6 +134,7 @@ def survey(
     return {
         **facts,
         "nodes": present,
+        "address": _field(process.run(["hostname", "-I"], 30).text, r"(\d+\.\d+\.\d+\.\d+)"),
         # Now, so that nothing is downloaded for guests that cannot run.
         "kvm_obstacle": kvm.status(facts).get("reason") if "/dev/kvm" in present else None,
         "devices": {name: _disk(name, declared) for name, declared in devices.items()},

@@ -13,10 +13,13 @@ from .process import Finished
 class Transcript:
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
-        self._deadline = time.monotonic() + timeout
+        self.restart()
         self.commands: list[Finished] = []
         # The command whose output is the sample's result.
         self.main: Finished | None = None
+
+    def restart(self) -> None:
+        self._deadline = time.monotonic() + self.timeout
 
     def left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)

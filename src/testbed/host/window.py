@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
-from . import inside, mounts
+from . import inside, mounts, procfs
 
 # The host counts CPU time in ticks of 10 ms.
 _SHORTEST = 0.5
@@ -19,25 +19,22 @@ class _Reading(NamedTuple):
     moved: dict[str, int] | None
 
 
-def _ticks() -> dict[str, int]:
-    with open("/proc/stat") as stream:
-        fields = [int(field) for field in stream.readline().split()[1:]]
-    user, nice, system, _, iowait, irq, softirq, _, guest, guest_nice = fields[:10]
-    # The kernel counts a guest's time as user time too.
-    guests = guest + guest_nice
-    times = {"user": user + nice - guests, "system": system + irq, "guest": guests}
-    return {**times, "iowait": iowait, "softirq": softirq}
-
-
 class Window:
     """Reads the host's counters as the wrapper of `inside` reports the tool's begin and end."""
 
-    def __init__(self, device: Path | None = None) -> None:
+    def __init__(
+        self, device: Path | None = None, listener: Callable[[bytearray], None] | None = None
+    ) -> None:
+        self._listener = listener
         self._device = device
         self._readings: list[_Reading] = []
         self._searched = 0
+        # Its length by the sandbox's clock.
+        self.inside: float | None = None
 
     def on_stderr(self, stderr: bytearray) -> None:
+        if self._listener:
+            self._listener(stderr)
         for marker in (inside.BEGIN, inside.END)[len(self._readings) :]:
             position = stderr.find(marker, max(self._searched - len(marker), 0))
             if position < 0:
@@ -45,7 +42,14 @@ class Window:
                 return
             self._searched = position + len(marker)
             moved = mounts.bytes_moved(self._device)
-            self._readings.append(_Reading(time.monotonic(), _ticks(), moved))
+            self._readings.append(_Reading(time.monotonic(), procfs.cpu_ticks(), moved))
+
+    def close(self, stderr: bytes) -> None:
+        self.inside = inside.seconds(inside.report(stderr))
+
+    def span(self) -> tuple[float, float] | None:
+        """Its begin and end by the host's monotonic clock."""
+        return (self._readings[0].time, self._readings[1].time) if self._readings[1:] else None
 
     def moved(self) -> dict[str, int] | None:
         """The bytes that the device has read and written."""
@@ -54,13 +58,13 @@ class Window:
         before, after = (reading.moved for reading in self._readings)
         return {key: after[key] - before[key] for key in after} if before and after else None
 
-    def host_cpu(self, inside_seconds: float) -> dict[str, float] | None:
+    def host_cpu(self) -> dict[str, float] | None:
         """Percent of one core. None unless the host saw the same window as the sandbox did."""
-        if len(self._readings) < 2:
+        if len(self._readings) < 2 or self.inside is None:
             return None
         before, after = self._readings
         seconds = after.time - before.time
-        if seconds < _SHORTEST or abs(seconds - inside_seconds) > 0.1 * seconds:
+        if seconds < _SHORTEST or abs(seconds - self.inside) > 0.1 * seconds:
             return None
         scale = 100 / os.sysconf("SC_CLK_TCK") / seconds
         shares = {key: (after.ticks[key] - before.ticks[key]) * scale for key in after.ticks}

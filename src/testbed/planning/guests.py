@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import storage, units
+from testbed.host import storage, units, workloads
 from testbed.host.errors import Refusal
 from testbed.host.vm import ext4, firecracker_config, guest
-from testbed.host.workloads import WORKLOADS
 
 # Firecracker's limit, Kata's default and Kata's least.
 _MOST_CPUS, _USUAL_MEMORY, _LEAST_MEMORY = 32, 2 << 30, 256 << 20
@@ -69,7 +68,7 @@ def cannot_give(
         return None
     if place["kind"] == "rootfs" and stack["settings"].get("block"):
         return "Kata shares a container's root, whatever its storage is; compare on `disk`"
-    file = WORKLOADS[case["workload"]].file_size(case["params"])
+    file = workloads.of(case).file_size(case["params"])
     if place["kind"] == "container-tmpfs" and file + _LEAST_MEMORY > size.mebibytes << 20:
         return (
             f"the file does not fit into the guest's {size.mebibytes} MiB; raise resources.memory"

@@ -5,16 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import units
+from testbed.host import workloads
 from testbed.host.errors import Refusal
-from testbed.host.names import case_label
 from testbed.host.provision import boot
 
-from . import pins, setup, stacks, storage
+from . import cases, pins, setup, stacks, storage
 
 # 64-bit Raspberry Pi OS calls itself Debian.
 _SYSTEMS = {"debian": ("12", "13"), "ubuntu": ("20.04", "24.04")}
-_CONTROLLERS = {"cpus": "cpu", "cpuset": "cpuset", "memory": "memory"}
 
 
 def make(
@@ -27,20 +25,31 @@ def make(
     chosen = {**own, **pin_sets[pin_set]["components"], **settings["components"]}
     # Distributions have no Kata, Firecracker or CRI-O.
     pinned = {**pin_sets["upstream"]["components"], **chosen}
-    resolved = [
+    suite, fitted = settings["suite"], cases.fitted(settings, survey)
+    # A client measures nothing itself: that would disturb the hosts that it serves.
+    lends = [case for case in fitted if workloads.of(case).client(case["params"]) == host]
+    lends = lends if host in suite["peers"] else []
+    names, measured = ([], []) if lends else (suite["stacks"], fitted)
+    native, *resolved = (
         stacks.resolve(name, settings["variants"], pinned, survey)
-        for name in settings["suite"]["stacks"]
-    ]
-    cases = _cases(settings)
+        for name in (stacks.NATIVE, *names)
+    )
     places = {
         name: storage.resolve(name, settings["storage"], survey)
-        for name in dict.fromkeys(case["storage"] for case in cases if case["storage"])
+        for name in dict.fromkeys(case["storage"] for case in measured if case["storage"])
     }
-    for case in cases:
-        reasons = {s["name"]: _obstacle(case, s, places, survey) for s in resolved}
+    for case in measured:
+        place = places.get(case["storage"])
+        reasons = {s["name"]: cases.obstacle(case, s, place, settings, survey) for s in resolved}
         case["skip"] = {name: reason for name, reason in reasons.items() if reason}
     usable = [stack for stack in resolved if not stack["skip"]]
-    needs = setup.needs(usable, places, pinned, settings, survey)
+    run = [case for case in measured if any(s["name"] not in case["skip"] for s in usable)]
+    if lends or any(map(setup.uses_native, run)):
+        usable.append(native)
+    needs = setup.needs(usable, run, places, pinned, settings, survey)
+    address = settings["address"] or survey["address"]
+    if suite["peers"] and not address:
+        raise Refusal("the host has no IPv4 address for the other hosts; set testbed_address")
     return {
         "host": host,
         "system": f"{system['id']} {system['version']}",
@@ -49,7 +58,11 @@ def make(
         "pins": {"name": pin_set, "components": pinned},
         "stacks": resolved,
         "storage": places,
-        "cases": cases,
+        "cases": measured,
+        "native": native,
+        "address": address,
+        "peers": suite["peers"],
+        "lends": lends,
         "kvm": needs["kvm"],
         "tuning": settings["tuning"],
         "awaits_reboot": list(boot.waiting(survey, settings["cgroups"])),
@@ -91,57 +104,9 @@ def _pin_set(name: str, pin_sets: Mapping[str, Any], system: Mapping[str, Any]) 
     return name
 
 
-def _cases(settings: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The suite's cases with `own` spelt out. A case that names the storage itself wins."""
-    cases = settings["suite"]["cases"]
-    named = {case_label(case) for case in cases}
-    found = []
-    for case in cases:
-        if case["storage"] != storage.OWN:
-            found.append(dict(case))
-            continue
-        spelt = [{**case, "storage": name} for name in storage.own(settings["storage"])]
-        found += [each for each in spelt if case_label(each) not in named]
-    return found
-
-
-def _obstacle(
-    case: Mapping[str, Any],
-    stack: Mapping[str, Any],
-    places: Mapping[str, Any],
-    survey: Mapping[str, Any],
-) -> str | None:
-    place = places.get(case["storage"])
-    return (
-        _resource_obstacle(case["resources"], survey)
-        or (storage.obstacle(case, place, survey) if place else None)
-        or stacks.cannot_give(stack, case, place)
-    )
-
-
-def _resource_obstacle(resources: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
-    """An engine drops a limit that it cannot set, with no more than a warning."""
-    for resource in resources:
-        controller = _CONTROLLERS[resource]
-        if controller not in survey["kernel"]["controllers"]:
-            return (
-                f"resources.{resource} needs the {controller} cgroup, which is off; boot the host "
-                f"with cgroup_enable={controller} on its kernel command line"
-            )
-    cpus, memory = survey["hardware"]["cpus"], survey["hardware"]["memory"]
-    asked = units.cpu_numbers(resources["cpuset"]) if "cpuset" in resources else cpus
-    if not set(asked) <= set(cpus):
-        has = units.cpuset(",".join(map(str, cpus)))
-        return f"resources.cpuset is {resources['cpuset']}, but the host has CPUs {has}; use those"
-    if resources.get("cpus", 0) > len(asked):
-        return f"resources.cpus is {resources['cpus']}, but there are {len(asked)}; lower it"
-    if "memory" in resources and units.size_bytes(resources["memory"]) > memory:
-        has = units.mebibytes(memory)
-        return f"resources.memory is {resources['memory']}, but the host has {has}; lower it"
-    return None
-
-
 def describe(plan: Mapping[str, Any]) -> str:
+    if plan["lends"]:
+        return f"this host is the client of the others, at {plan['address']}, and measures nothing"
     skipped = {stack["name"]: stack["skip"] for stack in plan["stacks"] if stack["skip"]}
     cells = len(plan["cases"]) * len(plan["stacks"])
     left_out = sum(len({*skipped, *case["skip"]}) for case in plan["cases"])

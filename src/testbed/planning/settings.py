@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import os
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -14,6 +15,7 @@ from testbed.host.errors import Refusal
 from testbed.host.names import unknown
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
+from testbed.images import recipes, supplied
 
 from . import pins, stacks, storage, suite, variants
 from .origins import Origins
@@ -38,6 +40,9 @@ VARIABLES = (
     "testbed_cgroups",
     "testbed_tuning",
     "testbed_allow_reboot",
+    "testbed_optional_images",
+    "testbed_y_cruncher",
+    "testbed_address",
 )
 # One run has one of each, whatever the host.
 _RUN_WIDE = {
@@ -48,6 +53,7 @@ _RUN_WIDE = {
     "snapshot": "testbed_debian_snapshot",
     "bundle": "testbed_bundle",
     "cache_dir": "testbed_cache_dir",
+    "images": "testbed_y_cruncher",
 }
 _TUNING: Mapping[str, Callable[[object], Any]] = {
     "governor": matching(r"[a-z_]+", "a governor, such as performance"),
@@ -79,6 +85,10 @@ def _run(value: object) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
         raise ValueError(f"{value!r} is not the name of a run folder")
     return name
+
+
+def _y_cruncher(value: object) -> dict[str, Any]:
+    return supplied.y_cruncher(Path(str(value)).expanduser().absolute())
 
 
 def check(
@@ -119,8 +129,18 @@ def check(
     if snapshot:
         mirror = f"{_SNAPSHOTS if mirror == debian.MIRROR else mirror}/{snapshot}"
     path = suite.find(nodes["testbed_suite"], shipped_suites)
+    loaded = suite.load(path, stacks.names(known))
+    cruncher = optional("testbed_y_cruncher", _y_cruncher)
+    wanted = nodes["testbed_optional_images"]
     return {
-        "suite": suite.load(path, stacks.names(known)),
+        "suite": loaded,
+        "images": {**loaded["images"], **({"y-cruncher": cruncher} if cruncher else {})},
+        "optional_images": wanted.axis(lambda n: n.name("image", recipes.OPTIONAL))
+        if wanted.value
+        else [],
+        "address": optional(
+            "testbed_address", lambda value: str(ipaddress.IPv4Address(str(value)))
+        ),
         "pins": nodes["testbed_pins"].name("pin set", ["auto", *catalogue["pin_sets"]]),
         "components": components,
         "variants": known,
@@ -156,6 +176,14 @@ def problems(checked: Mapping[str, Mapping[str, Any]]) -> Collection[str]:
     if found:
         return found
     (first, reference), *others = checked.items()
+    suite = reference["settings"]["suite"]
+    for name in suite["peers"]:
+        if name not in checked:
+            return [
+                f"suite {suite['name']}: {unknown('client', name, [*checked, 'host', 'sandbox'])}"
+            ]
+    if suite["peers"] and len(suite["peers"]) == len(checked):
+        return [f"suite {suite['name']}: every host is a client; add a host to measure"]
     return [
         f"{variable} differs between {first} and {host}, but a run has only one; set it for `all`"
         for key, variable in _RUN_WIDE.items()

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from testbed.host import layout
+from testbed.host import layout, workloads
 from testbed.host.engines import ENGINES
 from testbed.host.provision import volumes
 from testbed.host.vm import guest
+from testbed.host.workloads import served
 
 from . import pins, stacks, variants
 
@@ -18,8 +19,26 @@ def _client(stack: Mapping[str, Any]) -> dict[str, Any]:
     return {"argv": stack["client"], "needs": [n for n in (engine.component, engine.loader) if n]}
 
 
+def uses_native(case: Mapping[str, Any]) -> bool:
+    """Whether it needs the image unpacked: for its client, or for the names of system calls."""
+    workload = workloads.of(case)
+    return workload.traces or workload.client(case["params"]) == served.ON_HOST
+
+
+def _tools(case: Mapping[str, Any], system: Mapping[str, Any]) -> list[str]:
+    workload = workloads.of(case)
+    client = workload.client(case["params"])
+    perf = "linux-tools-generic" if system["id"] == "ubuntu" else "linux-perf"
+    return [
+        *["iproute2"] * bool(client),
+        *["iptables", "procps"] * served.is_peer(client),
+        *[perf] * (case["profile"] or workload.traces),
+    ]
+
+
 def needs(
     usable: Sequence[Mapping[str, Any]],
+    cases: Sequence[Mapping[str, Any]],
     places: Mapping[str, Any],
     pinned: Mapping[str, Any],
     settings: Mapping[str, Any],
@@ -38,14 +57,19 @@ def needs(
     disks = [place["device"] for place in places.values() if "device" in place]
     tools = {volumes.FILESYSTEMS[disk["filesystem"]][0] for disk in disks}
     tools.update(tool for stack in usable for tool in ENGINES[stack["engine"]].tools)
+    tools.update(tool for case in cases for tool in _tools(case, survey["system"]))
+    if any(stack["guest"] for stack in usable):
+        tools.add("iproute2")
     if any(map(guest.takes_disk, usable)):
         tools.add("e2fsprogs")
     if any(".zst" in str(part["origin"]) for part in downloads):
         tools.add("zstd")
+    images = [layout.STANDARD_IMAGE, *(case["image"] for case in cases)]
     kvm = settings["kvm"] or any(stack["needs_kvm"] for stack in usable)
     return {
         "download_dir": str(layout.DOWNLOADS),
         "image_dir": str(layout.IMAGES),
+        "images": list(dict.fromkeys(images)) if usable else [],
         "downloads": downloads,
         "components": list(by_name.values()),
         "tools": sorted(tools),

@@ -6,12 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import layout, units
+from testbed.host import layout, units, workloads
 from testbed.host.disks import DEVICE_NAMES
 from testbed.host.errors import Refusal
 from testbed.host.provision import volumes
 from testbed.host.storage import HEADROOM
-from testbed.host.workloads import WORKLOADS
 from testbed.host.workloads.base import one_of
 
 from .source import Node, matching, text
@@ -188,7 +187,7 @@ def obstacle(
     """Why no stack can run this case on this storage."""
     if "skip" in storage:
         return str(storage["skip"])
-    needed = WORKLOADS[case["workload"]].file_size(case["params"]) + HEADROOM
+    needed = workloads.of(case).file_size(case["params"]) + HEADROOM
     room = storage.get("free", needed)
     if storage["kind"].endswith("tmpfs") and case["params"].get("direct"):
         return "a tmpfs has no device for direct I/O; set direct: false for it"

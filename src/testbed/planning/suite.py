@@ -4,29 +4,40 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from testbed.host import units
+from testbed.host import units, workloads
 from testbed.host.layout import FORMAT
 from testbed.host.names import case_label, unknown
-from testbed.host.workloads import WORKLOADS
+from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
 
-from . import source
+from . import own_workloads, source
 from .source import Node
 from .storage import OWN, STORAGES
 
 CELL_LIMIT = 10_000
 SAMPLE_LIMIT = 1_000_000
 
-_SHARED_KEYS = ("repetitions", "warmup", "resources", "timeout")
+_SHARED_KEYS = ("repetitions", "warmup", "resources", "timeout", "profile")
 _SUITE_KEYS = ("format", "description", "stacks", "baseline", "seed", "workloads", *_SHARED_KEYS)
-_WORKLOAD_KEYS = ("name", "params", "storage", "cache", *_SHARED_KEYS)
-_DEFAULTS: Mapping[str, Any] = {"repetitions": 5, "warmup": 1, "resources": {}, "timeout": None}
-_NUMBERS = {"repetitions": units.count, "warmup": units.whole, "timeout": units.duration}
+_WORKLOAD_KEYS = ("name", "params", "storage", "cache", *own_workloads.KEYS, *_SHARED_KEYS)
+_DEFAULTS: Mapping[str, Any] = {
+    "repetitions": 5,
+    "warmup": 1,
+    "resources": {},
+    "timeout": None,
+    "profile": False,
+}
+_SETTINGS: Mapping[str, Callable[[object], Any]] = {
+    "repetitions": units.count,
+    "warmup": units.whole,
+    "timeout": units.duration,
+    "profile": units.switch,
+}
 
 
 def _memory(value: object) -> str:
@@ -74,13 +85,18 @@ def load(path: Path, known_stacks: Collection[str]) -> dict[str, Any]:
         baseline = fields["baseline"].name("baseline among this suite's stacks:", stacks)
     shared = _shared(fields, _DEFAULTS)
     cases: dict[str, dict[str, Any]] = {}
+    images: dict[str, Any] = {}
+    definitions: dict[str, Any] = {}
     for entry in fields["workloads"].items():
-        for case in _cases(entry, shared, CELL_LIMIT // len(stacks) - len(cases)):
+        for case in _cases(entry, shared, CELL_LIMIT // len(stacks) - len(cases), images):
+            if definitions.setdefault(case["workload"], case.get("own")) != case.get("own"):
+                raise entry.error(f"another workload is named {case['workload']}; rename one")
             if case_label(case) in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[case_label(case)] = case
     if len(stacks) * sum(c["repetitions"] + c["warmup"] for c in cases.values()) > SAMPLE_LIMIT:
         raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
+    clients = {workloads.of(case).client(case["params"]) for case in cases.values()}
     return {
         "name": path.stem,
         "description": fields["description"].read(str) if "description" in fields else None,
@@ -88,23 +104,27 @@ def load(path: Path, known_stacks: Collection[str]) -> dict[str, Any]:
         "baseline": baseline,
         "seed": fields["seed"].read(units.whole) if "seed" in fields else None,
         "cases": list(cases.values()),
+        "images": images,
+        "peers": sorted(filter(served.is_peer, clients), key=str),
     }
 
 
 def _shared(fields: Mapping[str, Node], inherited: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that a workload may take from its suite."""
-    own = {key: fields[key].read(read) for key, read in _NUMBERS.items() if key in fields}
+    own = {key: fields[key].read(read) for key, read in _SETTINGS.items() if key in fields}
     given = fields["resources"].fields(_RESOURCES, "resource") if "resources" in fields else {}
     resources = {key: node.read(_RESOURCES[key]) for key, node in given.items()}
     resources = dict(sorted({**inherited["resources"], **resources}.items()))
     return {**inherited, **own, "resources": resources}
 
 
-def _cases(entry: Node, inherited: Mapping[str, Any], room: int) -> list[dict[str, Any]]:
+def _cases(
+    entry: Node, inherited: Mapping[str, Any], room: int, images: dict[str, Any]
+) -> list[dict[str, Any]]:
     fields = {"name": entry} if isinstance(entry.value, str) else entry.fields(_WORKLOAD_KEYS)
     if "name" not in fields:
         raise entry.error(f"the key 'name' is missing (workloads: {', '.join(WORKLOADS)})")
-    workload = WORKLOADS[fields["name"].name("workload", WORKLOADS)]
+    workload, own = _workload(fields, images)
     shared = _shared(fields, inherited)
     places = _places(entry, fields, workload)
     axes = _axes(fields.get("params"), workload)
@@ -120,8 +140,19 @@ def _cases(entry: Node, inherited: Mapping[str, Any], room: int) -> list[dict[st
         if timeout <= workload.seconds(params):
             raise entry.error(f"timeout {timeout} s is not longer than the workload; raise it")
         case = {"workload": workload.name, "params": params, "storage": storage, "cache": cache}
-        cases.append({**case, **shared, "timeout": timeout})
+        cases.append({**case, **own, **shared, "timeout": timeout})
     return cases
+
+
+def _workload(
+    fields: Mapping[str, Node], images: dict[str, Any]
+) -> tuple[Workload, dict[str, Any]]:
+    if "command" in fields:
+        workload, definition = own_workloads.read(fields, images)
+        return workload, {"own": definition}
+    for key in sorted(fields.keys() & {*own_workloads.KEYS}):
+        raise fields[key].error("this is for a workload of your own, which also has a `command`")
+    return WORKLOADS[fields["name"].name("workload", WORKLOADS)], {}
 
 
 def _axes(params: Node | None, workload: Workload) -> dict[str, list[Any]]:

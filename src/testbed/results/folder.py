@@ -17,17 +17,17 @@ from testbed import shipping
 from testbed.host import files
 from testbed.host.errors import Refusal
 from testbed.host.layout import FORMAT
-from testbed.image_cache import ImageCache
+from testbed.images.cache import ImageCache
 
-_HOST_FILE = re.compile(r"host\.json|(samples|warmup)\.jsonl|raw/\w[\w.-]*", re.ASCII)
+_HOST_FILE = re.compile(r"host\.json|(samples|warmup|profiles)\.jsonl|raw/\w[\w.-]*", re.ASCII)
 
 
 def create(
     settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]], hosts: Sequence[str]
 ) -> Path:
     """Write run.json, and point `latest` at it. `hosts` includes those that have dropped out."""
-    arches = {plan["arch"] for plan in plans if plan["setup"]["clients"]}
-    images = {arch: ImageCache(settings, arch).require() for arch in sorted(arches)}
+    used = sorted({(plan["arch"], name) for plan in plans for name in plan["setup"]["images"]})
+    images = {shipping.image_key(*each): ImageCache(settings, *each).require() for each in used}
     suite = settings["suite"]
     seeds = (settings["seed"], suite["seed"], secrets.randbelow(1 << 32))
     seed = next(seed for seed in seeds if seed is not None)
@@ -49,6 +49,7 @@ def create(
         "suite": suite,
         "pins": {plan["host"]: plan["pins"] for plan in plans},
         "images": images,
+        "addresses": {plan["host"]: plan["address"] for plan in plans if suite["peers"]},
     }
     files.write_json(folder / "run.json", record)
     draft = folder.with_name(f".{name}")

@@ -21,6 +21,8 @@ CASE_KEYS = ("host", "workload", "params", "storage", "cache", "resources")
 class Results:
     samples: list[Sample] = field(default_factory=list)
     warmup: list[Sample] = field(default_factory=list)
+    # Each with the path of its folded stacks.
+    profiles: list[tuple[Sample, Path]] = field(default_factory=list)
     run: dict[str, Any] | None = None
     hosts: dict[str, dict[str, Any]] = field(default_factory=dict)
 
@@ -43,6 +45,10 @@ def load(path: Path) -> Results:
             results.samples += _samples(folder / "samples.jsonl", folder.name, torn)
             if (folder / "warmup.jsonl").exists():
                 results.warmup += _samples(folder / "warmup.jsonl", folder.name, torn)
+            if (folder / "profiles.jsonl").exists():
+                for record in _samples(folder / "profiles.jsonl", folder.name, torn):
+                    folded = folder / "raw" / f"{Path(record.get('raw', '')).stem}.folded"
+                    results.profiles.append((record, folded))
     return results
 
 

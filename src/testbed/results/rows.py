@@ -17,6 +17,12 @@ FLAGS = {
     "cache-unknown": "the device's counters could not be read, so this may be a cache's speed",
     "not-direct": "direct I/O was asked, but the sandbox does not pass that on to the host",
     "not-evicted": "a cold cache was asked, but the file was read without the device",
+    "cpu-cached": "the arrays may be less than four times the CPU's cache, and show its speed",
+    "stopped-early": "fewer sandboxes were started than asked, to keep a reserve of memory",
+    "mismatch": "the sandbox saw other CPUs, memory or another filesystem than the suite asked for",
+    "steal": "a hypervisor took CPU time from the host",
+    "swapping": "the host swapped",
+    "foreign-load": "other programs were busy on the host",
     "throttling-unknown": "it could not be ruled out that the board throttled",
     "emulated": "the host is emulated, so its speed means nothing",
 }
@@ -30,6 +36,9 @@ def figure(value: float) -> str:
 
 
 def quantity(value: float, unit: str) -> str:
+    if unit in ("1", "%") or not value:
+        plain = f"{value:.0f}" if value == int(value) else figure(value)
+        return plain if unit == "1" else f"{plain} {unit.removeprefix('1')}"
     scales = _FRACTIONS if unit == "s" else _PREFIXES
     factor, prefix = next((scale for scale in scales if value >= scale[0]), scales[-1])
     return f"{figure(value / factor)} {prefix}{'/s' if unit == '1/s' else unit}"
@@ -55,6 +64,9 @@ class Case:
     label: str
     headline: str
     metrics: dict[str, list[Row]] = field(default_factory=dict)
+    # By stack, in percent.
+    host_cpu: dict[str, Mapping[str, float]] = field(default_factory=dict)
+    profiles: dict[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 def cases(summary: Mapping[str, Any]) -> list[Case]:
@@ -71,6 +83,9 @@ def cases(summary: Mapping[str, Any]) -> list[Case]:
         workload = WORKLOADS.get(cells[0]["workload"])
         headline = workload.headline if workload and workload.headline in names else names[0]
         case = Case(cells[0]["host"], case_label(cells[0]), headline)
+        case.host_cpu = {cell["stack"]: cell["host_cpu"] for cell in cells if "host_cpu" in cell}
+        profiles = (p for p in summary["profiles"] if p.get("categories") and case_key(p) == key)
+        case.profiles = {profile["stack"]: profile["categories"] for profile in profiles}
         for name in dict.fromkeys([headline, *names]):
             case.metrics[name] = [
                 _row(cell, name, compared.get((key, cell["stack"], name)), summary["baseline"])
@@ -111,7 +126,11 @@ def problems(summary: Mapping[str, Any]) -> list[str]:
         labels = list(dict.fromkeys(case_label(cell) for cell in cells))
         what = labels[0] if len(labels) == 1 else f"{len(labels)} cases"
         lines.append(f"{host}: {status}: {stacks} ({what}): {reason}")
-    return lines
+    return lines + [
+        f"{p['host']}: no profile: {p['stack']} ({case_label(p)}): {p['reason']}"
+        for p in summary["profiles"]
+        if "reason" in p
+    ]
 
 
 def legend(summary: Mapping[str, Any]) -> list[str]:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from testbed.host.errors import Refusal
 from testbed.host.layout import FORMAT
 from testbed.host.names import case_label, unknown
 
-from . import statistics
+from . import profiles, statistics
 from .notes import notes
 from .reading import CASE_KEYS, Results, Sample, case_key
 
 STATUSES = ("ok", "failed", "rejected", "skipped")
+CPU_TIMES = ("user", "system", "iowait", "softirq", "guest")
 _USUAL_BASELINES = ("podman/runc", "docker/runc", "native")
 
 
@@ -50,6 +52,7 @@ def summarize(results: Results, baseline: str | None = None) -> dict[str, Any]:
         "notes": list(notes(results, baseline)),
         "cells": cells,
         "comparisons": [comparison for comparison, _ in comparisons],
+        "profiles": [_profile(record, folded) for record, folded in results.profiles],
     }
 
 
@@ -111,7 +114,27 @@ def _cell(samples: Sequence[Sample]) -> dict[str, Any]:
         "reasons": list(dict.fromkeys(s["reason"] for s in samples if s["status"] != "ok")),
         "flags": _flags(samples),
         "metrics": metrics,
+        **_host_cpu(samples),
     }
+
+
+def _host_cpu(samples: Sequence[Sample]) -> dict[str, Any]:
+    windows = [
+        s["evidence"]["host_cpu"] for s in _ok(samples) if "host_cpu" in s.get("evidence", {})
+    ]
+    means = {
+        key: round(sum(w[key] for w in windows) / len(windows), 1) for key in CPU_TIMES if windows
+    }
+    return {"host_cpu": means} if means else {}
+
+
+def _profile(record: Sample, folded: Path) -> dict[str, Any]:
+    found = {**_identity(record), "status": record["status"]}
+    if record["status"] != "ok":
+        return {**found, "reason": record["reason"]}
+    event, programs = (record["evidence"][key] for key in ("event", "programs"))
+    stacks = "/".join(folded.parts[-4:])
+    return {**found, "event": event, "stacks": stacks, **profiles.shares(folded, programs)}
 
 
 _Estimate = tuple[dict[str, Any], statistics.Ratio]
@@ -149,6 +172,8 @@ def _reservation(samples: Sequence[Sample], base: Sequence[Sample], pairs: int) 
     if any(len(side) > 1 for side in cached):
         return "only some samples of a cell came from a cache"
     params, flags = samples[0]["params"], _flags([*samples, *base])
+    if "mismatch" in flags:
+        return "a side saw other resources or another filesystem than the suite asked for"
     if "not-evicted" in flags:
         return "a cold cache was asked, and one side kept the file cached"
     if ("not-direct" in _flags(samples)) != ("not-direct" in _flags(base)):
@@ -156,8 +181,8 @@ def _reservation(samples: Sequence[Sample], base: Sequence[Sample], pairs: int) 
     if "memory" in (samples[0]["resources"] or {}) and cached[0] != cached[1]:
         return "memory was limited, and one side had a cache outside that limit"
     if params.get("direct") or params.get("fsync"):
-        if cached[0] != cached[1]:
-            return "direct or synced I/O was asked, and one side did not reach the device"
+        if "host-cached" in flags:
+            return "direct or synced I/O was asked, and a side did not reach the device"
         if "cache-unknown" in flags:
             return "direct or synced I/O was asked, and nothing shows that it reached the device"
     return None
@@ -195,6 +220,8 @@ def failure(summary: Mapping[str, Any]) -> str | None:
     reasons += [f"{counts[s]} sample(s) {s}" for s in ("failed", "rejected") if counts[s]]
     if summary["failed_warmups"]:
         reasons.append(f"{summary['failed_warmups']} warm-up sample(s) failed; see warmup.jsonl")
+    if any(profile["status"] != "ok" for profile in summary["profiles"]):
+        reasons.append("a profile failed")
     if not counts["ok"]:
         reasons.append("nothing was measured")
     return "; ".join(reasons) or None

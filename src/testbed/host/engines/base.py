@@ -12,10 +12,14 @@ from typing import Any, Callable, ClassVar, Mapping, Sequence
 from .. import inside
 from ..errors import InvalidResult, Refusal
 from ..files import read_text
+from ..network import Network
 from ..process import Finished
+from ..procfs import Process
 from ..transcript import Transcript
 from ..vm import guest
 from ..window import Window
+
+NO_NETWORK = "the testbed gives the CRI's pods no network; use containerd or podman stacks"
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ def ulimits() -> dict[str, int]:
 class Sandbox(ABC):
     """One sandbox, used once. Leaving the `with` block removes it, whatever state it is in.
 
+    With some engines that removes the others too, so sandboxes that run together end together.
     A `client` is the command that reaches an engine.
     """
 
@@ -58,6 +63,8 @@ class Sandbox(ABC):
     loader: ClassVar[str | None] = None
     # The testbed's service for the engine's daemon, if it has one.
     service: ClassVar[str | None] = None
+    # Whether it has `connect`.
+    networked: ClassVar[bool] = True
     # The host's packages that driving it needs.
     tools: ClassVar[tuple[str, ...]] = ()
     # The programs of an engine that may be the system's own. The last one tells its version.
@@ -70,7 +77,6 @@ class Sandbox(ABC):
         self.transcript = transcript
         self.name = f"testbed-{os.urandom(8).hex()}"
         self.seen: dict[str, str] = {}
-        self.window = Window()
         # The seconds from launch to a guest's init, where that can be seen.
         self.boot: float | None = None
 
@@ -80,12 +86,29 @@ class Sandbox(ABC):
     def __exit__(self, *_: object) -> None:
         self.destroy()
 
-    def run(self, argv: Sequence[str], device: Path | None = None) -> Finished:
+    def run(self, argv: Sequence[str], window: Window | None = None) -> Finished:
         """Run a command from `inside` to its end, and check what it ran on."""
-        self.window = Window(device)
-        result = self._run(argv, self.window.on_stderr)
+        window = window or Window()
+        result = self._run(argv, window.on_stderr)
         self.check_report(result.stderr)
+        window.close(result.stderr)
         return result
+
+    @abstractmethod
+    def launch(self, argv: Sequence[str]) -> None:
+        """Start a command from `inside` that stays, wait until it is ready, and check likewise."""
+
+    @abstractmethod
+    def said(self) -> str:
+        """The end of what a launched command has printed."""
+
+    @abstractmethod
+    def processes(self) -> list[Process]:
+        """Those of a launched command, and of the runtime that it runs on."""
+
+    def supervisors(self) -> list[Process]:
+        """The engine's processes that stay beside it."""
+        return []
 
     def check_report(self, stderr: bytes) -> None:
         self.seen = inside.report(stderr)
@@ -102,9 +125,9 @@ class Sandbox(ABC):
         if self.spec.stack["guest"]:
             guest.check_size(guest.size(self.spec.stack, self.spec.resources), self.seen)
 
-    def connect(self) -> str:
-        """Before it runs, give the sandbox a network. Returns the host's address in it."""
-        raise Refusal("this engine gives its sandboxes no network")
+    def connect(self, network: Network) -> str:
+        """Before it runs, plug the sandbox in. Returns its address."""
+        raise Refusal(NO_NETWORK)
 
     @abstractmethod
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished: ...

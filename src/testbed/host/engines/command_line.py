@@ -6,7 +6,7 @@ import json
 from abc import abstractmethod
 from typing import Any, Callable, ClassVar, Mapping, Sequence
 
-from .. import inside, layout, process, units
+from .. import layout, process, units
 from ..errors import InvalidResult, Refusal
 from ..files import read_text
 from ..process import Finished
@@ -78,8 +78,8 @@ class CommandLine(Container):
             raise InvalidResult(f"{self.programs[0]} did not use the runtime that was asked for")
         return details
 
-    def create(self) -> float:
-        return self._step("create", *self._options("json-file"), *inside.idle()).seconds
+    def _create(self, argv: Sequence[str]) -> float:
+        return self._step("create", *self._options("json-file"), *argv).seconds
 
     def _start(self) -> float:
         return self._step("start", self.name).seconds

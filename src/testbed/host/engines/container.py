@@ -55,15 +55,14 @@ class Container(Sandbox):
             raise SampleFailed("Kata could not make its template; see `journalctl -t kata`")
 
     @abstractmethod
-    def create(self) -> float:
-        """Create an idle container. This and the next steps return the seconds that they took."""
+    def _create(self, argv: Sequence[str]) -> float: ...
 
     @abstractmethod
     def _start(self) -> float: ...
 
     @abstractmethod
     def _logs(self) -> tuple[bytes, bytes]:
-        """The idle container's stdout and stderr so far."""
+        """The created container's stdout and stderr so far."""
 
     @abstractmethod
     def _running(self) -> bool: ...
@@ -82,6 +81,17 @@ class Container(Sandbox):
     @abstractmethod
     def _ids(self) -> Sequence[str]:
         """What the container is called on the command lines of its processes."""
+
+    def create(self) -> float:
+        """Create an idle container. This and the next steps return the seconds that they took."""
+        return self._create(inside.idle())
+
+    def launch(self, argv: Sequence[str]) -> None:
+        self._create(argv)
+        self.start()
+
+    def said(self) -> str:
+        return inside.last_words(b"".join(self._logs()))
 
     def start(self) -> float:
         seconds = self._start()

@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import cgroups, inside, layout, network, process
+from .. import cgroups, layout, process
 from ..errors import SampleFailed
+from ..network import NAMESPACES, Network, Plug
 from ..process import Finished
 from ..transcript import Transcript
 from . import image_archive
@@ -33,16 +34,15 @@ class Containerd(Container):
         # ctr has no option for a cpuset or for swap, so its cgroup is made beforehand.
         self._cgroup = cgroups.Limits(f"{_NAMESPACE}/{self.name}", self._limits)
         self._log = layout.CONTAINERD.state / f"{self.name}.log"
-        self._connected = False
+        self._plug: Plug | None = None
 
     def _step(self, *args: str, **options: Any) -> Finished:
         argv = [*self.spec.stack["client"], *args]
         return self.transcript.run(f"ctr {args[0]}", argv, **options)
 
-    def connect(self) -> str:
-        self._connected = True
-        network.add_namespace()
-        return network.HOST
+    def connect(self, network: Network) -> str:
+        self._plug = network.namespace()
+        return self._plug.address
 
     def _options(self, argv: Sequence[str]) -> list[str]:
         spec, stack = self.spec, self.spec.stack
@@ -55,8 +55,8 @@ class Containerd(Container):
         if self.kata:
             options.append(f"--runtime-config-path={layout.kata_configuration(stack['variant'])}")
         self._cgroup.create()
-        if self._connected:
-            options.append(f"--with-ns=network:{network.NAMESPACE}")
+        if self._plug:
+            options.append(f"--with-ns=network:{NAMESPACES / self._plug.name}")
         mount = f"--mount=dst={layout.DATA_MOUNT},"
         if spec.bind:
             options.append(f"{mount}type=bind,src={spec.bind},options=rbind:rw")
@@ -69,8 +69,8 @@ class Containerd(Container):
         self._exited = True
         return result
 
-    def create(self) -> float:
-        return self._step("containers", "create", *self._options(inside.idle())).seconds
+    def _create(self, argv: Sequence[str]) -> float:
+        return self._step("containers", "create", *self._options(argv)).seconds
 
     def _start(self) -> float:
         options = ["--detach", f"--log-uri=file://{self._log}"]
@@ -112,8 +112,6 @@ class Containerd(Container):
         super().destroy()
         self._log.unlink(missing_ok=True)
         self._cgroup.remove()
-        if self._connected:
-            network.remove()
 
     @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:
@@ -146,7 +144,6 @@ class Containerd(Container):
             for name in process.output([*client, kind, "ls", "--quiet"]).split():
                 # Deleting a task ends with that task's status.
                 process.run([*client, kind, "delete", *options, name], 120)
-        network.remove()
 
 
 def _sized(stack: Mapping[str, Any]) -> set[str]:

@@ -48,6 +48,7 @@ def _ask(client: Sequence[str], method: str, request: Mapping[int, Any]) -> dict
 
 
 class Cri(Container):
+    networked = False
     tools = ("curl", "iproute2")
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
@@ -116,9 +117,6 @@ class Cri(Container):
         result.first_output = log.first_output and log.first_output - launched
         return self.transcript.keep("the container", result, main=True)
 
-    def create(self) -> float:
-        return self._create(inside.idle())
-
     def _start(self) -> float:
         return self._call("StartContainer", {1: self._container})[0]
 
@@ -172,17 +170,14 @@ class Cri(Container):
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
-        def found(tag: str) -> bool:
-            request = {1: {1: tag}}
-            reply = grpc.call(client[0], "runtime.v1.ImageService/ImageStatus", request, 120)[1]
-            ids = grpc.decode(reply[1][0]).get(1, []) if 1 in reply else []
-            return any(name.decode().endswith(image_archive.image_id(digest)) for name in ids)
-
-        return found(layout.image_tag(digest)) and found(image_archive.PAUSE)
+        ids = _image_ids(client, layout.image_tag(digest))
+        found = any(name.endswith(image_archive.image_id(digest)) for name in ids)
+        return found and bool(_image_ids(client, image_archive.PAUSE))
 
     @classmethod
     def load_image(cls, client: Sequence[str], digest: str) -> None:
-        image_archive.load(client[1:], digest)
+        """The first to be loaded is a standard image, which has the `sleep` that a pod needs."""
+        image_archive.load(client[1:], digest, not _image_ids(client, image_archive.PAUSE))
         # The CRI learns of an import a moment later.
         deadline = time.monotonic() + 60
         while not cls.has_image(client, digest):
@@ -198,6 +193,11 @@ class Cri(Container):
         for pod in _pods(client):
             for method in ("StopPodSandbox", "RemovePodSandbox"):
                 _ask(client, f"{_RUNTIME}/{method}", {1: pod})
+
+
+def _image_ids(client: Sequence[str], tag: str) -> list[str]:
+    reply = grpc.call(client[0], "runtime.v1.ImageService/ImageStatus", {1: {1: tag}}, 120)[1]
+    return [name.decode() for name in grpc.decode(reply[1][0]).get(1, [])] if 1 in reply else []
 
 
 def _pods(client: Sequence[str]) -> list[str]:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import re
 from pathlib import Path
 from typing import Any, Mapping
 
 from .. import layout
-from ..errors import Refusal
+from ..network import Network
 from .command_line import CommandLine
 
 
@@ -18,6 +17,7 @@ class Docker(CommandLine):
     programs = ("docker", "dockerd")
     helpers = ("containerd",)
     data_root_format = "{{.DockerRootDir}}"
+    _holder: str | None = None
 
     def _cli(self) -> list[str]:
         return list(self.spec.stack["client"])
@@ -29,15 +29,20 @@ class Docker(CommandLine):
         wanted = layout.runtime_name(self.spec.stack["variant"])
         return bool(details["HostConfig"]["Runtime"] == wanted)
 
-    def connect(self) -> str:
-        """Docker cannot join a namespace of ours, so this is its default bridge."""
-        if "bridge" not in self._step("network", "ls", "--format={{.Name}}").text.split():
-            raise Refusal("this Docker has no bridge")
-        (bridge,) = json.loads(self._step("network", "inspect", "bridge").text)
-        device = bridge["Options"]["com.docker.network.bridge.name"]
-        shown = self.transcript.run("ip", ["ip", "-4", "-json", "address", "show", device]).text
-        self._network = "bridge"
-        return str(json.loads(shown)[0]["addr_info"][0]["local"])
+    def connect(self, network: Network) -> str:
+        """Docker joins no namespace but a container's, so an idle one holds it, as in a pod."""
+        self._holder = f"{self.name}-network"
+        options = ["--detach", "--runtime=runc", "--network=none", "--pull=never"]
+        options += [f"--name={self._holder}", f"--label={layout.SANDBOX_LABEL}"]
+        self._step("run", *options, layout.image_tag(self.spec.image), "sleep", "infinity")
+        pid = self._step("inspect", "--format={{.State.Pid}}", self._holder).text
+        self._network = f"container:{self._holder}"
+        return network.namespace(int(pid)).address
+
+    def destroy(self) -> None:
+        super().destroy()
+        if self._holder:
+            self.transcript.attempt([*self._cli(), "rm", "--force", self._holder])
 
     @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:

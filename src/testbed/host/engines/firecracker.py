@@ -9,7 +9,8 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import files, layout, mounts, namespaces, network, procfs, units
+from .. import files, inside, layout, mounts, namespaces, network, procfs, units
+from ..background import Background
 from ..errors import InvalidResult, Refusal, SampleFailed
 from ..process import Finished
 from ..transcript import Transcript
@@ -25,16 +26,16 @@ class Firecracker(Sandbox):
         super().__init__(spec, transcript)
         # Where the jailer wants a guest's files.
         self._jail = layout.JAILS / Path(spec.stack["binary"]).name / self.name / "root"
-        self._tap = False
+        self._plug: network.Plug | None = None
+        self._launched: Background | None = None
         self._events: dict[bytes, float] = {}
         self._vmm: tuple[str, int] | None = None
         self._watch_vmm = False
         self._configuration = ""
 
-    def connect(self) -> str:
-        self._tap = True
-        network.add_tap(firecracker_config.USER)
-        return network.HOST
+    def connect(self, network: network.Network) -> str:
+        self._plug = network.tap(firecracker_config.USER)
+        return self._plug.address
 
     def _furnish(self, argv: Sequence[str]) -> dict[Path, Path]:
         """Fill the jail, and return the files to bind into it."""
@@ -59,12 +60,12 @@ class Firecracker(Sandbox):
             setup.append(["mount", "-t", "ext4", "/dev/vdc", layout.DATA_MOUNT])
         elif spec.tmpfs:
             setup.append(["mount", "-t", "tmpfs", f"-osize={spec.tmpfs}", "-", layout.DATA_MOUNT])
-        if self._tap:
-            setup.append(["ip", "addr", "add", f"{network.GUEST}/{network.PREFIX}", "dev", "eth0"])
-            setup.append(["ip", "link", "set", "eth0", "up"])
+        if self._plug:
+            setup += [["ip", *step] for step in network.configuration(self._plug)]
         job.write(jail / "job", argv, [["busybox", *step] for step in setup], ulimits())
         size = guest.size(spec.stack, spec.resources)
-        config = firecracker_config.configuration(spec.stack, size, drives, self._tap)
+        tap = self._plug.name if self._plug else None
+        config = firecracker_config.configuration(spec.stack, size, drives, tap)
         self._configuration = files.to_json(config)
         (jail / "config.json").write_text(self._configuration)
         for name in (name for name, writable in drives.items() if writable):
@@ -73,7 +74,8 @@ class Firecracker(Sandbox):
             target.touch()
         return binds
 
-    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
+    def _command(self, argv: Sequence[str]) -> tuple[Sequence[str], Callable[[], None]]:
+        """The VMM's command, and what its process does first."""
         try:
             binds = self._furnish(argv)
         except Refusal as error:
@@ -85,9 +87,28 @@ class Firecracker(Sandbox):
             for target, source in binds.items():
                 namespaces.bind(source, target, writable=target.name == "data")
             os.chdir(self._jail)
+            if self._plug:
+                namespaces.join_network(network.SWITCH)
             if "cpuset" in self.spec.resources:
                 os.sched_setaffinity(0, units.cpu_numbers(self.spec.resources["cpuset"]))
 
+        command = firecracker_config.command(self.spec.stack, self.name, layout.JAILS)
+        return command, namespaces.privately(enter)
+
+    def launch(self, argv: Sequence[str]) -> None:
+        command, enter = self._command(argv)
+        self._launched = Background(command, self.transcript, enter)
+        self.check_report(self._launched.wait_for(lambda o: job.OUTPUT in o and inside.reported(o)))
+
+    def said(self) -> str:
+        ended = job.read(self._jail / "job", [])
+        console = self._launched.output() if self._launched else b""
+        return inside.last_words(ended.stdout + ended.stderr if ended else console)
+
+    def processes(self) -> list[procfs.Process]:
+        return _vmms(self._jail)
+
+    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         def on_console(console: bytearray) -> None:
             for event in (job.BOOTED, job.OUTPUT):
                 if event not in self._events and event in console:
@@ -96,11 +117,9 @@ class Firecracker(Sandbox):
                 self._vmm = _identify(self._jail)
             on_stderr(console)
 
-        command = firecracker_config.command(self.spec.stack, self.name, layout.JAILS)
+        command, enter = self._command(argv)
         began = time.monotonic()
-        vmm = self.transcript.run(
-            "firecracker", command, enter=namespaces.privately(enter), on_stderr=on_console
-        )
+        vmm = self.transcript.run("firecracker", command, enter=enter, on_stderr=on_console)
         result = job.read(self._jail / "job", argv)
         if result is None:
             self.transcript.main = vmm
@@ -122,6 +141,8 @@ class Firecracker(Sandbox):
         evidence.update(configuration=self._configuration)
 
     def destroy(self) -> None:
+        if self._launched:
+            self._launched.stop()
         self.sweep([])
 
     @classmethod
@@ -155,7 +176,6 @@ class Firecracker(Sandbox):
     def sweep(cls, client: Sequence[str]) -> None:
         jails = list(layout.JAILS.glob("*/*/root"))
         procfs.kill_all(lambda: [vmm for jail in jails for vmm in _vmms(jail)])
-        network.remove()
         if layout.JAILS.exists():
             shutil.rmtree(layout.JAILS)
 

@@ -31,10 +31,10 @@ def image_id(digest: str) -> str:
     return hashlib.sha256(_config(digest)).hexdigest()
 
 
-def load(command: Sequence[str], digest: str) -> None:
+def load(command: Sequence[str], digest: str, as_pause: bool = False) -> None:
     """Hand the archive, in the format of `docker save`, to a command as its last argument."""
     config = f"{image_id(digest)}.json"
-    tags = [layout.image_tag(digest), PAUSE]
+    tags = [layout.image_tag(digest), *[PAUSE] * as_pause]
     manifest = json.dumps([{"Config": config, "RepoTags": tags, "Layers": ["layer.tar.gz"]}])
     with tempfile.NamedTemporaryFile(dir=layout.IMAGES, suffix=".tar") as stream:
         with tarfile.open(fileobj=stream, mode="w") as archive:

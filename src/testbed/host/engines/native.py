@@ -8,7 +8,9 @@ import shutil
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import cgroups, layout, namespaces, process, procfs
+from .. import cgroups, inside, layout, namespaces, process, procfs
+from ..background import Background
+from ..network import HOST, Network
 from ..process import Finished
 from ..transcript import Transcript
 from .base import Sandbox, Spec, ulimits
@@ -24,6 +26,24 @@ class Native(Sandbox):
         self._limits = cgroups.Limits(self.name, spec.resources)
         self._ulimits = ulimits()
         self._root = layout.image_root(spec.image)
+        self._launched: Background | None = None
+
+    def connect(self, network: Network) -> str:
+        """It has the host's own network stack."""
+        return HOST
+
+    def launch(self, argv: Sequence[str]) -> None:
+        self._limits.create()
+        self._launched = Background(argv, self.transcript, namespaces.privately(self._enter))
+        self.check_report(self._launched.wait_for(lambda o: b"ready" in o and inside.reported(o)))
+
+    def said(self) -> str:
+        return inside.last_words(self._launched.output()) if self._launched else ""
+
+    def processes(self) -> list[procfs.Process]:
+        table = procfs.processes()
+        first = [entry for entry in table if self._launched and entry.pid == self._launched.pid]
+        return first + procfs.descendants(first, table)
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         self._limits.create()
@@ -49,6 +69,8 @@ class Native(Sandbox):
             resource.setrlimit(getattr(resource, f"RLIMIT_{name.upper()}"), (value, value))
 
     def destroy(self) -> None:
+        if self._launched:
+            self._launched.stop()
         self.sweep([])
         self._limits.remove()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
+from ..network import NAMESPACES, Network
 from .command_line import CommandLine
 
 
@@ -23,6 +24,11 @@ class Podman(CommandLine):
 
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
         return bool(details["OCIRuntime"] == self.spec.stack["binary"])
+
+    def connect(self, network: Network) -> str:
+        plug = network.namespace()
+        self._network = f"ns:{NAMESPACES / plug.name}"
+        return plug.address
 
     @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:

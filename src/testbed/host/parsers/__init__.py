@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from typing import Callable
 
-from . import fio, sysbench
+from . import ab, bonnie, fio, iperf, iperf3, netperf, redis, sysbench
 from .metrics import Metrics
 
-PARSERS: dict[str, Callable[[str], Metrics]] = {"fio": fio.parse, "sysbench": sysbench.parse}
+# By the program's name.
+PARSERS: dict[str, Callable[[str], Metrics]] = {
+    "ab": ab.parse,
+    "bonnie++": bonnie.parse,
+    "fio": fio.parse,
+    "iperf": iperf.parse,
+    "iperf3": iperf3.parse,
+    "netperf": netperf.parse,
+    "redis-benchmark": redis.parse,
+    "sysbench": sysbench.parse,
+}

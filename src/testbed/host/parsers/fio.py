@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import re
 from dataclasses import dataclass
 from typing import Any, Mapping
 
 from ..errors import InvalidResult
-from .metrics import Metrics, rate, seconds
+from . import documents
+from .metrics import Metrics, prefixed, rate, seconds
 
 
 @dataclass(frozen=True)
@@ -20,25 +19,16 @@ class Transfer:
     size: int
     runtime: float
     metrics: Metrics
+    # The percent of requests that were made at each queue depth.
+    depths: Mapping[str, float]
 
 
 def transfers(text: str) -> list[Transfer]:
     # A killed fio still prints whole JSON with `error: 0`; only this note gives it away.
     if "terminating on signal" in text:
         raise InvalidResult("fio was interrupted by a signal")
-    start = re.search(r"^\s*(\{)\s*\"", text, re.M)
-    if not start:
-        raise InvalidResult("there is no JSON in fio's output; run it with --output-format=json")
-    try:
-        document, end = json.JSONDecoder().raw_decode(text, start.start(1))
-    except ValueError as error:
-        raise InvalidResult(f"fio's JSON is cut off or damaged: {error}") from error
-    if '"fio version"' in text[end:]:
-        raise InvalidResult("there are several fio reports; keep one per file")
-    try:
+    with documents.reading(text, "fio", "run it with --output-format=json") as document:
         found = [transfer for job in document["jobs"] for transfer in _job(job)]
-    except (KeyError, TypeError, AttributeError, ZeroDivisionError, OverflowError) as error:
-        raise InvalidResult(f"this JSON is not a whole fio report ({error!r})") from error
     if not found:
         raise InvalidResult("fio ran no job")
     return found
@@ -50,7 +40,7 @@ def _job(job: Mapping[str, Any]) -> list[Transfer]:
     directions = [name for name in ("read", "write", "trim") if job.get(name, {}).get("io_bytes")]
     if not directions:
         raise InvalidResult(f"fio job {job['jobname']!r} moved no data")
-    found = [_transfer(job["jobname"], name, job[name]) for name in directions]
+    found = [_transfer(job, name) for name in directions]
     # A write's latency ends before its fsync begins, and fio times that apart.
     syncs = _latencies("sync_latency", job.get("sync", {}).get("lat_ns", {}), 1e9)
     for transfer in found:
@@ -69,7 +59,8 @@ def _latencies(prefix: str, latency: Mapping[str, Any], scale: float) -> Metrics
     return {f"{prefix}_{name}": seconds(value / scale) for name, value in values.items() if value}
 
 
-def _transfer(job: str, direction: str, part: Mapping[str, Any]) -> Transfer:
+def _transfer(job: Mapping[str, Any], direction: str) -> Transfer:
+    part = job[direction]
     # Until `io_kbytes` appeared, `io_bytes` counted KiB; until `clat_ns`, latency was in us.
     size = part["io_bytes"] * (1 if "io_kbytes" in part else 1024)
     bandwidth = part["bw_bytes"] if "bw_bytes" in part else part["bw"] * 1024
@@ -79,19 +70,10 @@ def _transfer(job: str, direction: str, part: Mapping[str, Any]) -> Transfer:
         raise InvalidResult(f"fio's {bandwidth} B/s is not its {size} B over its {runtime} s")
     metrics = {"bandwidth": rate(bandwidth, "B/s"), "iops": rate(part["iops"])}
     metrics.update(_latencies("latency", latency, scale))
-    return Transfer(job, direction, size, runtime, metrics)
+    return Transfer(job["jobname"], direction, size, runtime, metrics, job.get("iodepth_level", {}))
 
 
 def parse(text: str) -> Metrics:
     """With several jobs or directions, each metric is named JOB.DIRECTION.METRIC."""
-    found = transfers(text)
-    if len(found) == 1:
-        return found[0].metrics
-    prefixes = [f"{transfer.job}.{transfer.direction}" for transfer in found]
-    if len(set(prefixes)) < len(prefixes):
-        raise InvalidResult("several fio jobs share a name; run fio with --group_reporting")
-    return {
-        f"{prefix}.{name}": metric
-        for prefix, transfer in zip(prefixes, found)
-        for name, metric in transfer.metrics.items()
-    }
+    reports = [(f"{each.job}.{each.direction}", each.metrics) for each in transfers(text)]
+    return prefixed(reports, "run fio with --group_reporting")

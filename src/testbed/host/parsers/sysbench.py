@@ -1,41 +1,122 @@
-"""The report of sysbench's cpu test, versions 0.4 and 1."""
+"""The reports of sysbench's cpu, memory and fileio tests, versions 0.4 and 1."""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from ..errors import InvalidResult
-from .metrics import Metrics, rate, seconds
+from .metrics import NUMBER, Metrics, agree, only, rate, seconds
+
+_MIB = 1 << 20
+# Version 0.4 writes M, MB and Mb, and means MiB by each.
+_SIZE = rf"({NUMBER}) ?([KMGT]?)(?:iB|B|b)?"
 
 
-def _only(pattern: str, text: str, what: str) -> str:
-    found: list[str] = re.findall(pattern, text, re.M)
-    if len(found) > 1:
-        raise InvalidResult("there are several sysbench reports; keep one per file")
-    if not found:
-        raise InvalidResult(f"sysbench's output has no {what}: it is cut off, or is no report")
-    return found[0]
+class Report(NamedTuple):
+    test: str
+    events: int
+    elapsed: float
+    # Its `time` is that of the whole report, whether the work was fixed or not.
+    metrics: Metrics
 
 
-def totals(text: str) -> tuple[int, float]:
-    """The number of events, and the seconds that they took."""
+def _line(pattern: str, text: str, what: str) -> re.Match[str]:
+    return only(pattern, text, "sysbench", what)
+
+
+def _bytes(amount: str, prefix: str) -> float:
+    return float(amount) * (1 << 10 * " KMGT".index(prefix or " "))
+
+
+def _cpu(text: str, events: int, elapsed: float) -> Metrics:
+    old = "Maximum prime number" in text
+    own = None if old else _line(r"events per second:\s+(\d+\.\d+)", text, "rate")
+    speed = float(own[1]) if own else events / elapsed
+    agree("sysbench's rate", speed, events / elapsed, 0.005)
+    return {"rate": rate(speed), "time": seconds(elapsed)}
+
+
+def _memory(text: str, events: int, elapsed: float) -> Metrics:
+    block = _bytes(*_line(rf"(?:Memory )?block size: {_SIZE}", text, "block size").groups())
+    asked = _bytes(*_line(rf"(?:Memory transfer|total) size: {_SIZE}", text, "size").groups())
+    done = r"(?:Total operations|Operations performed): \d+ \( *(\d+\.\d+) (?:per second|ops/sec)\)"
+    speed = float(_line(done, text, "operations")[1])
+    transfer = _line(rf"({NUMBER}) Mi?B transferred \(({NUMBER}) Mi?B/sec\)", text, "bandwidth")
+    moved, bandwidth = (float(group) * _MIB for group in transfer.groups())
+    agree("sysbench's rate", speed, events / elapsed, 0.005)
+    agree("sysbench's bandwidth", bandwidth, moved / elapsed, 0.005 * _MIB * (1 + 1 / elapsed))
+    # Each thread's share is rounded down to whole blocks. Any less, and the time is a limit's.
+    threads = int(_line(r"Number of threads: (\d+)", text, "threads")[1])
+    whole = asked and moved >= asked - threads * block - 0.005 * _MIB
+    return {
+        "bandwidth": rate(bandwidth, "B/s"),
+        "rate": rate(speed),
+        **({"time": seconds(elapsed)} if whole else {}),
+        **_latencies(text),
+    }
+
+
+def _fileio(text: str, events: int, elapsed: float) -> Metrics:
+    block = _bytes(*_line(rf"Block size {_SIZE}", text, "block size").groups())
+    if "Operations performed:" in text:
+        counts = r"Operations performed: +(\d+) \w+, (\d+) \w+, (\d+) Other = (\d+) Total"
+        *operations, total = map(int, _line(counts, text, "operations").groups())
+        agree("sysbench's total", total, sum(operations))
+        reads, writes, fsyncs = (count / elapsed for count in operations)
+        sizes = _line(rf"Read {_SIZE} +Written {_SIZE} +Total .*\)", text, "bytes").groups()
+        read, written = _bytes(*sizes[:2]) / elapsed, _bytes(*sizes[2:]) / elapsed
+    else:
+        labels = ("reads/s", "writes/s", "fsyncs/s", "read, MiB/s", "written, MiB/s")
+        figures = (float(_line(rf"{label}:\s+(\d+\.\d\d)", text, label)[1]) for label in labels)
+        reads, writes, fsyncs, read, written = figures
+        read, written = read * _MIB, written * _MIB
+    agree("sysbench's read bandwidth", read, reads * block, 0.005 * (_MIB + block))
+    agree("sysbench's write bandwidth", written, writes * block, 0.005 * (_MIB + block))
+    # Two decimals of a MiB/s say too little of a slow card.
+    if read + written < _MIB:
+        read, written = reads * block, writes * block
+    both = {"read_bandwidth": read, "write_bandwidth": written} if read and written else {}
+    rates = {"reads": reads, "writes": writes, "fsyncs": fsyncs}
+    return {
+        **{name: rate(v, "B/s") for name, v in {"bandwidth": read + written, **both}.items()},
+        **{name: rate(value) for name, value in rates.items() if value},
+        "time": seconds(elapsed),
+        **_latencies(text),
+    }
+
+
+def _latencies(text: str) -> Metrics:
+    """In hundredths of a millisecond, so only those of 0.1 ms and more are told apart."""
+    found = re.findall(r"^\s*(min|avg|max):\s+(\d+\.\d\d)(?:ms)?[ \t]*$", text, re.M)
+    return {
+        f"latency_{name.replace('avg', 'mean')}": seconds(float(value) / 1000)
+        for name, value in found
+        if float(value) >= 0.1
+    }
+
+
+_TESTS = {
+    "cpu": (r"Prime numbers limit|Maximum prime number", _cpu),
+    "memory": (r"memory (operations )?speed test", _memory),
+    "fileio": (r"total file size", _fileio),
+}
+
+
+def report(text: str) -> Report:
     fatal = re.search(r"^FATAL.*", text, re.M)
     if fatal:
         raise InvalidResult(f"sysbench failed: {fatal[0].strip()}")
-    elapsed = float(_only(r"^\s*total time:\s+(\d+\.\d+)s\s*$", text, "total time"))
-    events = int(_only(r"^\s*total number of events:\s+(\d+)\s*$", text, "number of events"))
-    _only(r"^\s*(execution time) \(avg/stddev\):", text, "last line")
-    if not re.search(r"Prime numbers limit|Maximum prime number", text):
-        raise InvalidResult("only the report of sysbench's cpu test can be read")
+    elapsed = float(_line(r"total time:\s+(\d+\.\d+)s", text, "total time")[1])
+    events = int(_line(r"total number of events:\s+(\d+)", text, "number of events")[1])
+    _line(r"execution time \(avg/stddev\):.*", text, "last line")
+    test = next((name for name, (sign, _) in _TESTS.items() if re.search(sign, text)), None)
+    if test is None:
+        raise InvalidResult(f"of sysbench's tests, only {', '.join(_TESTS)} can be read")
     if not events or not elapsed:
         raise InvalidResult("sysbench did no work")
-    return events, elapsed
+    return Report(test, events, elapsed, _TESTS[test][1](text, events, elapsed))
 
 
 def parse(text: str) -> Metrics:
-    events, elapsed = totals(text)
-    own = re.search(r"^\s*events per second:\s+(\d+\.\d+)\s*$", text, re.M)
-    speed = float(own[1]) if own else events / elapsed
-    if abs(speed * elapsed - events) > 0.05 * events:
-        raise InvalidResult(f"sysbench's {speed}/s is not its {events} events over {elapsed} s")
-    return {"rate": rate(speed), "time": seconds(elapsed)}
+    return report(text).metrics

@@ -7,7 +7,7 @@ import pwd
 import shutil
 from pathlib import Path
 
-from .. import layout, mounts, process, runs, tuning
+from .. import layout, mounts, network, process, runs, tuning
 from ..engines import ENGINES
 from ..errors import Refusal
 from ..vm import kata
@@ -34,6 +34,7 @@ class Reset:
                 ENGINES[engine].sweep([])
             self._clear_own_daemons()
             kata.sweep()
+            network.remove()
         in_use = [name for name in ("podman", "docker") if self._clear_engine(name)]
         for name, entry in ledger.read("docker_config").items():
             self.changes += docker_config.withdraw(Path(name), entry["existed"], self._check)

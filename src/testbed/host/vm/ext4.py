@@ -22,13 +22,13 @@ def size_for(content: int) -> int:
     return ((content + content // 16 >> 20) + 48) << 20
 
 
-def make(folder: Path, disk: Path) -> None:
-    """A filesystem with the contents of `folder`."""
+def make(folder: Path, disk: Path, room: int = 0) -> None:
+    """A filesystem with the contents of `folder`, that holds at least `room` bytes."""
     used = process.output(["du", "--summarize", "--block-size=1", str(folder)], 1800).split()[0]
     apparent = sum(path.lstat().st_size for path in folder.iterdir())
     with disk.open("xb") as stream:
         os.fchmod(stream.fileno(), 0o600)
-        stream.truncate(size_for(max(int(used), apparent)))
+        stream.truncate(size_for(max(int(used), apparent, room)))
     process.output([*_MKFS, _FEATURES, "-d", str(folder), str(disk)], 3600)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import network, units
+from .. import units
 from .guest import Size
 
 # The releases that brought a configuration file, an initrd, and a cache type.
@@ -21,7 +21,7 @@ _BOOT = (
 
 
 def configuration(
-    stack: Mapping[str, Any], size: Size, drives: Mapping[str, bool], tap: bool
+    stack: Mapping[str, Any], size: Size, drives: Mapping[str, bool], tap: str | None
 ) -> dict[str, Any]:
     """`drives` are files beside the configuration, the root first, and whether each is writable."""
     release = units.release(stack["components"]["runtime"]["version"])
@@ -45,7 +45,7 @@ def configuration(
             "mem_size_mib": size.mebibytes,
             "smt" if release >= (1, 0) else "ht_enabled": False,
         },
-        "network-interfaces": [{"iface_id": "eth0", "host_dev_name": network.DEVICE}] * tap,
+        "network-interfaces": [{"iface_id": "eth0", "host_dev_name": tap}] if tap else [],
     }
 
 

@@ -1,19 +1,18 @@
-"""What a workload declares, and what it is given for one sample."""
+"""What a workload declares."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from typing import Any, Callable, ClassVar, Dict, Mapping
+from dataclasses import dataclass
+from typing import Any, Callable, ClassVar, Mapping
 
-from ..engines import ENGINES
-from ..engines.base import Sandbox, Spec
+from .. import layout, units
 from ..names import unknown
 from ..parsers.metrics import Metrics
-from ..storage import Target
-from ..transcript import Transcript
+from .trial import Params, Trial
 
-Params = Dict[str, Any]
+# A param that a host's plan replaces with what suits that host.
+AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -24,54 +23,83 @@ class Param:
     default: Any = None
 
 
+@dataclass(frozen=True)
+class Offer:
+    """What one host has for the sandboxes of a case."""
+
+    cpus: int
+    memory: int
+    host_memory: int
+    # Its last-level caches together, if it tells.
+    cache: int | None
+    # The optional images that it may use.
+    images: tuple[str, ...]
+
+
 def one_of(*names: str) -> Callable[[object], str]:
     def read(value: object) -> str:
-        if value not in names:
+        if str(value) not in names:
             raise ValueError(unknown("value", value, names))
         return str(value)
 
     return read
 
 
-@dataclass
-class Trial:
-    """One sample in the making. The workload adds its flags and evidence."""
+def or_auto(read: Callable[[object], Any]) -> Callable[[object], Any]:
+    return lambda value: AUTO if value == AUTO else read(value)
 
-    spec: Spec
-    params: Params
-    transcript: Transcript
-    target: Target | None = None
-    flags: list[str] = field(default_factory=list)
-    evidence: dict[str, Any] = field(default_factory=dict)
-    sandboxes: list[Sandbox] = field(default_factory=list)
 
-    def sandbox(self) -> Sandbox:
-        self.sandboxes.append(ENGINES[self.spec.stack["engine"]](self.spec, self.transcript))
-        return self.sandboxes[-1]
+def whole_seconds(value: object) -> int:
+    if units.duration(value) % 1:
+        raise ValueError("this tool takes time in whole seconds")
+    return int(units.duration(value))
 
 
 class Workload(ABC):
-    name: ClassVar[str]
-    params: ClassVar[Mapping[str, Param]] = {}
+    name: str
+    params: Mapping[str, Param] = {}
     # The metric that stands for the workload in the closing table and the charts.
-    headline: ClassVar[str]
-    uses_storage: ClassVar[bool] = False
+    headline: str
+    uses_storage = False
+    # The names of its processes, by which a profile knows the application.
+    programs: tuple[str, ...] = ()
+    # It needs perf on the host.
+    traces: ClassVar[bool] = False
 
     def complete(self, params: Params) -> Params:
         """Check the parameters as a whole, and raise ValueError where they do not fit together."""
         return params
+
+    def fit(self, params: Params, offer: Offer) -> Params:
+        """Replace what is AUTO."""
+        return params
+
+    def obstacle(self, params: Params, offer: Offer) -> str | None:
+        """Why a sandbox with no more than this cannot run it."""
+        return None
+
+    def image(self, params: Params) -> str:
+        return layout.STANDARD_IMAGE
+
+    def client(self, params: Params) -> str | None:
+        """Where its client runs, if it has a server."""
+        return None
 
     def seconds(self, params: Params) -> float:
         """How long the tool is told to run, where that is known."""
         return 0
 
     def timeout(self, params: Params) -> float:
-        """The default deadline of a sample."""
-        return 120 + 2 * self.seconds(params)
+        """The default deadline of a sample. Fixed work has half an hour."""
+        return 120 + 2 * self.seconds(params) if self.seconds(params) else 1800
+
+    def files(self, params: Params) -> dict[str, int]:
+        """The files that are filled beforehand. With none, each sample gets an empty folder."""
+        return {}
 
     def file_size(self, params: Params) -> int:
         """The bytes that a sample needs on its storage."""
-        return 0
+        return sum(self.files(params).values())
 
     @abstractmethod
     def measure(self, trial: Trial) -> Metrics:

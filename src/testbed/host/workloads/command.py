@@ -7,13 +7,16 @@ import shlex
 
 from .. import inside
 from ..errors import InvalidResult
-from ..parsers.metrics import Metrics, seconds
-from .base import Param, Params, Trial, Workload
+from ..parsers.metrics import Metric, Metrics, seconds
+from ..process import Finished
+from ..window import Window
+from .base import Param, Workload
+from .trial import Params, Trial
 
 _ONE_STRING = 'give the whole command as one string, such as "sleep 0.1" (a list is an axis)'
 
 
-def _command_line(value: object) -> str:
+def command_line(value: object) -> str:
     text = str(value).lower() if isinstance(value, bool) else value
     if not isinstance(text, str) or "\0" in text or re.match(r"\s*(-|[\d.]*$)", text):
         raise ValueError(f"{value!r} is not a command; {_ONE_STRING}")
@@ -30,9 +33,19 @@ def _command_line(value: object) -> str:
     return shlex.join(words)
 
 
+def elapsed(window: Window, result: Finished) -> Metric:
+    if window.inside is None:
+        raise InvalidResult("the sandbox did not report the program's start and end")
+    if window.inside > result.seconds * 1.01:
+        raise InvalidResult(
+            f"the sandbox's clock jumped: {window.inside} s inside, {result.seconds:.6f} s outside"
+        )
+    return seconds(window.inside)
+
+
 class Command(Workload):
     name = "command"
-    params = {"argv": Param(_command_line)}
+    params = {"argv": Param(command_line)}
     headline = "time"
 
     def complete(self, params: Params) -> Params:
@@ -44,13 +57,5 @@ class Command(Workload):
         return 600
 
     def measure(self, trial: Trial) -> Metrics:
-        with trial.sandbox() as sandbox:
-            result = sandbox.run(inside.tool(shlex.split(trial.params["argv"])))
-        elapsed = inside.seconds(sandbox.seen)
-        if elapsed is None:
-            raise InvalidResult("the sandbox did not report the program's start and end")
-        if elapsed > result.seconds * 1.01:
-            raise InvalidResult(
-                f"the sandbox's clock jumped: {elapsed} s inside, {result.seconds:.6f} s outside"
-            )
-        return {"time": seconds(elapsed)}
+        result = trial.lasting().run(inside.tool(shlex.split(trial.params["argv"])), trial.window)
+        return {"time": elapsed(trial.window, result)}

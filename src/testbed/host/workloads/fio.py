@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from .. import inside, units
+from .. import units
 from ..errors import InvalidResult
 from ..parsers import fio
 from ..parsers.metrics import Metrics
-from ..storage import SANDBOX_FILE
-from .base import Param, Params, Trial, Workload, one_of
+from ..storage import FILE, SANDBOX_FILE
+from .base import Param, one_of
+from .file_io import FileWorkload, check_block
+from .trial import Params, Trial
 
 
-class Fio(Workload):
+class Fio(FileWorkload):
     name = "fio"
     params = {
         "rw": Param(one_of("read", "write", "randread", "randwrite"), "read"),
@@ -23,14 +25,10 @@ class Fio(Workload):
         "iodepth": Param(units.count, 1),
     }
     headline = "bandwidth"
-    uses_storage = True
+    programs = ("fio",)
 
     def complete(self, params: Params) -> Params:
-        block = units.size_bytes(params["bs"])
-        if block > self.file_size(params):
-            raise ValueError(f"bs {params['bs']} is larger than size {params['size']}")
-        if params["direct"] and block % 512:
-            raise ValueError(f"direct I/O needs a bs that is a multiple of 512, not {block} bytes")
+        check_block(params, self.file_size(params))
         if params["iodepth"] > 1 and not (params["ioengine"] == "libaio" and params["direct"]):
             raise ValueError("fio would run at iodepth 1; add ioengine: libaio and direct: true")
         if params["fsync"] and "read" in params["rw"]:
@@ -44,16 +42,11 @@ class Fio(Workload):
     def seconds(self, params: Params) -> float:
         return float(params["runtime"])
 
-    def timeout(self, params: Params) -> float:
-        """Allows for writing the file twice at 2 MB/s, as a poor microSD card does."""
-        return super().timeout(params) + self.file_size(params) / 1e6
-
-    def file_size(self, params: Params) -> int:
-        return units.size_bytes(params["size"])
+    def files(self, params: Params) -> dict[str, int]:
+        return {FILE: units.size_bytes(params["size"])}
 
     def measure(self, trial: Trial) -> Metrics:
-        params, target = trial.params, trial.target
-        assert target
+        params = trial.params
         argv = [
             "fio",
             "--output-format=json",
@@ -70,29 +63,9 @@ class Fio(Workload):
             *(f"--{key}={params[key]}" for key in ("rw", "bs", "size", "fsync")),
             *(f"--{key}={params[key]}" for key in ("ioengine", "iodepth")),
         ]
-        stack = trial.spec.stack
-        # fio runs once beforehand, so that reading its libraries does not count as the file's I/O.
-        prepare = [*target.steps_inside(stack), ["fio", "--version"], inside.SETTLE]
-        wrapped = inside.tool(argv, storage=True, prepare=prepare)
-        with trial.sandbox() as sandbox:
-            result = sandbox.run(wrapped, target.device(stack))
-        target.check_inside(stack, sandbox.seen)
-        moved = sandbox.window.moved()
-        transfer = self.read(result.text, params)
-        if target.on_device:
-            passed_on = stack["isolation"] == "shared-kernel" or stack["settings"].get("direct_io")
-            if params["direct"] and not passed_on:
-                trial.flags.append("not-direct")
-            if moved is None:
-                trial.flags.append("cache-unknown")
-            else:
-                share = moved[transfer.direction] / transfer.size
-                trial.evidence["device_share"] = round(share, 6)
-                if share < 0.5:
-                    trial.flags.append("host-cached")
-                cold_read = (target.cache, transfer.direction) == ("cold", "read")
-                if cold_read and moved["read"] < 0.5 * min(transfer.size, target.size):
-                    trial.flags.append("not-evicted")
+        transfer = self.read(self.run(trial, argv, ["fio", "--version"]).text, params)
+        self.weigh(trial, {transfer.direction: transfer.size})
+        trial.evidence["iodepth_level"] = transfer.depths
         return transfer.metrics
 
     def read(self, text: str, params: Params) -> fio.Transfer:
@@ -101,4 +74,8 @@ class Fio(Workload):
             raise InvalidResult(f"fio's report is not of one {params['rw']} job")
         if found[0].runtime < 0.95 * params["runtime"]:
             raise InvalidResult(f"fio ran for {found[0].runtime} of {params['runtime']} s")
+        # fio counts the depths from 2 up to 3 as 2, from 4 up to 7 as 4, and so on.
+        level = 1 << min(params["iodepth"].bit_length() - 1, 6)
+        if found[0].depths.get(">=64" if level == 64 else str(level), 0) < 50:
+            raise InvalidResult(f"fio did not reach the iodepth {params['iodepth']}")
         return found[0]

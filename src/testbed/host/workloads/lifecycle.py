@@ -6,12 +6,16 @@ from .. import inside
 from ..engines.container import Container
 from ..errors import SampleFailed
 from ..parsers.metrics import Metrics, seconds
-from .base import Trial, Workload
+from .base import Workload
+from .trial import Params, Trial
 
 
 class Lifecycle(Workload):
     name = "lifecycle"
     headline = "first_output"
+
+    def timeout(self, params: Params) -> float:
+        return 120
 
     def measure(self, trial: Trial) -> Metrics:
         with trial.sandbox() as sandbox:

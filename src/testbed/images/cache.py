@@ -1,4 +1,4 @@
-"""The control node's copy of the workload image, one per architecture and recipe."""
+"""The control node's copy of each workload image, by architecture and by what it is made of."""
 
 from __future__ import annotations
 
@@ -9,16 +9,26 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from testbed import downloads
 from testbed.host import files
 from testbed.host.errors import Refusal
-from testbed.host.provision import apt, debian, image
+from testbed.host.layout import STANDARD_IMAGE
+from testbed.host.provision import apt, debian, image, image_build
+
+from . import supplied
+from .recipes import RECIPES
 
 
 class ImageCache:
-    def __init__(self, settings: Mapping[str, Any], arch: str) -> None:
+    def __init__(self, settings: Mapping[str, Any], arch: str, kind: str = STANDARD_IMAGE) -> None:
+        self._settings, self._kind = settings, kind
+        # A host builds it from a recipe, or else it is made here from a file.
+        self.recipe = RECIPES.get(kind)
+        self._source = None if self.recipe else settings["images"][kind]
         self._snapshot = settings["snapshot"]
-        recipe = repr((debian.SUITE, image.PACKAGES, image.OPTIONS)).encode()
-        parts = (arch, hashlib.sha256(recipe).hexdigest()[:12], self._snapshot)
+        made_of: list[object] = [debian.SUITE, image_build.OPTIONS, image_build.COMPILER]
+        made_of += [self.recipe or RECIPES[STANDARD_IMAGE], self._source and self._source["digest"]]
+        parts = (arch, hashlib.sha256(repr(made_of).encode()).hexdigest()[:12], self._snapshot)
         name = "-".join(filter(None, parts))
         self.folder = Path(settings["cache_dir"], "images", name)
         self._manifest = self.folder / "manifest.json"
@@ -38,7 +48,7 @@ class ImageCache:
         if not self._manifest.exists():
             if self._bundle:
                 raise Refusal(
-                    f"{self._bundle} has no workload image for {self._arch} and this "
+                    f"{self._bundle} has no {self._kind} image for {self._arch} and this "
                     "testbed_debian_snapshot; make it again with playbooks/bundle.yml"
                 )
             return None
@@ -51,13 +61,25 @@ class ImageCache:
         raise self._damaged()
 
     def require(self) -> dict[str, Any]:
-        manifest = self.lookup()
-        if manifest is None:
+        manifest = self.lookup() or (self._source and self._make(self._source))
+        if not manifest:
             raise Refusal(
-                f"no host has built the workload image for {self._arch}; run "
+                f"no host has built the {self._kind} image for {self._arch}; run "
                 "playbooks/provision.yml, and mend any error that it shows"
             )
         return manifest
+
+    def _make(self, source: Mapping[str, Any]) -> dict[str, Any]:
+        standard = ImageCache(self._settings, self._arch)
+        base = standard.require()
+        with downloads.exclusively(self.folder) as scratch:
+            if not self._manifest.exists():
+                digest, archive = supplied.make(self._kind, source, standard.archive(base), scratch)
+                manifest = {"digest": digest, "archive_digest": files.file_digest(archive)}
+                archive.rename(self.archive(manifest))
+                origin = {"supplied": source["digest"], "standard": base["digest"]}
+                files.write_json(self._manifest, {**manifest, **origin})
+        return self.require()
 
     def admit(self, manifest: Mapping[str, Any]) -> list[str]:
         """Accept the archive that was just fetched, and return how its versions are unexpected."""
@@ -67,11 +89,12 @@ class ImageCache:
             raise self._damaged() from error
         if not whole:
             raise self._damaged()
+        assert self.recipe
         built = manifest["packages"]
         last = json.loads(files.read_text(self._last_build) or "null") or built
         differences = [
             f"{name} is {built.get(name)}, and pinned to {pinned}"
-            for name, pinned in image.PACKAGES.items()
+            for name, pinned in self.recipe["packages"].items()
             if not apt.satisfies(built.get(name, ""), pinned)
         ] + [
             f"{name} is {built.get(name, 'gone')}, and was {last.get(name, 'absent')} last time"

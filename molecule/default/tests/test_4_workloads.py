@@ -1,0 +1,145 @@
+"""Every workload, for real."""
+
+import json
+import re
+
+import pytest
+from conftest import INVENTORY, take
+from driving import ROOT, Lab
+
+from testbed.host.workloads import WORKLOADS
+from testbed.results import schema
+
+ONCE = "repetitions: 1\nwarmup: 0\n"
+
+
+@pytest.fixture(scope="module")
+def smoke(tmp_path_factory):
+    lab = Lab(INVENTORY, tmp_path_factory.mktemp("smoke"))
+    return lab.play("site", testbed_suite="smoke", testbed_pins="gvisor-go")
+
+
+@pytest.fixture(autouse=True)
+def nothing_left(machine, leftovers):
+    yield
+    assert machine.check_output("ls /sys/class/net /run/netns | grep testbed; pgrep perf; :") == ""
+    assert leftovers() == ""
+
+
+def values(sample):
+    return {name: metric["value"] for name, metric in sample["metrics"].items()}
+
+
+def test_smoke_measures_all_that_needs_nothing_supplied(smoke):
+    statuses = {(sample["workload"], sample["status"]) for sample in smoke.samples()}
+    lacking = ("resnet", "pi-io")
+    assert statuses == {(name, "skipped" if name in lacking else "ok") for name in WORKLOADS}
+    assert len(smoke.samples()) == 3 * len(WORKLOADS)
+    assert not any("mismatch" in sample["flags"] for sample in smoke.samples())
+    assert {sample["params"]["program"] for sample in smoke.samples(workload="pi")} == {"stand-in"}
+    schema.read(smoke.folder / "summary.json", "summary")
+
+
+def test_the_manual_names_every_metric(smoke):
+    manual = (ROOT / "docs/workloads.md").read_text()
+    names = {name for sample in smoke.samples() for name in sample["metrics"]}
+    names = {re.sub(r"^(mean|single|distinct)_.*", r"\1_ROLE", name) for name in names}
+    assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_gvisor_serves_from_its_own_network_stack(smoke):
+    assert "network" not in smoke.host()["stacks"]["podman/gvisor"]["flags"]
+    (runc,) = smoke.samples(workload="host-syscalls", stack="podman/runc")
+    (gvisor,) = smoke.samples(workload="host-syscalls", stack="podman/gvisor")
+    assert runc["evidence"]["syscalls"]["workload"]["write"] >= runc["params"]["requests"]
+    assert "accept4" in runc["evidence"]["syscalls"]["workload"]
+    assert not {"accept", "accept4"} & {*gvisor["evidence"]["syscalls"]["sentry"]}
+
+
+def test_a_footprint_is_the_sum_of_its_processes(smoke):
+    (gvisor,) = smoke.samples(workload="footprint", stack="podman/gvisor")
+    sizes = values(gvisor)
+    parts = [sizes[f"mean_{role}"] for role in ("shim", "sentry", "gofer", "workload")]
+    assert sum(parts) == pytest.approx(sizes["mean"])
+    assert sizes["mean"] < sizes["single"]
+
+
+def test_the_other_engines_and_options(lab, machine):
+    stacks = ["native", "docker/runc", "containerd/runc"]
+    # With 300 MB to spare, and each sandbox taken for at least 32.
+    reserve = int(machine.check_output("awk '/MemAvailable/ {print $2}' /proc/meminfo")) - 300_000
+    outcome = lab.play(
+        "site",
+        suite=f"""stacks: [{", ".join(stacks)}]\n{ONCE}workloads:
+        - {{name: iperf, params: {{client: sandbox, version: 2, streams: 2, time: 1}}}}
+        - {{name: netperf, params: {{test: UDP_STREAM, time: 1}}}}
+        - {{name: sysbench-cpu, params: {{time: 2}}, resources: {{cpus: 0.25}}}}
+        - {{name: host-syscalls, params: {{under: command, argv: uname, time: 0.3}}}}
+        - {{name: density, params: {{count: 100, start: at-once, reserve: {reserve}k}}}}
+        """,
+    )
+    assert len(outcome.samples(status="ok")) == 15
+    assert all("loss" in sample["metrics"] for sample in outcome.samples(workload="netperf"))
+    for sample in outcome.samples(workload="host-syscalls"):
+        assert sample["evidence"]["syscalls"]["workload"]["uname"] > 1
+    for sample in outcome.samples(workload="density"):
+        assert "stopped-early" in sample["flags"]
+        assert [*sample["metrics"]] == ["count"]
+        assert sample["evidence"]["series"][-1]["sandboxes"] == values(sample)["count"]
+    (limited,) = outcome.samples(workload="sysbench-cpu", stack="docker/runc")
+    assert limited["evidence"]["cpu_quota"] == 0.25
+
+
+def test_a_profile_is_a_pass_of_its_own(lab):
+    outcome = lab.play(
+        "site",
+        suite=f"""stacks: podman/runc\n{ONCE}profile: true\nworkloads:
+        - {{name: sysbench-cpu, params: {{time: 1}}}}
+        - {{name: fio, storage: disk, cache: warm, params: {{bs: 1m, size: 16m, runtime: 1}}}}
+        """,
+    )
+    summary = schema.read(outcome.folder / "summary.json", "summary")
+    cpu, fio = summary["profiles"]
+    assert cpu["categories"]["application"] > 25 > fio["categories"]["application"]
+    assert fio["categories"]["filesystem processing"] > 25
+    assert "vfs_read_[k]" in (outcome.folder / fio["stacks"]).read_text()
+    assert ("by the clock event" in outcome.output) == (cpu["event"] == "cpu-clock")
+    for sample in outcome.samples():
+        commands = json.loads((outcome.host_folder() / sample["raw"]).read_text())["commands"]
+        assert not any("perf" in command["argv"][0] for command in commands)
+    assert len(outcome.samples()) == 2
+
+
+def test_host_cpu_agrees_with_mpstat_in_an_image_of_ones_own(lab, machine, tmp_path):
+    machine.check_output("cd /tmp; apt-get download sysstat; dpkg-deb -x sysstat*.deb sysstat")
+    programs = "/tmp/sysstat/usr/bin/mpstat /usr/bin/sh /usr/bin/dd"
+    libraries = f"$(ldd {programs} | grep -o '/.*\\.so[.0-9]*' | sort -u)"
+    pack = f"tar -ch --transform=s,^tmp/sysstat/,, {programs} {libraries} 2>/dev/null"
+    take(pack, tmp_path / "mine.tar")
+    columns = {"user": 0, "system": 2}
+    metrics = {
+        name: {"pattern": rf"^Average: +all(?: +\S+){{{n}}} +(\S+)", "unit": "%", "better": "lower"}
+        for name, n in columns.items()
+    }
+    command = "sh -c 'dd if=/dev/zero of=/dev/null bs=1 & mpstat {seconds} 1; kill $!'"
+    entry = {"name": "mine", "image": "mine.tar", "command": command, "params": {"seconds": 3}}
+    workloads = json.dumps({**entry, "metrics": metrics})
+    outcome = lab.play("site", suite=f"stacks: [podman/runc, native]\n{ONCE}workloads: {workloads}")
+    cpus = len(outcome.host()["hardware"]["cpus"])
+    assert len(outcome.samples(status="ok")) == 2
+    for sample in outcome.samples():
+        ours, theirs = sample["evidence"]["host_cpu"], values(sample)
+        assert ours["user"] + ours["system"] > 50
+        for name in columns:
+            assert ours[name] == pytest.approx(theirs[name] * cpus, abs=5)
+
+
+def test_another_programs_load_is_flagged(lab, machine):
+    machine.check_output("systemd-run --unit=busy --property=RuntimeMaxSec=120 sha1sum /dev/zero")
+    try:
+        suite = f"stacks: native\n{ONCE}workloads: {{name: command, params: {{argv: sleep 1}}}}"
+        (sample,) = lab.play("benchmark", suite=suite).samples()
+    finally:
+        machine.check_output("systemctl stop busy")
+    assert "foreign-load" in sample["flags"]
+    assert sample["evidence"]["foreign_load"]["most"] == "sha1sum"

@@ -1,0 +1,52 @@
+"""The report of ab, ApacheBench."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from ..errors import InvalidResult
+from .metrics import NUMBER, Metrics, agree, only, rate, seconds
+
+
+class Report(NamedTuple):
+    requests: int
+    page_size: int
+    metrics: Metrics
+
+
+def report(text: str) -> Report:
+    def field(label: str, unit: str = "") -> float:
+        return float(only(rf"{label}: +({NUMBER}){re.escape(unit)}", text, "ab", repr(label))[1])
+
+    stop = re.search(
+        r"^(apr_\w+.*|Test aborted.*|Benchmarking (?!.*done$).*\.\.\.[^.\n].*)", text, re.M
+    )
+    if stop:
+        raise InvalidResult(f"ab did not finish: {stop[0]:.200}")
+    requests, elapsed = field("Complete requests"), field("Time taken for tests", " seconds")
+    # An error page is no failure to ab, and has a line only if there was one.
+    others = re.findall(r"^(Non-2xx responses|Write errors): *(\S*)", text, re.M)
+    for what, count in [("Failed requests", f"{field('Failed requests'):.0f}"), *others]:
+        if count != "0":
+            raise InvalidResult(f"ab timed errors ({what}: {count} of {requests:.0f})")
+    if not requests or not elapsed:
+        raise InvalidResult("ab completed no request")
+    speed = field("Requests per second", " [#/sec] (mean)")
+    agree("ab's rate", speed, requests / elapsed, 0.005 + speed * 0.0005 / elapsed)
+    latency = field("Concurrency Level") / speed
+    received = field("Transfer rate", " [Kbytes/sec] received") * 1024
+    metrics = {"rate": rate(speed), "latency_mean": seconds(latency)}
+    metrics["bandwidth"] = rate(8 * received, "bit/s")
+    if requests > 1 or "Percentage of" in text:
+        only(r"100% +\d+ \(longest request\)", text, "ab", "last line")
+    # In whole milliseconds, so a quick server's are 0.
+    for percent, value in re.findall(r"^ *(50|99|100)% +(\d+)(?: \(.*\))? *$", text, re.M):
+        if int(value):
+            name = "latency_max" if percent == "100" else f"latency_p{percent}"
+            metrics[name] = seconds(int(value) / 1000)
+    return Report(int(requests), int(field("Document Length", " bytes")), metrics)
+
+
+def parse(text: str) -> Metrics:
+    return report(text).metrics

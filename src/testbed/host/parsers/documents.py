@@ -1,0 +1,29 @@
+"""A tool's JSON, among the notes that it prints before and after."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import contextmanager
+from typing import Any, Iterator
+
+from ..errors import InvalidResult
+
+
+@contextmanager
+def reading(text: str, tool: str, remedy: str) -> Iterator[Any]:
+    """The one document. Within the block, whatever it lacks makes it an invalid result."""
+    opening = re.compile(r"^\s*(\{)\s*\"", re.M)
+    start = opening.search(text)
+    if not start:
+        raise InvalidResult(f"there is no JSON in {tool}'s output; {remedy}")
+    try:
+        document, end = json.JSONDecoder().raw_decode(text, start.start(1))
+    except (ValueError, RecursionError) as error:
+        raise InvalidResult(f"{tool}'s JSON is cut off or damaged: {error}") from error
+    if opening.search(text[end:]):
+        raise InvalidResult(f"there are several {tool} reports; keep one per file")
+    try:
+        yield document
+    except (LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise InvalidResult(f"this JSON is not a whole {tool} report ({error!r})") from error

@@ -1,0 +1,116 @@
+"""netperf's classic tables, and its omni output as CSV (-o) or as KEY=VALUE (-k)."""
+
+from __future__ import annotations
+
+import re
+from typing import Mapping
+
+from ..errors import InvalidResult
+from .metrics import NUMBER, Metrics, agree, metric, number, rate, seconds
+
+_BANNER = re.compile(r"^(?:MIGRATED )?([A-Za-z/_ ]+) TEST .*$", re.M)
+_ERROR = re.compile(r"^(?:netperf: |establish control|\w+: .*(?:fail|error)).*", re.M)
+_UNIT = r"(?:10\^([0369])bits|([KMG])Bytes|(Trans))/s(?:ec)?"
+# The columns of -o, by their keys in -k.
+_COLUMNS = {
+    "Throughput": "THROUGHPUT",
+    "Throughput Units": "THROUGHPUT_UNITS",
+    "Elapsed Time (sec)": "ELAPSED_TIME",
+    "Remote Recv Throughput": "REMOTE_RECV_THROUGHPUT",
+    "Mean Latency Microseconds": "MEAN_LATENCY",
+    "50th Percentile Latency Microseconds": "P50_LATENCY",
+    "99th Percentile Latency Microseconds": "P99_LATENCY",
+    "Maximum Latency Microseconds": "MAX_LATENCY",
+    "Protocol": "PROTOCOL",
+}
+_CUT_OFF = "netperf's output has no whole result: it is cut off, or is no report"
+
+
+def _throughput(figure: str, unit: str) -> Metrics:
+    known = re.fullmatch(_UNIT, unit)
+    if not known or not re.fullmatch(r"\d+\.\d{2,3}", figure, re.ASCII):
+        raise InvalidResult(f"netperf's throughput {figure!r:.30} {unit!r:.30} cannot be read")
+    if known[3]:
+        return {"rate": rate(float(figure))}
+    bits = 10 ** int(known[1]) if known[1] else 8 << 10 * " KMG".index(known[2])
+    return {"bandwidth": rate(float(figure) * bits, "bit/s")}
+
+
+def _fields(text: str) -> dict[str, str]:
+    """Only lines that have their end: a figure that is cut off is a figure still."""
+    pairs = re.findall(r"^([A-Z][A-Z0-9_]+)=(.*)\n", text, re.M)
+    tables = re.findall(r"^((?:.*,)?Throughput(?:,.*)?)\n(.*)\n", text, re.M)
+    if len(tables) > 1 or len(dict(pairs)) < len(pairs):
+        raise InvalidResult("there are several netperf reports; keep one per file")
+    for header, row in tables:
+        if header.count(",") != row.count(","):
+            raise InvalidResult(_CUT_OFF)
+        pairs += [(_COLUMNS.get(k, k), v) for k, v in zip(header.split(","), row.split(","))]
+    return dict(pairs)
+
+
+def _omni(fields: Mapping[str, str], udp: bool) -> tuple[float | None, Metrics]:
+    if "THROUGHPUT_UNITS" not in fields:
+        raise InvalidResult("netperf's output has no unit; select THROUGHPUT_UNITS too")
+    unit = fields["THROUGHPUT_UNITS"]
+    found = _throughput(fields["THROUGHPUT"], unit)
+    span = number(fields["ELAPSED_TIME"], "netperf's time") if "ELAPSED_TIME" in fields else None
+    if "bandwidth" in found and (udp or fields.get("PROTOCOL") == "UDP"):
+        if "REMOTE_RECV_THROUGHPUT" not in fields:
+            raise InvalidResult("what was sent may not have arrived; select REMOTE_RECV_THROUGHPUT")
+        return span, _arrived(found, _throughput(fields["REMOTE_RECV_THROUGHPUT"], unit))
+    # For a stream, netperf's latency is only that of a call to send.
+    for name in ("mean", "p50", "p99", "max") if "rate" in found else ():
+        figure = fields.get(f"{name.upper()}_LATENCY", "-1")
+        # It prints -1 for what it did not measure.
+        if not figure.startswith("-1") and number(figure, "netperf's latency"):
+            found[f"latency_{name}"] = seconds(float(figure) / 1e6)
+    return span, found
+
+
+def _arrived(sent: Metrics, received: Metrics) -> Metrics:
+    loss = 100 * max(1 - received["bandwidth"]["value"] / sent["bandwidth"]["value"], 0)
+    return {**received, "loss": metric(loss, "%", "lower", zero=True)}
+
+
+def _classic(text: str, test: str) -> tuple[float | None, Metrics]:
+    if re.search(r"Utilization|CPU|Alignment|Confidence", text):
+        raise InvalidResult("netperf's tables with -c, -C, -I or -v are not read; use -- -o or -k")
+    rows = re.findall(rf"^ *(\d+(?: +{NUMBER})+) *$", text, re.M | re.ASCII)
+    cells, unit = [row.split() for row in rows], re.search(rf"^bytes .* ({_UNIT}) *$", text, re.M)
+    shape = [len(row) for row in cells]
+    if (
+        "REQUEST/RESPONSE" in test
+        and shape in ([6], [6, 2])
+        and re.search(r"per sec *$", text, re.M)
+    ):
+        return float(cells[0][4]), _throughput(cells[0][5], "Trans/s")
+    if unit and "UDP" in test:
+        if shape == [6, 4]:
+            sent, received = (_throughput(row[-1], unit[1]) for row in cells)
+            stated = received["bandwidth"]["value"]
+            bits = 8 * float(cells[0][1]) * float(cells[1][2])
+            agree("netperf's bandwidth", stated * float(cells[1][1]), bits, 0.01 * stated)
+            return float(cells[0][2]), _arrived(sent, received)
+    elif unit and shape == [5]:
+        return float(cells[0][3]), _throughput(cells[0][4], unit[1])
+    raise InvalidResult(_CUT_OFF)
+
+
+def totals(text: str) -> tuple[float | None, Metrics]:
+    """The test's seconds, if they are told, and its metrics."""
+    error, tests = _ERROR.search(text), _BANNER.findall(text)
+    if error:
+        raise InvalidResult(f"netperf failed: {error[0].strip():.200}")
+    if len(tests) > 1:
+        raise InvalidResult("there are several netperf reports; keep one per file")
+    fields = _fields(text)
+    if "THROUGHPUT" in fields and (tests or "PROTOCOL" in fields):
+        return _omni(fields, udp=any("UDP" in test for test in tests))
+    if not tests:
+        raise InvalidResult("netperf's output does not name its test; run it without -P 0")
+    return _classic(text, tests[0])
+
+
+def parse(text: str) -> Metrics:
+    return totals(text)[1]

@@ -1,0 +1,119 @@
+"""Building an image from a recipe: one tar file, named by the digest of its bytes."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Any, Callable, Mapping, Sequence
+
+from .. import files, layout, process
+from ..errors import Refusal
+from . import apt, debian
+
+OPTIONS = (
+    "--variant=essential",
+    f'--customize-hook=mkdir -p "$1{layout.DATA_MOUNT}" "$1/dev/shm"',
+    f'--customize-hook=cp "$1/usr/bin/bash-static" "$1{layout.SHELL}"',
+    # Nothing of the host that builds it: its name, its resolver, a password in its mirror's URL.
+    '--customize-hook=cd "$1/etc" && : >hostname && : >resolv.conf && : >apt/sources.list',
+    '--customize-hook=rm -rf "$1/var/lib/apt/lists" "$1/var/cache/apt"',
+)
+# For any CPU of the architecture. Without builtins, a loop that copies stays a loop.
+COMPILER = ("gcc", "-O3", "-fno-builtin", "-fopenmp", "-static", "-s")
+_TOOLCHAIN = ("base-files", "gcc", "libc6-dev", "libgmp-dev")
+# With fixed file times, the same packages give the same digest.
+_EPOCH = {"SOURCE_DATE_EPOCH": "1735689600"}
+
+_Bootstrap = Callable[[Path, Sequence[str], Sequence[str]], None]
+
+
+def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, Any]:
+    """Leave the archive in the host's image folder, and return its manifest."""
+    os.umask(0o022)
+    layout.IMAGES.mkdir(parents=True, exist_ok=True)
+    needed = {"mmdebstrap", *["ca-certificates"] * bool(recipe["wheels"])} - {*apt.installed()}
+    if needed:
+        apt.Apt().add("install", *sorted(needed))
+    with tempfile.TemporaryDirectory(dir=layout.IMAGES) as name:
+        scratch, tar = Path(name), Path(name, "image.tar")
+        scratch.chmod(0o755)
+        keys = debian.keyring(mirror, scratch)
+        # A snapshot's signed index has long passed its date.
+        dated = ['--aptopt=Acquire::Check-Valid-Until "false"'] * snapshot
+
+        def bootstrap(target: Path, packages: Sequence[str], options: Sequence[str]) -> None:
+            argv = debian.mmdebstrap(target, mirror, keys, packages, [*options, *dated])
+            # /tmp may be small, or mounted without devices.
+            result = process.run(argv, 7200, {**apt.environment(), **_EPOCH, "TMPDIR": name})
+            if result.status != 0:
+                raise Refusal(
+                    f"mmdebstrap could not build the workload image ({result.complaint()}); check "
+                    "that the host reaches testbed_debian_mirror and has "
+                    f"{6 if recipe['wheels'] else 1} GB free in {layout.IMAGES}"
+                )
+
+        overlay = _programs(recipe["programs"], scratch, bootstrap)
+        own = f'--customize-hook=cp -r {shlex.quote(str(overlay))}/. "$1"'
+        bootstrap(tar, [*recipe["packages"]], [own, *_pip(recipe["wheels"]), *OPTIONS])
+        digest, packages = files.file_digest(tar), _packages(tar)
+        process.output(["gzip", "-1", "--no-name", str(tar)], 1800)
+        archive = layout.image_archive(digest)
+        os.replace(f"{tar}.gz", archive)
+    return {
+        "digest": digest,
+        "archive_digest": files.file_digest(archive),
+        "debian": debian.SUITE,
+        "packages": packages,
+    }
+
+
+def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) -> Path:
+    """The files to add to the image. The compiler is Debian's too, and stays out of it."""
+    toolchain = scratch / "toolchain"
+    overlay, inside = toolchain / "overlay", f"/overlay{layout.PROGRAMS}"
+    compiled = [name for name in sources if name.endswith(".c")]
+    if compiled:
+        bootstrap(toolchain, _TOOLCHAIN, ["--variant=extract"])
+    folder = toolchain / inside.lstrip("/")
+    folder.mkdir(parents=True)
+    (overlay / "usr/local/bin").mkdir()
+    for name, text in sources.items():
+        (folder / name).write_text(text)
+    chroot = ["chroot", str(toolchain)]
+    for name in compiled:
+        program = f"/overlay/usr/local/bin/testbed-{name[:-2]}"
+        process.output(
+            [*chroot, *COMPILER, "-o", program, f"{inside}/{name}", "-lgmp", "-lm"], 1800
+        )
+    if compiled:
+        macros = process.output([*chroot, "gcc", "-E", "-dM", "/usr/include/syscall.h"], 600)
+        calls = sorted(re.findall(r"^#define __NR.*\n", macros, re.M))
+        (overlay / layout.SYSCALL_NAMES.lstrip("/")).write_text("".join(calls))
+    return overlay
+
+
+def _pip(wheels: Sequence[str]) -> list[str]:
+    """From the Python index, trusting whom the host trusts."""
+    install = ["pip", "install", "--break-system-packages", "--no-cache-dir", "--only-binary=:all:"]
+    steps = [
+        'cp /etc/ssl/certs/ca-certificates.crt "$1/tmp/trusted"',
+        f'chroot "$1" {shlex.join([*install, "--cert=/tmp/trusted", *wheels])}',
+        'rm "$1/tmp/trusted"',
+    ]
+    return [f"--customize-hook={step}" for step in steps if wheels]
+
+
+def _packages(tar: Path) -> dict[str, str]:
+    with tarfile.open(tar) as archive:
+        status = archive.extractfile("./var/lib/dpkg/status")
+        assert status
+        text, names = status.read().decode(), "\n".join(archive.getnames())
+    wheels = re.findall(
+        r"^\./usr/local/lib/[^/]+/dist-packages/([^/]+)-(.+)\.dist-info$", names, re.M
+    )
+    debs = re.findall(r"^Package: (.*)\n(?:.+\n)*?Version: (.*)$", text, re.M)
+    return {**dict(debs), **{f"python:{name}": version for name, version in wheels}}

@@ -1,0 +1,55 @@
+"""bonnie++, which writes, rewrites and reads a file of its own, and then seeks in it."""
+
+from __future__ import annotations
+
+from .. import layout, units
+from ..parsers import bonnie
+from ..parsers.metrics import Metrics
+from .base import Param
+from .file_io import FileWorkload
+from .trial import Params, Trial
+
+
+def _mebibytes(value: object) -> str:
+    if units.size_bytes(value) % (1 << 20):
+        raise ValueError(f"bonnie++ takes whole MiB, and not {value!r}")
+    return units.size(value)
+
+
+class Bonnie(FileWorkload):
+    name = "bonnie"
+    params = {
+        "size": Param(_mebibytes, "512m"),
+        "ram": Param(_mebibytes),
+        "files": Param(units.whole, 0),
+        "per_char": Param(units.switch, False),
+        "direct": Param(units.switch, False),
+        "fsync": Param(units.switch, False),
+    }
+    headline = "put_block"
+    programs = ("bonnie++",)
+
+    def complete(self, params: Params) -> Params:
+        if params["files"] % 1024:
+            raise ValueError("bonnie++ makes files in multiples of 1024")
+        if 2 * units.size_bytes(params.get("ram", 1)) > units.size_bytes(params["size"]):
+            raise ValueError("bonnie++ needs a size of twice its ram, or more")
+        return params
+
+    def file_size(self, params: Params) -> int:
+        return units.size_bytes(params["size"]) + 4096 * int(params["files"])
+
+    def timeout(self, params: Params) -> float:
+        return 2 * super().timeout(params)
+
+    def measure(self, trial: Trial) -> Metrics:
+        params, size = trial.params, units.size_bytes(trial.params["size"])
+        ram = units.size_bytes(params["ram"]) if "ram" in params else 0
+        argv = ["bonnie++", "-q", "-u", "0", "-m", "testbed", "-d", layout.DATA_MOUNT]
+        argv += ["-s", str(size >> 20), "-r", str(ram >> 20), "-n", str(params["files"] >> 10)]
+        switches = {"-f": not params["per_char"], "-D": params["direct"], "-b": params["fsync"]}
+        argv += [option for option, wanted in switches.items() if wanted]
+        metrics = bonnie.parse(self.run(trial, argv).text)
+        # Rewriting reads the file, and writes it once more.
+        self.weigh(trial, {"read": 2 * size, "write": 2 * size})
+        return metrics

@@ -1,0 +1,56 @@
+"""dd, once through one file."""
+
+from __future__ import annotations
+
+import re
+
+from .. import units
+from ..errors import InvalidResult
+from ..parsers.metrics import Metrics, rate, seconds
+from ..storage import FILE, SANDBOX_FILE
+from .base import Param, one_of
+from .file_io import FileWorkload, check_block, without_fsync_for_reads
+from .trial import Params, Trial
+
+
+class Dd(FileWorkload):
+    name = "dd"
+    params = {
+        "rw": Param(one_of("write", "read"), "write"),
+        "bs": Param(units.size, "128k"),
+        "count": Param(units.count, 2048),
+        "direct": Param(units.switch, False),
+        "fsync": Param(units.switch),
+    }
+    headline = "bandwidth"
+    programs = ("dd",)
+
+    def complete(self, params: Params) -> Params:
+        check_block(params, self.file_size(params))
+        return without_fsync_for_reads(params, params["rw"] == "write", True)
+
+    def file_size(self, params: Params) -> int:
+        return units.size_bytes(params["bs"]) * int(params["count"])
+
+    def files(self, params: Params) -> dict[str, int]:
+        return {FILE: self.file_size(params)} if params["rw"] == "read" else {}
+
+    def measure(self, trial: Trial) -> Metrics:
+        params = trial.params
+        argv = ["dd", f"bs={units.size_bytes(params['bs'])}", f"count={params['count']}"]
+        if params["rw"] == "read":
+            argv += [f"if={SANDBOX_FILE}", "of=/dev/null", *["iflag=direct"] * params["direct"]]
+        else:
+            argv += ["if=/dev/zero", f"of={SANDBOX_FILE}", *["oflag=direct"] * params["direct"]]
+            argv += ["conv=fsync"] * params["fsync"]
+        stderr = self.run(trial, argv, ["dd", "count=0", "status=none"]).stderr
+        self.weigh(trial, {params["rw"]: self.file_size(params)})
+        return self.read(stderr.decode(errors="replace"), params)
+
+    def read(self, text: str, params: Params) -> Metrics:
+        """dd's own rate has two digits."""
+        found = re.findall(r"^(\d+) bytes .*copied, (\d[\d.]*(?:e-\d+)?) s, ", text, re.M)
+        if [int(size) for size, _ in found] != [self.file_size(params)]:
+            raise InvalidResult(f"dd did not report the {self.file_size(params)} bytes asked of it")
+        time = seconds(float(found[0][1]))
+        return {"bandwidth": rate(self.file_size(params) / time["value"], "B/s"), "time": time}

@@ -1,0 +1,46 @@
+"""iperf 2 or 3: TCP, from the client to the sandbox."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from .. import units
+from ..network import PORT
+from ..parsers import iperf, iperf3
+from ..parsers.metrics import Metrics
+from .base import Param, one_of, whole_seconds
+from .served import CLIENT, Served, check_span
+from .trial import Params
+
+
+def _program(params: Params) -> str:
+    return "iperf3" if params["version"] == 3 else "iperf"
+
+
+class Iperf(Served):
+    name = "iperf"
+    params = {
+        "client": CLIENT,
+        "version": Param(lambda value: int(one_of("2", "3")(value)), 3),
+        "streams": Param(units.count, 1),
+        "time": Param(whole_seconds, 10),
+    }
+    headline = "bandwidth"
+    programs = ("iperf*",)
+
+    def seconds(self, params: Params) -> float:
+        return float(params["time"])
+
+    def server(self, params: Params, address: str) -> Sequence[str]:
+        return [_program(params), "--server", "--bind", address, "--port", str(PORT)]
+
+    def load(self, params: Params, address: str) -> Sequence[str]:
+        argv = [_program(params), "--client", address, "--port", str(PORT)]
+        argv += ["--time", str(params["time"]), "--parallel", str(params["streams"])]
+        # iperf 2 would round to three digits.
+        return argv + (["--json", "-i", "0"] if params["version"] == 3 else ["--format", "k"])
+
+    def read(self, text: str, params: Params) -> Metrics:
+        span, metrics = (iperf3.totals if params["version"] == 3 else iperf.totals)(text)
+        check_span(_program(params), span, params)
+        return metrics

@@ -1,0 +1,58 @@
+"""netperf: streams, and requests with responses, over TCP and UDP."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from .. import units
+from ..network import DATA_PORT, PORT
+from ..parsers import netperf
+from ..parsers.metrics import Metrics
+from .base import Param, one_of, whole_seconds
+from .served import CLIENT, Served, check_span
+from .trial import Params
+
+_TESTS = one_of("TCP_STREAM", "UDP_STREAM", "TCP_RR", "UDP_RR")
+_ALWAYS = "THROUGHPUT,THROUGHPUT_UNITS,ELAPSED_TIME,PROTOCOL"
+# 1472 bytes are the most that UDP carries in one Ethernet frame.
+_SIZES = {"TCP_STREAM": "16k", "UDP_STREAM": "1472", "TCP_RR": "1", "UDP_RR": "1"}
+
+
+class Netperf(Served):
+    name = "netperf"
+    params = {
+        "client": CLIENT,
+        "test": Param(lambda value: _TESTS(str(value).upper().replace("-", "_")), "TCP_STREAM"),
+        "size": Param(units.size),
+        "time": Param(whole_seconds, 10),
+    }
+    headline = "bandwidth"
+    programs = ("netperf", "netserver")
+
+    def complete(self, params: Params) -> Params:
+        size = params.get("size", _SIZES[params["test"]])
+        if "UDP" in params["test"] and units.size_bytes(size) > 65507:
+            raise ValueError("a UDP datagram holds 65507 bytes at most; lower size")
+        return {**params, "size": size}
+
+    def seconds(self, params: Params) -> float:
+        return float(params["time"])
+
+    def server(self, params: Params, address: str) -> Sequence[str]:
+        return ["netserver", "-D", "-4", "-N", "-L", address, "-p", str(PORT)]
+
+    def load(self, params: Params, address: str) -> Sequence[str]:
+        argv = ["netperf", "-4", "-H", address, "-p", str(PORT), "-t", params["test"]]
+        argv += ["-l", str(params["time"])]
+        size = units.size_bytes(params["size"])
+        # Without -R, UDP is not routed.
+        own = ["-P", f",{DATA_PORT}", "-R", "1"]
+        if params["test"].endswith("RR"):
+            latencies = "MEAN_LATENCY,P50_LATENCY,P99_LATENCY,MAX_LATENCY"
+            return [*argv, "-j", "--", *own, "-r", f"{size},{size}", "-k", f"{_ALWAYS},{latencies}"]
+        return [*argv, "--", *own, "-m", str(size), "-k", f"{_ALWAYS},REMOTE_RECV_THROUGHPUT"]
+
+    def read(self, text: str, params: Params) -> Metrics:
+        span, metrics = netperf.totals(text)
+        check_span("netperf", span, params)
+        return metrics

@@ -1,0 +1,70 @@
+"""nginx serving one static page from memory, under ab."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from .. import inside, units
+from ..errors import InvalidResult
+from ..network import PORT
+from ..parsers import ab
+from ..parsers.metrics import Metrics
+from .base import Param
+from .served import CLIENT, Served
+from .trial import Params
+
+_FOLDER = "/dev/shm"
+_CONFIGURATION = """daemon off; user root; pid {0}/pid; error_log stderr; worker_processes {1};
+events {{ worker_connections 16384; }}
+http {{
+    access_log off; sendfile on;
+    client_body_temp_path {0}; proxy_temp_path {0}; fastcgi_temp_path {0};
+    uwsgi_temp_path {0}; scgi_temp_path {0};
+    server {{ listen {2}:{3} backlog=4096; location = /page {{ root {0}; }} }}
+}}
+"""
+
+
+class Nginx(Served):
+    name = "nginx"
+    params = {
+        "client": CLIENT,
+        "requests": Param(units.count, 10000),
+        "concurrency": Param(units.count, 100),
+        "page_size": Param(units.size, "612"),
+        "keepalive": Param(units.switch, False),
+        "workers": Param(units.count, 1),
+    }
+    headline = "rate"
+    programs = ("nginx", "ab")
+
+    def complete(self, params: Params) -> Params:
+        if params["concurrency"] > min(params["requests"], 10000):
+            raise ValueError("concurrency is more than requests, or than 10000; lower it")
+        if units.size_bytes(params["page_size"]) > 32 << 20:
+            raise ValueError("page_size is more than 32m; lower it")
+        return params
+
+    def prepare(self, params: Params, address: str) -> list[list[str]]:
+        configuration = _CONFIGURATION.format(_FOLDER, params["workers"], address, PORT)
+        size = units.size_bytes(params["page_size"])
+        return [
+            inside.write(f"{_FOLDER}/nginx.conf", configuration),
+            inside.fill(f"{_FOLDER}/page", size),
+        ]
+
+    def server(self, params: Params, address: str) -> Sequence[str]:
+        return ["nginx", "-e", "stderr", "-c", f"{_FOLDER}/nginx.conf"]
+
+    def load(self, params: Params, address: str) -> Sequence[str]:
+        argv = ["ab", "-q", "-n", str(params["requests"]), "-c", str(params["concurrency"])]
+        return [*argv, *["-k"] * params["keepalive"], f"http://{address}:{PORT}/page"]
+
+    def read(self, text: str, params: Params) -> Metrics:
+        report = ab.report(text)
+        asked = (params["requests"], units.size_bytes(params["page_size"]))
+        if report[:2] != asked:
+            raise InvalidResult(
+                "ab got {} pages of {} B, and not {} of {} B".format(*report[:2], *asked)
+            )
+        return report.metrics

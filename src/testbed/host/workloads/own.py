@@ -1,0 +1,65 @@
+"""A workload that a suite describes: a command, and a pattern for each metric."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from typing import Any, Mapping
+
+from .. import inside, layout
+from ..errors import InvalidResult
+from ..parsers.metrics import Metrics, metric, number
+from ..window import Window
+from .base import Workload
+from .command import elapsed
+from .trial import Params, Trial
+
+PLACEHOLDER = re.compile(r"\{([a-z]\w*)\}", re.ASCII)
+
+
+class Own(Workload):
+    def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
+        self.name = name
+        self._definition = definition
+        self._words = shlex.split(definition["command"])
+        self.headline = next(iter(definition["metrics"]), "time")
+        # As the kernel shortens it.
+        self.programs = (self._words[0].rpartition("/")[2][:15],)
+
+    def image(self, params: Params) -> str:
+        return str(self._definition["image"] or layout.STANDARD_IMAGE)
+
+    def timeout(self, params: Params) -> float:
+        return 600
+
+    def argv(self, params: Params) -> list[str]:
+        """A value stays within its word, whatever it holds."""
+
+        def value(match: re.Match[str]) -> str:
+            found = params.get(match[1], match[0])
+            return str(found).lower() if isinstance(found, bool) else str(found)
+
+        return [PLACEHOLDER.sub(value, word) for word in self._words]
+
+    def measure(self, trial: Trial) -> Metrics:
+        stack, target = trial.spec.stack, trial.target
+        trial.window = Window(target.device(stack) if target else None)
+        sandbox = trial.lasting()
+        result = sandbox.run(inside.tool(self.argv(trial.params), bool(target)), trial.window)
+        if target:
+            target.check_inside(stack, sandbox.seen)
+            trial.evidence["device_bytes"] = trial.window.moved()
+            trial.flags += ["cache-unknown"] * target.on_device
+        said = result.stderr.partition(inside.BEGIN)[2].rpartition(inside.END)[0]
+        metrics = self.read(f"{result.text}\n{said.decode(errors='replace')}")
+        return {**metrics, "time": metrics.get("time") or elapsed(trial.window, result)}
+
+    def read(self, text: str) -> Metrics:
+        metrics = {}
+        for name, wanted in self._definition["metrics"].items():
+            found = re.findall(wanted["pattern"], text, re.M)
+            if len(found) != 1:
+                raise InvalidResult(f"the pattern of {name} matches {len(found)} times, not once")
+            value = number(found[0].strip(), name) * wanted["scale"]
+            metrics[name] = metric(value, wanted["unit"], wanted["better"], zero=True)
+        return metrics

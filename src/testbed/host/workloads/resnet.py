@@ -1,0 +1,46 @@
+"""TensorFlow training ResNet-50 on synthetic data."""
+
+from __future__ import annotations
+
+import math
+
+from .. import layout, units
+from ..errors import InvalidResult
+from ..parsers import documents
+from ..parsers.metrics import Metrics, rate, seconds
+from .base import Offer, Param, Workload
+from .trial import Params, Trial
+
+
+class Resnet(Workload):
+    name = "resnet"
+    params = {
+        "batch_size": Param(units.count, 8),
+        "batches": Param(units.count, 5),
+        "image_size": Param(lambda value: units.whole(value, least=32), 224),
+    }
+    headline = "rate"
+    programs = ("python3", "tf_*")
+
+    def obstacle(self, params: Params, offer: Offer) -> str | None:
+        if self.name in offer.images:
+            return None
+        return "its image is optional, for its size; set testbed_optional_images: [resnet]"
+
+    def image(self, params: Params) -> str:
+        return self.name
+
+    def timeout(self, params: Params) -> float:
+        return 600 + 5 * float(params["batch_size"] * params["batches"])
+
+    def measure(self, trial: Trial) -> Metrics:
+        script = f"{layout.PROGRAMS}/resnet.py"
+        argv = ["python3", script, *(str(trial.params[key]) for key in self.params)]
+        return self.read(trial.run(["env", "KERAS_HOME=/tmp", *argv]).text, trial.params)
+
+    def read(self, text: str, params: Params) -> Metrics:
+        with documents.reading(text, "the training", "see its raw output") as report:
+            if sum(map(math.isfinite, report["losses"])) != params["batches"]:
+                raise InvalidResult("not every batch was trained to a finite loss")
+            images = params["batch_size"] * params["batches"]
+            return {"rate": rate(images / report["seconds"]), "time": seconds(report["seconds"])}

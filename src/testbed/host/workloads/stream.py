@@ -1,0 +1,55 @@
+"""The testbed's own variant of STREAM."""
+
+from __future__ import annotations
+
+from .. import units
+from ..errors import InvalidResult
+from ..parsers import documents
+from ..parsers.metrics import Metrics, rate
+from .base import AUTO, Offer, Param, Workload, or_auto
+from .trial import Params, Trial
+
+# The bytes that each loop counts per element.
+_LOOPS = {"copy": 16, "scale": 16, "add": 24, "triad": 24}
+# STREAM's rules: its usual size, the least multiple of the cache, the least ticks of the clock.
+_USUAL, _CACHES, _TICKS = 80 << 20, 4, 20
+
+
+class Stream(Workload):
+    name = "stream"
+    params = {
+        "size": Param(or_auto(units.size), AUTO),
+        "passes": Param(lambda value: units.whole(value, least=2), 10),
+        "threads": Param(or_auto(units.count), AUTO),
+    }
+    headline = "triad"
+    programs = ("testbed-stream",)
+
+    def fit(self, params: Params, offer: Offer) -> Params:
+        size = units.size(max(_CACHES * (offer.cache or 0), _USUAL))
+        fitted = {"size": size, "threads": offer.cpus}
+        return {key: fitted[key] if value == AUTO else value for key, value in params.items()}
+
+    def obstacle(self, params: Params, offer: Offer) -> str | None:
+        needed = 3 * units.size_bytes(params["size"])
+        if needed > 0.8 * offer.memory:
+            return (
+                f"three arrays take {units.mebibytes(needed)} of the sandbox's "
+                f"{units.mebibytes(offer.memory)}; raise resources.memory, or lower size"
+            )
+        return None
+
+    def measure(self, trial: Trial) -> Metrics:
+        params, size = trial.params, units.size_bytes(trial.params["size"])
+        if not trial.site.cache or size < _CACHES * trial.site.cache:
+            trial.flags.append("cpu-cached")
+        argv = ["testbed-stream", *map(str, (size, params["passes"], params["threads"]))]
+        return self.read(trial.run(argv).text)
+
+    def read(self, text: str) -> Metrics:
+        with documents.reading(text, "the STREAM variant", "see its raw output") as report:
+            if report["wrong"]:
+                raise InvalidResult(f"{report['wrong']} elements of the arrays are wrong")
+            if min(report[loop] for loop in _LOOPS) < _TICKS * max(report["tick"], 1e-6):
+                raise InvalidResult("a loop was too short for the clock; raise size")
+            return {k: rate(n * report["elements"] / report[k], "B/s") for k, n in _LOOPS.items()}

@@ -1,0 +1,167 @@
+"""sysbench's tests of the CPU, of memory and of files, for a fixed time or for fixed work."""
+
+from __future__ import annotations
+
+from .. import layout, units
+from ..errors import InvalidResult
+from ..parsers import sysbench
+from ..parsers.metrics import Metrics
+from .base import Param, Workload, one_of, whole_seconds
+from .file_io import GIB, FileWorkload, check_block, without_fsync_for_reads
+from .trial import Params, Trial
+
+
+class _Sysbench(Workload):
+    programs = ("sysbench",)
+    # The param that asks for fixed work.
+    work: str
+
+    def complete(self, params: Params) -> Params:
+        if self.work in params and "time" in params:
+            raise ValueError(f"give time (a fixed time) or {self.work} (fixed work), not both")
+        return params if self.work in params else {**params, "time": params.get("time", 10)}
+
+    def seconds(self, params: Params) -> float:
+        return float(params.get("time", 0))
+
+    def command(self, params: Params, events: int, *options: str) -> list[str]:
+        """Both limits are always given: left to itself, sysbench ends fixed work after 10 s."""
+        limits = [f"--time={params.get('time', 0)}", f"--events={events}"]
+        test = self.name.partition("-")[2]
+        return ["sysbench", test, f"--threads={params['threads']}", *options, *limits, "run"]
+
+    def done(self, report: sysbench.Report, params: Params) -> bool:
+        """Whether all of the fixed work was done."""
+        raise NotImplementedError
+
+    def read(self, text: str, params: Params) -> Metrics:
+        report = sysbench.report(text)
+        if self.work in params:
+            if not self.done(report, params):
+                raise InvalidResult(f"sysbench ended short of {self.work} {params[self.work]}")
+            return report.metrics
+        if report.elapsed < 0.95 * params["time"]:
+            raise InvalidResult(f"sysbench ran for {report.elapsed} of {params['time']} s")
+        # A fixed time is the same on every stack, and would only read as "equivalent".
+        return {name: metric for name, metric in report.metrics.items() if name != "time"}
+
+
+class SysbenchCpu(_Sysbench):
+    name = "sysbench-cpu"
+    params = {
+        "threads": Param(units.count, 1),
+        "max_prime": Param(lambda value: units.whole(value, least=3), 10000),
+        "time": Param(whole_seconds),
+        "events": Param(units.count),
+    }
+    headline = "rate"
+    work = "events"
+
+    def done(self, report: sysbench.Report, params: Params) -> bool:
+        return bool(report.events >= params["events"])
+
+    def measure(self, trial: Trial) -> Metrics:
+        params = trial.params
+        argv = self.command(
+            params, params.get("events", 0), f"--cpu-max-prime={params['max_prime']}"
+        )
+        return self.read(trial.run(argv).text, params)
+
+
+class SysbenchMemory(_Sysbench):
+    name = "sysbench-memory"
+    params = {
+        "access": Param(one_of("sequential", "random"), "sequential"),
+        "operation": Param(one_of("write", "read"), "write"),
+        "bs": Param(units.size, "1m"),
+        "threads": Param(units.count, 1),
+        "time": Param(whole_seconds),
+        "total": Param(units.size),
+    }
+    headline = "bandwidth"
+    work = "total"
+
+    def complete(self, params: Params) -> Params:
+        block = units.size_bytes(params["bs"])
+        if block < 8 or block & (block - 1):
+            raise ValueError(f"sysbench needs a bs that is a power of 2, and not {params['bs']}")
+        if "total" in params and units.size_bytes(params["total"]) < block * params["threads"]:
+            raise ValueError("sysbench would do nothing; raise total to bs times threads, or more")
+        return super().complete(params)
+
+    def done(self, report: sysbench.Report, params: Params) -> bool:
+        return "time" in report.metrics
+
+    def measure(self, trial: Trial) -> Metrics:
+        params = trial.params
+        options = [
+            f"--memory-access-mode={'rnd' if params['access'] == 'random' else 'seq'}",
+            f"--memory-oper={params['operation']}",
+            f"--memory-block-size={units.size_bytes(params['bs'])}",
+            f"--memory-total-size={units.size_bytes(params['total']) if 'total' in params else 0}",
+        ]
+        text = trial.run(self.command(params, 0, *options)).text
+        trial.work["gib"] = sysbench.report(text).events * units.size_bytes(params["bs"]) / GIB
+        return self.read(text, params)
+
+
+class SysbenchFileio(_Sysbench, FileWorkload):
+    name = "sysbench-fileio"
+    params = {
+        "mode": Param(one_of("seqrd", "rndrd", "seqwr", "seqrewr", "rndwr", "rndrw"), "seqrd"),
+        "bs": Param(units.size, "16k"),
+        "size": Param(units.size, "256m"),
+        "files": Param(units.count, 16),
+        "direct": Param(units.switch, False),
+        "fsync": Param(units.whole),
+        "threads": Param(units.count, 1),
+        "time": Param(whole_seconds),
+        "requests": Param(units.count),
+    }
+    headline = "bandwidth"
+    work = "requests"
+
+    def complete(self, params: Params) -> Params:
+        check_block(params, self.file_size(params) // params["files"])
+        if self.file_size(params) % (params["files"] * units.size_bytes(params["bs"])):
+            raise ValueError("size has to be a multiple of files times bs")
+        if params["files"] > 256:
+            raise ValueError("files is more than 256; lower it")
+        if params["mode"] == "rndrw" and "requests" in params:
+            raise ValueError("rndrw has no fixed number of writes to sync; give it a time")
+        return super().complete(without_fsync_for_reads(params, "w" in params["mode"], 100))
+
+    def file_size(self, params: Params) -> int:
+        return units.size_bytes(params["size"])
+
+    def files(self, params: Params) -> dict[str, int]:
+        """For seqwr, sysbench makes them as it goes."""
+        count, size = params["files"] * (params["mode"] != "seqwr"), self.file_size(params)
+        return {f"test_file.{number}": size // count for number in range(count)}
+
+    def done(self, report: sysbench.Report, params: Params) -> bool:
+        moved = report.metrics["bandwidth"]["value"] * report.elapsed
+        return bool(moved >= 0.98 * params["requests"] * units.size_bytes(params["bs"]))
+
+    def measure(self, trial: Trial) -> Metrics:
+        params = trial.params
+        requests, fsync = params.get("requests", 0), params.get("fsync", 0)
+        options = [
+            f"--file-test-mode={params['mode']}",
+            f"--file-num={params['files']}",
+            f"--file-total-size={self.file_size(params)}",
+            f"--file-block-size={units.size_bytes(params['bs'])}",
+            f"--file-fsync-freq={fsync}",
+            f"--file-fsync-end={'on' if fsync else 'off'}",
+            *["--file-extra-flags=direct"] * params["direct"],
+        ]
+        # sysbench counts the fsync of each file as an event too.
+        events = (
+            requests + (requests - 1) // fsync * params["files"] if fsync and requests else requests
+        )
+        argv = ["env", "-C", layout.DATA_MOUNT, *self.command(params, events, *options)]
+        text = self.run(trial, argv, ["sysbench", "--version"]).text
+        report, block = sysbench.report(text), units.size_bytes(params["bs"])
+        rates = {d: report.metrics.get(f"{d}s", {"value": 0})["value"] for d in ("read", "write")}
+        self.weigh(trial, {d: rate * report.elapsed * block for d, rate in rates.items()})
+        return self.read(text, params)

@@ -1,0 +1,60 @@
+"""One sample in the making: what a workload is given, and what it adds."""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any, Dict, Mapping, Sequence
+
+from .. import inside
+from ..engines import ENGINES
+from ..engines.base import Sandbox, Spec
+from ..peers import Peer
+from ..process import Finished
+from ..storage import Target
+from ..transcript import Transcript
+from ..window import Window
+
+Params = Dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Site:
+    """What a host has for every sample."""
+
+    # The stack `native`, in which a client on the host runs.
+    native: Mapping[str, Any]
+    cache: int | None
+    peers: Mapping[str, Peer]
+
+
+@dataclass
+class Trial:
+    label: str
+    spec: Spec
+    params: Params
+    transcript: Transcript
+    site: Site
+    target: Target | None = None
+    flags: list[str] = field(default_factory=list)
+    evidence: dict[str, Any] = field(default_factory=dict)
+    # The first is the one that the sample is about.
+    sandboxes: list[Sandbox] = field(default_factory=list)
+    # Closed when the sample ends.
+    held: ExitStack = field(default_factory=ExitStack)
+    window: Window = field(default_factory=Window)
+    # What was done in the window, as `gib` or `request`, for the CPU time of each.
+    work: dict[str, float] = field(default_factory=dict)
+
+    def sandbox(self, spec: Spec | None = None) -> Sandbox:
+        spec = spec or self.spec
+        self.sandboxes.append(ENGINES[spec.stack["engine"]](spec, self.transcript))
+        return self.sandboxes[-1]
+
+    def lasting(self, spec: Spec | None = None) -> Sandbox:
+        """A sandbox that is removed only when the sample ends."""
+        return self.held.enter_context(self.sandbox(spec))
+
+    def run(self, argv: Sequence[str]) -> Finished:
+        """Time a tool that needs nothing but a sandbox."""
+        return self.lasting().run(inside.tool(argv, prepare=[inside.SETTLE]), self.window)

@@ -1,0 +1,112 @@
+"""A suite's cases on one host: fitted to it, and with the reason for each stack that cannot."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from testbed.host import units, workloads
+from testbed.host.engines import ENGINES
+from testbed.host.engines.base import NO_NETWORK
+from testbed.host.names import case_label
+from testbed.host.vm import guest
+from testbed.host.workloads.base import Offer
+
+from . import stacks, storage
+
+_CONTROLLERS = {"cpus": "cpu", "cpuset": "cpuset", "memory": "memory"}
+
+
+def _offer(
+    case: Mapping[str, Any], settings: Mapping[str, Any], survey: Mapping[str, Any]
+) -> Offer:
+    resources, hardware = case["resources"], survey["hardware"]
+    cpus = units.cpu_numbers(resources["cpuset"]) if "cpuset" in resources else hardware["cpus"]
+    arch = survey["system"]["package_arch"]
+    supplied = [name for name, image in settings["images"].items() if image["arch"] == arch]
+    return Offer(
+        cpus=math.ceil(resources.get("cpus", len(cpus))),
+        memory=units.size_bytes(resources.get("memory", hardware["memory"])),
+        host_memory=hardware["memory"],
+        cache=hardware["cache"],
+        images=(*settings["optional_images"], *supplied),
+    )
+
+
+def fitted(settings: Mapping[str, Any], survey: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """With `own` and `auto` spelt out. A case that spells them out itself wins."""
+    cases = settings["suite"]["cases"]
+    named = {case_label(case) for case in cases}
+    found: dict[str, dict[str, Any]] = {}
+    for case in cases:
+        workload = workloads.of(case)
+        params = workload.fit(case["params"], _offer(case, settings, survey))
+        own = case["storage"] == storage.OWN
+        for name in storage.own(settings["storage"]) if own else [case["storage"]]:
+            spelt = {**case, "params": params, "storage": name, "image": workload.image(params)}
+            if case_label(spelt) == case_label(case) or case_label(spelt) not in named:
+                found.setdefault(case_label(spelt), spelt)
+    return list(found.values())
+
+
+def obstacle(
+    case: Mapping[str, Any],
+    stack: Mapping[str, Any],
+    place: Mapping[str, Any] | None,
+    settings: Mapping[str, Any],
+    survey: Mapping[str, Any],
+) -> str | None:
+    workload, offer = workloads.of(case), _offer(case, settings, survey)
+    if stack["guest"]:
+        offer = replace(offer, memory=guest.size(stack, case["resources"]).mebibytes << 20)
+    return (
+        _resource_obstacle(case["resources"], survey)
+        or (storage.obstacle(case, place, survey) if place else None)
+        or stacks.cannot_give(stack, case, place)
+        or workload.obstacle(case["params"], offer)
+        or _image_obstacle(settings["images"].get(case["image"]), stack, survey)
+        or (_network_obstacle(stack) if workload.client(case["params"]) else None)
+    )
+
+
+def _image_obstacle(
+    image: Mapping[str, Any] | None, stack: Mapping[str, Any], survey: Mapping[str, Any]
+) -> str | None:
+    if image and image["arch"] != survey["system"]["package_arch"]:
+        return f"{image['file']} is for {image['arch']}; add an entry with an image for this host"
+    if image and image.get("lacks") and stack["interface"] == "firecracker":
+        return f"Firecracker's guest needs {', '.join(image['lacks'])}; add that to {image['file']}"
+    return None
+
+
+def _network_obstacle(stack: Mapping[str, Any]) -> str | None:
+    if stack["flags"].get("network") == "none":
+        return (
+            "this build of gVisor has its network stack turned off; set testbed_pins to gvisor-go "
+            "or upstream, or measure gvisor-hostnet"
+        )
+    return None if ENGINES[stack["engine"]].networked else NO_NETWORK
+
+
+def _resource_obstacle(resources: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
+    """An engine drops a limit that it cannot set, with no more than a warning."""
+    for resource in resources:
+        controller = _CONTROLLERS[resource]
+        if controller not in survey["kernel"]["controllers"]:
+            return (
+                f"resources.{resource} needs the {controller} cgroup, which is off; boot the host "
+                f"with cgroup_enable={controller} on its kernel command line"
+            )
+    cpus, memory = survey["hardware"]["cpus"], survey["hardware"]["memory"]
+    asked = units.cpu_numbers(resources["cpuset"]) if "cpuset" in resources else cpus
+    if not set(asked) <= set(cpus):
+        has = units.cpuset(",".join(map(str, cpus)))
+        return f"resources.cpuset is {resources['cpuset']}, but the host has CPUs {has}; use those"
+    if resources.get("cpus", 0) > len(asked):
+        return f"resources.cpus is {resources['cpus']}, but there are {len(asked)}; lower it"
+    if "memory" in resources and units.size_bytes(resources["memory"]) > memory:
+        has = units.mebibytes(memory)
+        return f"resources.memory is {resources['memory']}, but the host has {has}; lower it"
+    return None

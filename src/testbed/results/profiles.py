@@ -1,0 +1,77 @@
+"""A profile's folded stacks, as the share of each category and the symbols that took the most."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from testbed.host.errors import Refusal
+
+from . import schema
+
+APPLICATION, OTHER = "application", "other"
+_TOP = 20
+# With the clock event an idle CPU is sampled too, and only its interrupts are work.
+_INTERRUPT = re.compile(r"softirq|handle_irq_event")
+# Under gVisor the application runs in nameless processes, from the sandbox's memory or its files.
+_STUB = ("exe", "runsc*")
+
+
+def _any_of(names: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, names)) or "(?!)")
+
+
+@cache
+def _rules() -> list[dict[str, Any]]:
+    table = YAML(typ="safe").load(Path(__file__).with_name("profile_rules.yml"))
+    kinds = ("anywhere", "leaf", "unless")
+    return [{**rule, **{kind: _any_of(rule.get(kind, ())) for kind in kinds}} for rule in table]
+
+
+def categories() -> list[str]:
+    return [*(rule["category"] for rule in _rules()), APPLICATION, OTHER]
+
+
+def category(stack: str, programs: Sequence[str]) -> str | None:
+    """None for an idle CPU."""
+    process, *frames = stack.split(";")
+    kernel = [frame[:-4].partition(".")[0] for frame in frames if frame.endswith("_[k]")]
+    if process.startswith("swapper") and not any(map(_INTERRUPT.search, kernel)):
+        return None
+    if not frames:
+        return OTHER
+    if not frames[-1].endswith("_[k]"):
+        file = frames[-1].partition("`")[0]
+        in_stub = _any_of(_STUB).match(process) and not file.startswith(("runsc", "exe", "["))
+        return APPLICATION if in_stub or _any_of(programs).match(process) else OTHER
+    for rule in _rules():
+        fits = any(map(rule["anywhere"].match, kernel)) or rule["leaf"].match(kernel[-1])
+        if fits and not any(map(rule["unless"].match, kernel)):
+            return str(rule["category"])
+    return OTHER
+
+
+def shares(folded: Path, programs: Sequence[str]) -> Mapping[str, Any]:
+    """In percent of all that was not idle."""
+    kinds: Counter[str] = Counter(dict.fromkeys(categories(), 0))
+    symbols: Counter[str] = Counter()
+    for number, line in enumerate(schema.contents(folded).decode(errors="replace").splitlines(), 1):
+        stack, _, weight = line.rpartition(" ")
+        if not weight.isdecimal():
+            raise Refusal(f"{folded}:{number}: this is no folded stack; fetch the run again")
+        kind = category(stack, programs)
+        if kind:
+            kinds[kind] += int(weight)
+            symbols[stack.rpartition(";")[2]] += int(weight)
+    total = kinds.total()
+    return {
+        "categories": {k: round(100 * n / total, 2) for k, n in kinds.items() if total},
+        "symbols": {k: round(100 * n / total, 2) for k, n in symbols.most_common(_TOP) if n},
+    }
