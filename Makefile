@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MIRROR
 BIN := .venv/bin
 
-.PHONY: demo test test-vm test-microvm vm-tools lint unit scenario setup host-tools go clean
+.PHONY: demo test test-vm test-microvm vm-tools lint unit scenario workloads setup host-tools go browser clean
 .NOTPARALLEL:
 
 demo: setup host-tools $(if $(filter smoke standard full,$(SUITE)),go)
@@ -13,7 +13,9 @@ demo: setup host-tools $(if $(filter smoke standard full,$(SUITE)),go)
 	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
 
-test: lint unit scenario
+test: setup host-tools go browser
+	@rm -rf .hosts/cache
+	@$(MAKE) --no-print-directory --jobs=2 --file=molecule/Makefile test
 
 lint: setup
 	$(BIN)/ansible-lint </dev/null
@@ -21,21 +23,24 @@ lint: setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-unit: setup
+unit: setup browser
 	$(BIN)/pytest tests
 
-scenario: setup host-tools go
-	$(BIN)/molecule test </dev/null
+workloads: setup host-tools go
+	$(BIN)/molecule test $(MOLECULE) --scenario-name workloads </dev/null
+
+scenario: setup host-tools
+	$(BIN)/molecule test $(MOLECULE) </dev/null
 
 test-vm: setup vm-tools
 	@tools/packages.sh qemu-system-arm qemu-user-static fdtput=device-tree-compiler
-	@$(MAKE) --no-print-directory --jobs=2 --keep-going --file=molecule/Makefile
+	@$(MAKE) --no-print-directory --jobs=2 --keep-going --file=molecule/Makefile test-vm
 
 test-microvm: setup
 	@$(BIN)/python -m tools.guest_files check
 	@$(MAKE) --no-print-directory vm-tools
 	@tools/packages.sh zstd=zstd cpio=cpio kmod
-	$(BIN)/molecule test --scenario-name microvm </dev/null
+	$(BIN)/molecule test $(MOLECULE) --scenario-name microvm </dev/null
 
 vm-tools:
 	@tools/packages.sh mmdebstrap=mmdebstrap ssh=openssh-client debian-archive-keyring \
@@ -54,6 +59,9 @@ host-tools:
 # For the pin set gvisor-go.
 go:
 	@tools/packages.sh go=golang-go
+
+browser:
+	@tools/packages.sh chromium=chromium
 
 clean: setup
 	@$(BIN)/python -m tools.disposable clean

@@ -1,9 +1,18 @@
-# The two emulated machines, side by side. Called by `make test-vm`, from the project's root.
+# Two lanes side by side, for `make test` and `make test-vm`. Called from the project's root.
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
-.PHONY: all vm-x86_64 vm-aarch64
+.PHONY: test default others test-vm vm-x86_64 vm-aarch64
+LABELLED = </dev/null 2>&1 | sed --unbuffered 's/^/[$@] /'
 
-all: vm-x86_64 vm-aarch64
+test: default others
+
+default:
+	@time MAKEFLAGS= make --no-print-directory scenario $(LABELLED)
+
+others:
+	@time MAKEFLAGS= make --no-print-directory lint unit workloads $(LABELLED)
+
+test-vm: vm-x86_64 vm-aarch64
 
 vm-x86_64 vm-aarch64:
-	@time molecule test --scenario-name $@ </dev/null 2>&1 | sed --unbuffered 's/^/[$@] /'
+	@time molecule test $(MOLECULE) --scenario-name $@ $(LABELLED)

@@ -28,7 +28,8 @@ workloads:
     params: {mode: rndwr, size: 8m, files: 4, requests: 500}
   - name: bonnie
     storage: own
-    params: {size: 64m}
+    # With less, a fast disk is too quick for bonnie++ to time.
+    params: {size: 1g}
   - name: dd
     storage: own
     params: {count: 128}

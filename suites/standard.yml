@@ -26,23 +26,23 @@ repetitions: 3
 warmup: 0
 workloads:
   - name: lifecycle
-    repetitions: 5
     warmup: 1
   - name: sysbench-cpu
-    params: {time: 2}
-  # Many short processes and system calls.
-  - name: command
-    params: {argv: "find /usr/lib -maxdepth 2 -type d -exec true {} ';'"}
+    params: {time: 1}
+  - name: sysbench-memory
+    params: {time: 1}
+  - name: syscall
+    params: {time: 0.3}
+  - name: footprint
+    params: {count: 1, settle: 0.5}
+  - name: iperf
+    params: {time: 1}
+  - name: redis
+    params: {requests: 20000}
   # Direct, because a fast disk would have the whole file cached within the first second.
   - name: fio
     storage: own
     params: {rw: read, bs: 1m, size: 1g, runtime: 2, direct: true}
   - name: fio
     storage: own
-    params: {rw: randread, bs: 4k, size: 1g, runtime: 2}
-  - name: fio
-    storage: own
     params: {rw: randwrite, bs: 4k, size: 256m, runtime: 2, fsync: 1}
-  - name: fio
-    storage: tmpfs
-    params: {rw: [randread, randwrite], bs: 4k, size: 128m, runtime: 1}

@@ -41,10 +41,17 @@ def test_the_shipped_runner_stands_alone(tmp_path):
     }
     case = {"workload": "lifecycle", "params": {}, "storage": None, "cache": None, "resources": {}}
     plan = {
-        **{"host": "h1", "pin_set": "p", "images": {}, "storage": {}, "stacks": [stack]},
+        **{
+            "host": "h1",
+            "baseline": "native",
+            "pin_set": "p",
+            "images": {},
+            "storage": {},
+            "stacks": [stack],
+        },
         **{"addresses": {}, "peers": [], "lends": [], "native": {}},
         **{"tuning": {}, "kvm": False, "awaits_reboot": []},
-        "cases": [{**case, "repetitions": 3, "warmup": 0}],
+        "cases": [{**case, "repetitions": 3, "warmup": 0, "image": "standard"}],
     }
     (tmp_path / "private/plan.json").write_text(json.dumps(plan))
     subprocess.run([sys.executable, "-I", "-S", tmp_path / "runner.pyz", tmp_path], check=True)

@@ -27,10 +27,14 @@ def test_a_value_stays_one_word_and_a_pattern_matches_once(make):
     cases = make(workloads=entry)["cases"]
     own = workloads.of(cases[0])
     assert [own.argv(case["params"]) for case in cases] == [["a", "--b=x; y"], ["a", "--b=true"]]
-    assert own.read("speed 1.5\n")["speed"] == {"value": 1500, "unit": "B/s", "better": "higher"}
+    assert own.read("speed 1.5\n", {})["speed"] == {
+        "value": 1500,
+        "unit": "B/s",
+        "better": "higher",
+    }
     for text, cause in (("", "0 times"), ("speed 1\nspeed 2", "2 times"), ("speed 1,5", "no num")):
         with pytest.raises(InvalidResult, match=cause):
-            own.read(text)
+            own.read(text, {})
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,10 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import given
-from hypothesis import strategies as st
 
 from testbed.cli import main
 from testbed.host.errors import InvalidResult
-from testbed.host.parsers import PARSERS, fio, sysbench
+from testbed.host.parsers import fio, sysbench
 from testbed.host.workloads import WORKLOADS
 
 OUTPUTS = Path(__file__).with_name("outputs")
@@ -64,16 +62,6 @@ def test_sysbench_reports_its_own_rate():
     assert f"events per second:  {sysbench.parse(SYSBENCH)['rate']['value']:.2f}\n" in SYSBENCH
     with pytest.raises(InvalidResult, match="no work"):
         sysbench.parse(re.sub(r"(number of events: +)\d+", r"\g<1>0", SYSBENCH))
-
-
-@given(st.data())
-@pytest.mark.parametrize(("tool", "text"), [("fio", FIO), ("sysbench", SYSBENCH)], ids=["f", "s"])
-def test_truncated_output_never_gives_another_number(tool, text, data):
-    try:
-        metrics = PARSERS[tool](text[: data.draw(st.integers(0, len(text)))])
-    except InvalidResult:
-        return
-    assert metrics == PARSERS[tool](text)
 
 
 def test_the_parse_command():

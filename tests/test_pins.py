@@ -18,8 +18,8 @@ from serving import serve
 from testbed import bundle, downloads
 from testbed.cli import main
 from testbed.host.errors import Refusal
-from testbed.images.recipes import PACKAGES
 from testbed.images.cache import ImageCache
+from testbed.images.recipes import PACKAGES
 from testbed.planning import pins, storage
 from testbed.planning.source import Node
 

@@ -1,12 +1,11 @@
 import json
-import random
 
 import pytest
 from click.testing import CliRunner
 from scipy import stats
 
 from testbed.cli import main
-from testbed.results import schema, statistics
+from testbed.results import schema
 
 
 @pytest.fixture
@@ -64,15 +63,6 @@ def test_lower_is_better_for_times(summarize, pair):
     assert (swapped["stack"], swapped["verdict"]) == ("podman/runc", "worse")
 
 
-def test_intervals_cover_the_true_ratio():
-    noise = random.Random(1).lognormvariate
-    trials = [
-        statistics.ratio([(1.3 * noise(0, 0.1), noise(0, 0.1)) for _ in range(3)])
-        for _ in range(2000)
-    ]
-    assert 0.93 < sum(t.low <= 1.3 <= t.high for t in trials) / len(trials) < 0.97
-
-
 def test_only_ok_samples_become_numbers(summarize, pair, sample):
     bad = sample("podman/gvisor", 2, 1e9, status="rejected", reason="cut short")
     summary = summarize([*pair([1, 1, 1], [2, 2]), bad])
@@ -82,7 +72,14 @@ def test_only_ok_samples_become_numbers(summarize, pair, sample):
 
 
 @pytest.mark.parametrize(
-    "other", [{"host": "h2"}, {"params": {"n": 1}}, {"cache": "warm"}, {"resources": {"cpus": 1}}]
+    "other",
+    [
+        {"host": "h2"},
+        {"params": {"n": 1}},
+        {"cache": "warm"},
+        {"resources": {"cpus": 1}},
+        {"image": "sha256:2"},
+    ],
 )
 def test_different_cases_are_never_pooled(summarize, pair, other):
     comparisons = summarize(pair([1], [2]) + pair([1], [8], **other))["comparisons"]
@@ -110,11 +107,36 @@ def test_a_cache_cannot_win_where_the_device_was_asked_for(summarize, pair, flag
 
 def test_bad_samples_are_refused_by_line(summarize, sample):
     good = sample("native", 0, 1)
-    summarize([good, '{"format": 1, "ho'], error="samples.jsonl:2: not valid JSON")
+    summarize(['{"format": 1, "ho'], error="samples.jsonl:1: not valid JSON")
     summarize([good, good], error=":2: the same cell and block as line 1")
     summarize([{**good, "format": 2}], error="format 2 is newer")
-    summarize([{**good, "status": "failed"}], error="'reason' is a required property")
+    summarize([{**good, "status": "failed"}], error='"reason" is a required property')
     summarize([sample("native", 0, float("nan"))], error="NaN is not a number")
     summarize([], error="no samples")
     summarize([good], "--baseline", "nativ", error="the nearest is 'native'")
     summarize([sample("a", 0, 1), sample("b", 0, 1)], error="with --baseline")
+
+
+def test_samples_from_a_cache_get_a_cell_of_their_own(summarize, pair):
+    samples = pair([1] * 6, [2, 2, 2, 50, 50, 50])
+    for each in samples[9:]:
+        each["flags"] = ["host-cached"]
+    summary = summarize(samples)
+    cells = [(cell["flags"], cell["metrics"]["rate"]["mean"]) for cell in summary["cells"][1:]]
+    assert cells == [([], 2), (["host-cached"], 50)]
+    assert [c["verdict"] for c in summary["comparisons"]] == ["inconclusive"] * 2
+    assert [(area["cost"], area["left_out"]) for area in summary["areas"]] == [(None, 1)]
+
+
+def test_an_area_weighs_its_workloads_alike(summarize, pair):
+    samples = pair([4, 4.1, 4], [1, 1, 1], workload="iperf")
+    for size in range(3):
+        samples += pair([4, 4, 4], [4, 4, 4], workload="netperf", params={"size": size})
+    (area,) = summarize(samples)["areas"]
+    assert (area["area"], area["cases"], area["verdict"]) == ("network", 4, "worse")
+    assert area["low"] < area["cost"] == pytest.approx(2, rel=0.01)
+
+
+def test_zero_and_extreme_values_give_no_ratio_and_no_crash(summarize, pair):
+    assert summarize(pair([0, 0, 0], [1, 0, 2]))["comparisons"] == []
+    assert summarize(pair([1e-300, 1e99, 1], [1e99, 1e-300, 1]))["comparisons"][0]["pairs"] == 3

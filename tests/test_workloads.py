@@ -89,11 +89,11 @@ def test_the_syscall_index_is_unixbenchs():
 
 def test_stream_counts_as_the_original_and_has_to_validate():
     report = {"elements": 1000, "wrong": 0, "tick": 1e-9, "copy": 1, "scale": 1, "add": 1}
-    metrics = WORKLOADS["stream"].read(json.dumps({**report, "triad": 2}))
+    metrics = WORKLOADS["stream"].read(json.dumps({**report, "triad": 2}), {})
     assert [metric["value"] for metric in metrics.values()] == [16000, 16000, 24000, 12000]
     for change, cause in (({"wrong": 1}, "are wrong"), ({"add": 1e-5}, "too short")):
         with pytest.raises(InvalidResult, match=cause):
-            WORKLOADS["stream"].read(json.dumps({**report, "triad": 2, **change}))
+            WORKLOADS["stream"].read(json.dumps({**report, "triad": 2, **change}), {})
 
 
 def test_dds_rate_comes_from_its_bytes_and_seconds():
@@ -106,7 +106,9 @@ def test_dds_rate_comes_from_its_bytes_and_seconds():
 
 def test_a_wrong_pi_and_a_diverged_training_are_no_results():
     with pytest.raises(InvalidResult, match="is not pi"):
-        WORKLOADS["pi"].read('{"first": "14", "seconds": 1, "cpu_seconds": 1}', 1)
+        WORKLOADS["pi"].read(
+            '{"first": "14", "seconds": 1, "cpu_seconds": 1}', {"program": "stand-in"}
+        )
     with pytest.raises(InvalidResult, match="finite loss"):
         WORKLOADS["resnet"].read('{"losses": [1, NaN], "seconds": 1}', {"batches": 2})
 
@@ -121,7 +123,7 @@ def test_a_wrong_pi_and_a_diverged_training_are_no_results():
     ],
 )
 def test_a_tools_bytes_are_set_against_the_devices(moved, flags):
-    trial = SimpleNamespace(flags=[], evidence={}, work={}, params={})
+    trial = SimpleNamespace(flags=[], evidence={}, params={})
     trial.spec = SimpleNamespace(stack={"isolation": "shared-kernel"})
     trial.target = SimpleNamespace(on_device=True, files={"a": 100}, cache="cold")
     trial.window = SimpleNamespace(moved=lambda: moved)
@@ -150,10 +152,15 @@ def test_a_limit_that_the_engine_dropped_is_a_mismatch(seen, asked):
 
 def test_steal_swapping_and_foreign_load():
     parent, child = ("7", "1"), ("8", "2")
-    before = disturbance.Reading(0, 0, 0, {parent: ("cron", 10), child: ("gzip", 900)})
+    before = disturbance.Reading(0, 0, 0, {parent: ("cron", 10, "1"), child: ("gzip", 900, "7")})
     # The child has ended, and its parent now shows ticks from long before.
-    assert disturbance.judge(before, disturbance.Reading(10, 40, 0, {parent: ("cron", 915)})) == {}
-    busy = disturbance.Reading(10, 60, 3, {parent: ("cron", 10), child: ("gzip", 1400)})
+    assert (
+        disturbance.judge(before, disturbance.Reading(10, 40, 0, {parent: ("cron", 915, "1")}))
+        == {}
+    )
+    # Process 1 is not counted, so a service that ends hides nothing.
+    before.others["9", "3"] = ("service", 6000, "1")
+    busy = disturbance.Reading(10, 60, 3, {parent: ("cron", 10, "1"), child: ("gzip", 1400, "7")})
     assert disturbance.judge(before, busy) == {
         "steal": {"percent": 6},
         "swapping": {"pages": 3},
@@ -164,3 +171,15 @@ def test_steal_swapping_and_foreign_load():
 def test_arm64_names_some_calls_through_another_macro():
     macros = "#define __NR3264_mmap 222\n#define __NR_mmap __NR3264_mmap\n#define __NR_read 63\n"
     assert host_syscalls.names(macros) == {222: "mmap", 63: "read"}
+
+
+def test_redis_reads_what_has_been_written(make):
+    (case,) = make(workloads="{name: redis, params: {test: get, size: 4k}}")["cases"]
+    wrapper = WORKLOADS["redis"].wrapped_load(case["params"], "a")[3]
+    assert "-t set -n 100000 -c 50 -d 4096" in wrapper.partition("@testbed begin")[0]
+
+
+def test_a_stalled_udp_test_is_no_rate():
+    text = "THROUGHPUT=310.00\nTHROUGHPUT_UNITS=Trans/s\nELAPSED_TIME=10.00\nPROTOCOL=UDP\n"
+    with pytest.raises(InvalidResult, match="lost a datagram after 1%"):
+        WORKLOADS["netperf"].read(f"{text}MEAN_LATENCY=32.10\n", {"test": "UDP_RR", "time": 10})

@@ -135,7 +135,7 @@ def up(name: str, kind: str, mirror: str, with_qemu: bool) -> None:
             argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
     (state / "pid").write_text(str(power.pid))
-    if not hosts.connect(name, (state / "port").read_text(), patience=600):
+    if not hosts.connect(name, (state / "port").read_text(), patience=1200):
         raise click.ClickException(
             f"{name} does not answer; see qemu.log and console.log in {state}"
         )

@@ -9,6 +9,6 @@ all:
       ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"
       testbed_suite: "{{ inventory_dir }}/suite.yml"
       testbed_pins: debian13
-      # With the host, so that every test run builds the image.
-      testbed_cache_dir: "{{ __state }}/cache"
+      # `make test` empties it, and so builds the image once.
+      testbed_cache_dir: "{{ inventory_dir }}/../../.hosts/cache"
       testbed_debian_mirror: "{{ lookup('ansible.builtin.env', 'MIRROR', default='http://deb.debian.org/debian') }}"

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import testinfra
 
+from testbed.results import verify
+
 ROOT = Path(__file__).resolve().parents[2]
 # Flags that depend on what else the machine is doing.
 DISTURBANCES = {"steal", "swapping", "foreign-load"}
@@ -72,9 +74,12 @@ class Lab:
         )
 
     def play(self, playbook, *options, expect=0, **variables):
+        """Every run that succeeds also has to pass `testbed verify`."""
         with self.start(playbook, *options, **variables) as process:
             output = process.stdout.read()
         assert process.returncode == expect, output[-6000:]
         # Not `latest`: two scenarios may share the folder.
         named = re.search(r"^Results: (.*)$", output, re.M)
+        if named and not expect:
+            assert verify.check(Path(named[1]))[0] == []
         return Outcome(output, named and Path(named[1]))

@@ -15,13 +15,14 @@ _CALLBACK = "testbed.runtimes.concise"
 class ActionModule(Adapter):
     def act(self, folder: str) -> Values:
         # Here, in the worker, so that Ansible does not fork with SciPy's threads loaded.
-        from testbed.results import report, summary, table
+        from testbed.reporting import report, terminal
+        from testbed.results import summary
 
         written = report.write(Path(folder))
-        closing = table.render(written, Path(folder))
+        closing = terminal.closing(written, Path(folder))
         # The project's own callback prints it last, after the recap.
         if constants.config.get_config_value("DEFAULT_STDOUT_CALLBACK") != _CALLBACK:
             Display().display(closing)
-        failure = summary.failure(written)
+        failure = summary.failure(written.summary)
         verdict = {"failed": True, "msg": failure} if failure else {}
         return {"changed": True, "testbed_closing": closing, **verdict}

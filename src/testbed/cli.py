@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from testbed.host import files
+from testbed.host import files, units
 from testbed.host.errors import InvalidResult, Refusal
+from testbed.host.names import ISOLATIONS
 from testbed.host.parsers import PARSERS
 
+if TYPE_CHECKING:
+    from testbed.results.summary import Analysis
+
 _EXISTING = click.Path(exists=True, path_type=Path)
+_MOST_PROBLEMS = 50
+_run = click.argument("run", type=_EXISTING)
+_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _baseline = click.option(
     "--baseline", metavar="STACK", help="The stack to compare with, in place of the suite's."
 )
@@ -30,7 +38,41 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 @click.version_option(package_name="runtime-testbed")
 def main() -> None:
-    """Results and pins of Runtime Testbed. To measure, run `ansible-playbook site.yml`."""
+    """Plans, results and pins of Runtime Testbed. To measure, run `ansible-playbook site.yml`."""
+
+
+def _analysis(path: Path, baseline: str | None) -> Analysis:
+    # SciPy and Matplotlib take a second to load, which --help and `parse` need not pay.
+    from testbed.results import reading, summary
+
+    return summary.Analysis(reading.load(path), baseline)
+
+
+def _refuse_if_any(problems: Sequence[str], then: str = "") -> None:
+    from testbed.reporting.words import printable
+
+    if problems:
+        more = [f"and {len(problems) - _MOST_PROBLEMS} more"] * (len(problems) > _MOST_PROBLEMS)
+        lines = filter(None, (*problems[:_MOST_PROBLEMS], *more, then))
+        raise Refusal("\n".join(map(printable, lines)))
+
+
+def _end(*runs: Analysis) -> None:
+    """What is whole has been printed. The rest must not go unnoticed."""
+    from testbed.results.summary import flaws
+
+    found = [flaw for run in runs for flaw in flaws(run.summary)]
+    _refuse_if_any(found, "The output has only what is whole.")
+
+
+@main.command()
+@click.argument("suite", required=False)
+@click.option("--inventory", "-i", type=_EXISTING, help="For its suite, variants and storage.")
+def plan(suite: str | None, inventory: Path | None) -> None:
+    """Print a suite's cells and its estimated time. No host is contacted."""
+    from testbed.planning import preview
+
+    click.echo(preview.describe(suite, inventory))
 
 
 @main.command()
@@ -38,21 +80,185 @@ def main() -> None:
 @_baseline
 def summarize(path: Path, baseline: str | None) -> None:
     """Print the summary of a run, or of a file of samples, as JSON."""
-    # SciPy and Matplotlib take a second to load, which --help and `parse` need not pay.
-    from testbed.results import reading, summary
-
-    click.echo(files.to_json(summary.summarize(reading.load(path), baseline)), nl=False)
+    analysis = _analysis(path, baseline)
+    click.echo(files.to_json(analysis.summary), nl=False)
+    _end(analysis)
 
 
 @main.command()
-@click.argument("run", type=_EXISTING)
+@_run
 @_baseline
 def report(run: Path, baseline: str | None) -> None:
     """Write a run's summary.json and report.html again, and print its table."""
-    from testbed.results import table
-    from testbed.results.report import write
+    from testbed.reporting import terminal
+    from testbed.reporting.report import write
 
-    click.echo(table.render(write(run, baseline), run.resolve()))
+    analysis = write(run, baseline)
+    click.echo(terminal.closing(analysis, run.resolve()))
+    _end(analysis)
+
+
+@main.command()
+@_run
+@click.argument("expression")
+@_baseline
+def query(run: Path, expression: str, baseline: str | None) -> None:
+    """Print what a JMESPath expression selects from a run's summary."""
+    import jmespath
+
+    analysis = _analysis(run, baseline)
+    try:
+        click.echo(files.to_json(jmespath.search(expression, analysis.summary)), nl=False)
+    except (ValueError, TypeError) as error:
+        raise Refusal(
+            f"{error}\nA text goes in 'single quotes', and a number in `backticks`."
+        ) from error
+    _end(analysis)
+
+
+@main.command()
+@_run
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(["csv", "markdown", "latex", "svg", "pdf"]),
+    default="csv",
+    show_default=True,
+)
+@click.option(
+    "--table",
+    type=click.Choice(["comparisons", "cells", "samples", "areas"]),
+    help="For csv. Default: comparisons.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    help="A file; for svg and pdf a folder. Default: standard output, or ./figures.",
+)
+@_baseline
+def export(
+    run: Path, kind: str, table: str | None, output: Path | None, baseline: str | None
+) -> None:
+    """Write a run's tables or figures."""
+    from testbed.reporting import export as forms
+
+    if table and kind != "csv":
+        raise click.UsageError("--table is for --format csv")
+    analysis = _analysis(run, baseline)
+    if kind in ("svg", "pdf"):
+        for path in forms.as_figures(analysis, kind, output or Path("figures")):
+            click.echo(path)
+    else:
+        text = (
+            forms.as_csv(analysis, table or "comparisons")
+            if kind == "csv"
+            else forms.as_text(analysis, kind)
+        )
+        if output:
+            output.write_text(text, encoding="utf-8")
+        else:
+            click.echo(text, nl=False)
+    _end(analysis)
+
+
+@main.command()
+@_run
+def verify(run: Path) -> None:
+    """Check each file's digest, and derive every figure again from the raw output."""
+    from testbed.results import digests
+    from testbed.results.verify import check
+
+    problems, checked = check(run)
+    _refuse_if_any(problems)
+    click.echo(f"{checked}.\nThe digest of {digests.FILE} is {digests.of(run / digests.FILE)}.")
+
+
+class _NoComparison(click.ClickException):
+    """Exit status 1 is a regression's."""
+
+    exit_code = 2
+
+
+@main.command()
+@click.argument("run_a", type=_EXISTING)
+@click.argument("run_b", type=_EXISTING)
+@click.option(
+    "--relative",
+    is_flag=True,
+    help="Compare each stack's ratio to the baseline, in which a host's drift cancels.",
+)
+@click.option(
+    "--margin",
+    type=units.percent,
+    metavar="N%",
+    help="A smaller change is no regression. Default: that of RUN_B.",
+)
+@_baseline
+@_json
+def compare(
+    run_a: Path,
+    run_b: Path,
+    relative: bool,
+    margin: float | None,
+    baseline: str | None,
+    as_json: bool,
+) -> None:
+    """Say what changed from RUN_A to RUN_B. Exits with 1 on a regression, and 2 on an error."""
+    from testbed.reporting import terminal
+    from testbed.results import changes
+
+    try:
+        before, after = (_analysis(run, baseline) for run in (run_a, run_b))
+        found = changes.between(before, after, relative, margin or after.margin)
+        click.echo(files.to_json(found).rstrip() if as_json else terminal.changes(found))
+        if found["regression"]:
+            raise click.exceptions.Exit(1)
+        _end(before, after)
+        if found["untested"] or not found["cells"]:
+            raise Refusal(
+                "not every cell of RUN_A could be compared; run the same suite and tools on the "
+                "same hosts, with 3 blocks or more"
+            )
+    except (Refusal, OSError) as error:
+        raise _NoComparison(str(error)) from error
+
+
+@main.command()
+@_run
+@click.option(
+    "--weight",
+    "-w",
+    multiple=True,
+    metavar="AREA=N",
+    help="Areas that are not named count for nothing. Default: all alike.",
+)
+@click.option(
+    "--isolation",
+    type=click.Choice(ISOLATIONS),
+    default="shared-kernel",
+    show_default=True,
+    help="The least class to accept.",
+)
+@click.option("--host", help="For a run of several.")
+@_baseline
+@_json
+def recommend(
+    run: Path,
+    weight: tuple[str, ...],
+    isolation: str,
+    host: str | None,
+    baseline: str | None,
+    as_json: bool,
+) -> None:
+    """Rank the stacks for your weights, and show the arithmetic."""
+    from testbed.reporting import terminal
+    from testbed.results.recommend import rank
+
+    analysis = _analysis(run, baseline)
+    found = rank(analysis, host, weight, isolation)
+    click.echo(files.to_json(found).rstrip() if as_json else terminal.ranking(found))
+    _end(analysis)
 
 
 @main.command()

@@ -10,12 +10,11 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from testbed import downloads
+from testbed import downloads, project
 from testbed.host import files
 from testbed.host.errors import Refusal
 from testbed.planning import pins, source
 
-_SHIPPED = Path(__file__).resolve().parents[2] / "group_vars/all/pins.yml"
 _KEY = "testbed_components"
 
 
@@ -58,7 +57,7 @@ def pin(
     if not isinstance(document, Mapping):
         raise Refusal(f"{into} is not a YAML file of variables, or a YAML inventory")
     entries = _entries(document, into)
-    shipped = source.load(_SHIPPED).value["__testbed_pin_sets"]["upstream"]["components"]
+    shipped = project.constant("pins.yml", "pin_sets")["upstream"]["components"]
     old = _within(entries, name, into) or shipped.get(name, {})
     told = given if "url" in given or "file" in given else old
     origin = {key: told[key] for key in ("url", "file") if key in told}

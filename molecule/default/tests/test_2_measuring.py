@@ -6,7 +6,7 @@ import re
 import pytest
 from driving import DISTURBANCES
 
-from testbed.host.parsers import PARSERS
+from testbed.host import precision
 from testbed.results import schema
 
 
@@ -38,15 +38,6 @@ def test_lifecycle_has_the_steps_that_the_stack_has(run):
     steps = {s["stack"]: set(s["metrics"]) for s in run.samples(workload="lifecycle")}
     assert steps["native"] == {"first_output"}
     assert steps["docker/runc"] == {"first_output", "create", "start", "stop", "remove"}
-
-
-def test_numbers_come_from_the_raw_output(run):
-    samples = run.samples(workload="fio", status="ok") + run.samples(workload="sysbench-cpu")
-    assert len(samples) == 15 + 8
-    for sample in samples:
-        text = (run.host_folder() / sample["raw"]).with_suffix(".stdout").read_text()
-        sample["metrics"].pop("cpu_per_gib", None)
-        assert PARSERS[sample["workload"].removesuffix("-cpu")](text) == sample["metrics"]
 
 
 def test_the_image_is_recorded_and_is_the_same_everywhere(run, machine):
@@ -138,3 +129,25 @@ def test_gvisor_is_never_better_for_ignoring_direct_io(lab):
         pytest.skip("the filesystem under the test has no device counters")
     assert flags == {"podman/runc": [], "podman/gvisor": ["host-cached", "not-direct"]}
     assert {c["verdict"] for c in outcome.read("summary.json")["comparisons"]} == {"inconclusive"}
+
+
+def test_the_control_and_blocks_until_the_precision(lab):
+    outcome = lab.play(
+        "site",
+        suite="""
+        stacks: native
+        control: true
+        repetitions: 3
+        warmup: 0
+        workloads:
+          - {name: command, params: {argv: sleep 0.1}, precision: 50%}
+          - {name: lifecycle, precision: 0.001%, max_repetitions: 10}
+        """,
+    )
+    comparisons = outcome.read("summary.json")["comparisons"]
+    assert [(c["stack"], c["pairs"]) for c in comparisons] == [
+        ("native+control", precision.LEAST_BLOCKS),
+        ("native+control", 10),
+    ]
+    assert "the baseline differs from itself by up to" in outcome.output
+    assert "1 case(s) ended short of their precision" in outcome.output

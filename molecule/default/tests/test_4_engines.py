@@ -1,7 +1,7 @@
 """containerd, through ctr and through the CRI, beside the host's Docker and Podman."""
 
 import pytest
-from conftest import take
+from containers import take
 from serving import serve
 
 from testbed.results import schema

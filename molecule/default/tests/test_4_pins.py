@@ -4,7 +4,7 @@ import time
 
 import pytest
 from click.testing import CliRunner
-from conftest import take
+from containers import take
 from serving import serve
 
 from testbed.cli import main

@@ -1,7 +1,8 @@
 """Debian 12, provisioned from a bundle on a fresh host that has no network."""
 
 import pytest
-from conftest import INVENTORY, disposable
+from conftest import INVENTORY
+from containers import disposable
 from driving import ROOT, Lab, connect
 
 SUITE = """

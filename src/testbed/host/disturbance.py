@@ -19,8 +19,8 @@ _SHORTEST = 0.5
 _OURS = re.compile(r"dockerd|containerd|conmon|podman|crio|systemd|dbus|\(udev|init$")
 _KERNEL_THREAD = 0x200000
 
-# By a process's id and start, its name and its ticks with those of its ended children.
-_Ticks = Dict[Tuple[str, str], Tuple[str, int]]
+# By a process's id and start, its name, its ticks with those of its ended children, and its parent.
+_Ticks = Dict[Tuple[str, str], Tuple[str, int, str]]
 
 
 class Reading(NamedTuple):
@@ -38,7 +38,7 @@ def _others() -> _Ticks:
         if not fields or int(pid) in (1, os.getpid()) or int(fields[6]) & _KERNEL_THREAD:
             continue
         if not _OURS.match(name):
-            found[pid, fields[19]] = (name, sum(map(int, fields[11:15])))
+            found[pid, fields[19]] = (name, sum(map(int, fields[11:15])), fields[1])
     return found
 
 
@@ -65,13 +65,23 @@ class Watch:
         return judge(before, self._last)
 
 
+def _handed_on(before: _Ticks, after: _Ticks) -> int:
+    """An ended process gives its earlier ticks to its parent too, where those are counted."""
+    ended = {key[0]: entry for key, entry in before.items() if key not in after}
+    counted, total = {pid for pid, _ in after}, 0
+    for _, ticks, parent in ended.values():
+        while parent in ended:
+            parent = ended[parent][2]
+        total += ticks * (parent in counted)
+    return total
+
+
 def judge(before: Reading, after: Reading) -> dict[str, Any]:
     percent = 100 / os.sysconf("SC_CLK_TCK") / (after.time - before.time)
     work: Counter[str] = Counter()
-    for key, (name, ticks) in after.others.items():
+    for key, (name, ticks, _) in after.others.items():
         work[name] += ticks - before.others.get(key, ("", 0))[1]
-    # An ended process has handed all of its ticks to its parent, the earlier ones too.
-    gone = sum(ticks for key, (_, ticks) in before.others.items() if key not in after.others)
+    gone = _handed_on(before.others, after.others)
     steal, foreign = (after.steal - before.steal) * percent, (sum(work.values()) - gone) * percent
     found: dict[str, Any] = {}
     if steal > STEAL:

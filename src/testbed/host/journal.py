@@ -21,7 +21,7 @@ class Journal:
     def host(self, record: Mapping[str, Any]) -> None:
         files.write_json(self._folder / "host.json", record)
 
-    def raw(self, name: str, transcript: Transcript) -> str:
+    def raw(self, name: str, transcript: Transcript, **more: Any) -> str:
         """Keep every command. The main one's output gets files of its own, byte for byte."""
         commands = []
         for command in transcript.commands:
@@ -40,7 +40,8 @@ class Journal:
                     entry[stream] = data.decode(errors="replace")
             commands.append(entry)
         path = f"raw/{name}.json"
-        files.write_json(self._folder / path, {"format": FORMAT, "commands": commands})
+        record = {"format": FORMAT, "commands": commands, "readings": transcript.readings, **more}
+        files.write_json(self._folder / path, record)
         return path
 
     def profile(self, record: Mapping[str, Any], stacks: Mapping[str, int]) -> None:

@@ -5,6 +5,11 @@ from __future__ import annotations
 import difflib
 from typing import Any, Iterable, Mapping
 
+# After the name of the baseline, for its second measurement.
+CONTROL = "+control"
+# From the weakest.
+ISOLATIONS = ("none", "shared-kernel", "user-space-kernel", "virtual-machine", "enclave")
+
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that a name is unknown, and which valid one is nearest."""

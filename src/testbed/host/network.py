@@ -102,22 +102,23 @@ class Network:
     def publish(self, server: str, own: str, peer: str) -> None:
         """Pass on to `server` what `peer`, and no other host, sends to this host's address."""
         ports = ["--dport", f"{PORT}:{DATA_PORT}", "-j", "DNAT", "--to-destination", server]
+        (route,) = json.loads(_run("ip", "-json", "route", "get", peer, "from", own))
+        keys = {device: f"net/ipv4/conf/{device}/forwarding" for device in (route["dev"], DEVICE)}
+        closed = [name for name, key in keys.items() if files.read_text(f"/proc/sys/{key}") == "0"]
+        # Each goes in above the last.
         rules = [
-            *(
-                ["nat", "PREROUTING", "-s", peer, "-d", own, "-p", p, *ports]
-                for p in ("tcp", "udp")
-            ),
+            *(["filter", "FORWARD", "-i", device, "-j", "DROP"] for device in closed),
+            ["filter", "FORWARD", "-o", DEVICE, "-j", "DROP"],
             ["filter", "FORWARD", "-s", peer, "-o", DEVICE, "-j", "ACCEPT"],
             ["filter", "FORWARD", "-i", DEVICE, "-d", peer, "-j", "ACCEPT"],
         ]
+        for protocol in ("tcp", "udp"):
+            rules.append(["nat", "PREROUTING", "-s", peer, "-d", own, "-p", protocol, *ports])
         for table, *rule in rules:
             iptables = ["iptables", "--wait", "-t", table]
             self._change([*iptables, "-I", *rule], [*iptables, "-D", *rule])
-        (route,) = json.loads(_run("ip", "-json", "route", "get", peer, "from", own))
-        for device in (route["dev"], DEVICE):
-            key = f"net/ipv4/conf/{device}/forwarding"
-            if files.read_text(f"/proc/sys/{key}") == "0":
-                self._change(["sysctl", "-w", f"{key}=1"], ["sysctl", "-w", f"{key}=0"])
+        for key in map(keys.get, closed):
+            self._change(["sysctl", "-w", f"{key}=1"], ["sysctl", "-w", f"{key}=0"])
 
 
 def configuration(plug: Plug) -> list[list[str]]:

@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Iterator, Mapping
 
 from . import (
     conditioning,
@@ -18,6 +18,7 @@ from . import (
     layout,
     network,
     peers,
+    precision,
     proof,
     sampling,
     schedule,
@@ -159,7 +160,7 @@ class Runner:
         say(f"{name}: skipped: {reason}" if reason else f"{name}: proven")
 
     def _raw(self, name: str, transcript: Transcript) -> str:
-        return self.journal.raw(name.replace("/", "-"), transcript)
+        return self.journal.raw(name.replace("/", "-").replace("+", "-"), transcript)
 
     def _test(self, stack: Mapping[str, Any], record: dict[str, Any]) -> str | None:
         """Add the proof to the stack's record, or return why there is none."""
@@ -192,7 +193,7 @@ class Runner:
             for stack in self.stacks:
                 reason = self._skip_reason(case, stack)
                 if reason:
-                    record = sampling.blank(self.plan["host"], case, stack, 0)
+                    record = sampling.blank(self.host, case, stack, 0)
                     self.journal.sample({**record, "status": "skipped", "reason": reason})
             work.append((case, [s for s in self.stacks if not self._skip_reason(case, s)]))
         self.host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
@@ -207,6 +208,22 @@ class Runner:
                 self._measure_case(case, stacks, sampler, forecast)
         for name, watch in sampler.watches.items():
             self.host["stacks"][name]["digests_at_end"] = watch.at_end()
+
+    def _blocks(
+        self,
+        case: Mapping[str, Any],
+        values: Mapping[str, Mapping[int, float]],
+        forecast: schedule.Forecast,
+    ) -> Iterator[int]:
+        """The planned blocks, and then more until `values` have the precision that is asked."""
+        yield from schedule.blocks(case)
+        for block in range(case["repetitions"], case["max_repetitions"]):
+            if precision.reached(values, self.plan["baseline"], case["precision"]):
+                return
+            forecast.add([_nominal(case)] * len(values))
+            self.host["planned_samples"] += len(values)
+            self.journal.host(self.host)
+            yield block
 
     def _measure_case(
         self,
@@ -225,10 +242,14 @@ class Runner:
             own_kernel = not self.host["system"]["shares_kernel"]
             target = storage.target(self.plan["storage"][case["storage"]], contents, own_kernel)
         try:
-            for block in schedule.blocks(case):
+            values: dict[str, dict[int, float]] = {stack: {} for stack in stacks}
+            for block in self._blocks(case, values, forecast):
                 for stack in schedule.block_order(self.plan["seed"], case, block, stacks):
                     began = time.monotonic()
                     record = sampler.take(case, self.stacks[stack], block, target)
+                    metric = record["metrics"].get(workloads.of(case).lead(case["params"]))
+                    if metric and block >= 0:
+                        values[stack][block] = metric["value"]
                     forecast.record(_nominal(case), time.monotonic() - began)
                     say(
                         f"{forecast.done}/{forecast.total}, {forecast.left()} left: {stack} "

@@ -12,7 +12,7 @@ from .errors import InvalidResult, Refusal, SampleFailed
 from .journal import Journal
 from .layout import FORMAT
 from .names import case_label
-from .parsers.metrics import Metrics, seconds
+from .parsers.metrics import Metrics
 from .transcript import Transcript
 from .workloads.trial import Site, Trial
 
@@ -20,12 +20,15 @@ from .workloads.trial import Site, Trial
 ATTEMPTS = 3
 
 
-def blank(host: str, case: Mapping[str, Any], stack: str, block: int) -> dict[str, Any]:
+def blank(
+    host: Mapping[str, Any], case: Mapping[str, Any], stack: str, block: int
+) -> dict[str, Any]:
     return {
         "format": FORMAT,
-        "host": host,
+        "host": host["host"],
         "stack": stack,
         **{key: case[key] for key in ("workload", "params", "storage", "cache", "resources")},
+        "image": host["images"].get(case["image"]),
         "block": block,
         "started_at": files.timestamp(),
         "status": "ok",
@@ -93,7 +96,7 @@ class Sampler:
         target: storage.Target | None,
         measure: Callable[[Mapping[str, Any], Trial], Metrics],
     ) -> tuple[dict[str, Any], bool]:
-        record = blank(self._host["host"], case, stack["name"], block)
+        record = blank(self._host, case, stack["name"], block)
         spec = Spec(stack, self._host["images"][case["image"]], case["resources"])
         spec = target.attach(spec) if target else spec
         transcript = Transcript(case["timeout"])
@@ -133,7 +136,8 @@ class Sampler:
             target.after_sample(measured)
         record["evidence"] = {**_seen(trial), **trial.evidence}
         self._taken += 1
-        record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript)
+        about = {key: value for key, value in record.items() if key != "metrics"}
+        record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript, sample=about)
         unsteady = record["status"] == "failed" and is_unsteady(stack, self._host)
         return record, bool(measured and throttling) or unsteady
 
@@ -145,7 +149,7 @@ def is_unsteady(stack: Mapping[str, Any], host: Mapping[str, Any]) -> bool:
 
 def _measure(case: Mapping[str, Any], trial: Trial) -> Metrics:
     with trial.held:
-        metrics = workloads.of(case).measure(trial)
+        workloads.of(case).measure(trial)
     fstype = trial.target.storage.get("fstype") if trial.target else None
     asked = evidence.mismatches(
         trial.spec.stack, case["resources"], fstype, trial.sandboxes[0].seen
@@ -153,12 +157,8 @@ def _measure(case: Mapping[str, Any], trial: Trial) -> Metrics:
     if asked:
         trial.flags.append("mismatch")
         trial.evidence["asked"] = asked
-    cpu = trial.window.host_cpu()
-    busy = (
-        sum(cpu[k] for k in ("user", "system", "softirq", "guest")) * cpu["seconds"] if cpu else 0
-    )
-    costs = {f"cpu_per_{unit}": seconds(busy / 100 / n) for unit, n in trial.work.items() if busy}
-    return {**metrics, **costs}
+    trial.readings.update(host_cpu=trial.window.host_cpu())
+    return workloads.metrics(case, trial.output())
 
 
 def _seen(trial: Trial) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from typing import Any, Mapping, Sequence
 
+from . import units
 from .names import case_label
 
 
@@ -31,6 +32,10 @@ class Forecast:
         self._nominal_left = sum(nominal)
         self._overhead = 0.0
 
+    def add(self, nominal: Sequence[float]) -> None:
+        self.total += len(nominal)
+        self._nominal_left += sum(nominal)
+
     def record(self, nominal: float, took: float) -> None:
         self.done += 1
         self._nominal_left -= nominal
@@ -38,5 +43,4 @@ class Forecast:
 
     def left(self) -> str:
         overhead = self._overhead / self.done if self.done else 1.0
-        seconds = max(round(self._nominal_left + overhead * (self.total - self.done)), 0)
-        return f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        return units.clock(self._nominal_left + overhead * (self.total - self.done))

@@ -17,6 +17,8 @@ class Transcript:
         self.commands: list[Finished] = []
         # The command whose output is the sample's result.
         self.main: Finished | None = None
+        # The figures that no command printed.
+        self.readings: dict[str, Any] = {}
 
     def restart(self) -> None:
         self._deadline = time.monotonic() + self.timeout

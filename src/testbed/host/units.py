@@ -88,6 +88,19 @@ def cpuset(value: object) -> str:
     return ",".join(str(low) if low == high else f"{low}-{high}" for low, high in spans)
 
 
+def percent(value: object) -> float:
+    """As a fraction. The sign is needed, since a bare 0.5 could mean either."""
+    amount = _amount(value, "(%)", "a percentage above zero, such as 2%")[0]
+    if amount >= 100:
+        raise ValueError(f"{value!r} is not below 100%")
+    return float(amount / 100)
+
+
+def clock(seconds: float) -> str:
+    whole = max(round(seconds), 0)
+    return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
+
+
 def mebibytes(count: float) -> str:
     return f"{count / (1 << 20):.0f} MiB"
 

@@ -16,7 +16,7 @@ from testbed.images import supplied
 
 from .source import Node, matching
 
-KEYS = ("command", "image", "metrics")
+KEYS = ("command", "image", "metrics", "size")
 _UNITS = ("s", "B", "B/s", "bit/s", "1/s", "%", "1")
 _NAME = matching(r"[a-z][\w-]{0,39}", "a name in lower case, such as my-tool")
 _KEY = matching(r"[a-z]\w{0,39}", "a name in lower case, such as block_size")
@@ -70,6 +70,7 @@ def read(fields: Mapping[str, Node], images: dict[str, Any]) -> tuple[Own, dict[
     definition: dict[str, Any] = {
         "command": fields["command"].read(command_line),
         "image": _image(fields["image"], images) if "image" in fields else None,
+        "size": fields["size"].read(units.size) if "size" in fields else "256m",
         "metrics": {key: _metric(node) for key, node in declared.items()},
     }
     given = fields["params"].named(_KEY) if "params" in fields else {}

@@ -7,9 +7,10 @@ from typing import Any
 
 from testbed.host import workloads
 from testbed.host.errors import Refusal
+from testbed.host.names import CONTROL
 from testbed.host.provision import boot
 
-from . import cases, pins, setup, stacks, storage
+from . import cases, estimate, pins, setup, stacks, storage
 
 # 64-bit Raspberry Pi OS calls itself Debian.
 _SYSTEMS = {"debian": ("12", "13"), "ubuntu": ("20.04", "24.04")}
@@ -34,6 +35,9 @@ def make(
         stacks.resolve(name, settings["variants"], pinned, survey)
         for name in (stacks.NATIVE, *names)
     )
+    if suite["control"]:
+        twin = (s for s in resolved if s["name"] == suite["baseline"])
+        resolved += [{**stack, "name": stack["name"] + CONTROL} for stack in twin]
     places = {
         name: storage.resolve(name, settings["storage"], survey)
         for name in dict.fromkeys(case["storage"] for case in measured if case["storage"])
@@ -57,6 +61,7 @@ def make(
         "pin_set": pin_set,
         "pins": {"name": pin_set, "components": pinned},
         "stacks": resolved,
+        "baseline": suite["baseline"],
         "storage": places,
         "cases": measured,
         "native": native,
@@ -110,7 +115,12 @@ def describe(plan: Mapping[str, Any]) -> str:
     skipped = {stack["name"]: stack["skip"] for stack in plan["stacks"] if stack["skip"]}
     cells = len(plan["cases"]) * len(plan["stacks"])
     left_out = sum(len({*skipped, *case["skip"]}) for case in plan["cases"])
-    lines = [f"pin set {plan['pin_set']}; {cells} cells, {left_out} of them skipped"]
+    isolations = {s["name"]: s["isolation"] for s in plan["stacks"] if not s["skip"]}
+    time = estimate.total(
+        (case, estimate.seconds(case, [i for n, i in isolations.items() if n not in case["skip"]]))
+        for case in plan["cases"]
+    )
+    lines = [f"pin set {plan['pin_set']}; {cells} cells, {left_out} of them skipped; {time}"]
     lines += [f"{name} is skipped: {reason}" for name, reason in skipped.items()]
     lines += [
         f"{place['source']} will be {'WIPED and ' * (place['action'] == 'wipe')}FORMATTED as {name}"

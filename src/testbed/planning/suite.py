@@ -21,9 +21,28 @@ from .storage import OWN, STORAGES
 
 CELL_LIMIT = 10_000
 SAMPLE_LIMIT = 1_000_000
+_USUAL_CAP = 30
 
-_SHARED_KEYS = ("repetitions", "warmup", "resources", "timeout", "profile")
-_SUITE_KEYS = ("format", "description", "stacks", "baseline", "seed", "workloads", *_SHARED_KEYS)
+_SHARED_KEYS = (
+    "repetitions",
+    "warmup",
+    "resources",
+    "timeout",
+    "profile",
+    "precision",
+    "max_repetitions",
+)
+_SUITE_KEYS = (
+    "format",
+    "description",
+    "stacks",
+    "baseline",
+    "seed",
+    "margin",
+    "control",
+    "workloads",
+    *_SHARED_KEYS,
+)
 _WORKLOAD_KEYS = ("name", "params", "storage", "cache", *own_workloads.KEYS, *_SHARED_KEYS)
 _DEFAULTS: Mapping[str, Any] = {
     "repetitions": 5,
@@ -31,12 +50,16 @@ _DEFAULTS: Mapping[str, Any] = {
     "resources": {},
     "timeout": None,
     "profile": False,
+    "precision": None,
+    "max_repetitions": None,
 }
 _SETTINGS: Mapping[str, Callable[[object], Any]] = {
     "repetitions": units.count,
     "warmup": units.whole,
     "timeout": units.duration,
     "profile": units.switch,
+    "precision": units.percent,
+    "max_repetitions": units.count,
 }
 
 
@@ -94,14 +117,18 @@ def load(path: Path, known_stacks: Collection[str]) -> dict[str, Any]:
             if case_label(case) in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[case_label(case)] = case
-    if len(stacks) * sum(c["repetitions"] + c["warmup"] for c in cases.values()) > SAMPLE_LIMIT:
+    if len(stacks) * sum(c["max_repetitions"] + c["warmup"] for c in cases.values()) > SAMPLE_LIMIT:
         raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
     clients = {workloads.of(case).client(case["params"]) for case in cases.values()}
+    if shared["max_repetitions"] and not any(case["precision"] for case in cases.values()):
+        raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
     return {
         "name": path.stem,
         "description": fields["description"].read(str) if "description" in fields else None,
         "stacks": stacks,
         "baseline": baseline,
+        "control": "control" in fields and fields["control"].read(units.switch),
+        "margin": fields["margin"].read(units.percent) if "margin" in fields else None,
         "seed": fields["seed"].read(units.whole) if "seed" in fields else None,
         "cases": list(cases.values()),
         "images": images,
@@ -126,6 +153,7 @@ def _cases(
         raise entry.error(f"the key 'name' is missing (workloads: {', '.join(WORKLOADS)})")
     workload, own = _workload(fields, images)
     shared = _shared(fields, inherited)
+    shared["max_repetitions"] = _cap(entry, fields, shared)
     places = _places(entry, fields, workload)
     axes = _axes(fields.get("params"), workload)
     if len(places) * math.prod(map(len, axes.values())) > room:
@@ -142,6 +170,17 @@ def _cases(
         case = {"workload": workload.name, "params": params, "storage": storage, "cache": cache}
         cases.append({**case, **own, **shared, "timeout": timeout})
     return cases
+
+
+def _cap(entry: Node, fields: Mapping[str, Node], shared: Mapping[str, Any]) -> int:
+    least, most = shared["repetitions"], shared["max_repetitions"]
+    if not shared["precision"]:
+        if "max_repetitions" in fields:
+            raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
+        return int(least)
+    if most and most < least:
+        raise entry.error(f"max_repetitions is below the {least} repetitions; raise it")
+    return int(most or max(least, _USUAL_CAP))
 
 
 def _workload(

@@ -19,6 +19,8 @@ from testbed.host.errors import Refusal
 from testbed.host.layout import FORMAT
 from testbed.images.cache import ImageCache
 
+from . import digests
+
 _HOST_FILE = re.compile(r"host\.json|(samples|warmup|profiles)\.jsonl|raw/\w[\w.-]*", re.ASCII)
 
 
@@ -52,6 +54,7 @@ def create(
         "addresses": {plan["host"]: plan["address"] for plan in plans if suite["peers"]},
     }
     files.write_json(folder / "run.json", record)
+    digests.record(folder, "run.json")
     draft = folder.with_name(f".{name}")
     draft.symlink_to(name)
     draft.replace(latest)
@@ -81,6 +84,7 @@ def unpack(archive: Path, destination: Path) -> None:
         if destination.exists():
             destination.rename(Path(scratch, "old"))
         draft.rename(destination)
+    digests.record(destination.parents[1], f"hosts/{destination.name}")
     archive.unlink()
 
 

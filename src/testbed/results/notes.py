@@ -2,32 +2,84 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from testbed.host import drift
+from testbed.host.names import CONTROL
 from testbed.host.workloads import WORKLOADS
 
-from .reading import Results, Sample
+from .comparisons import Comparison
+from .reading import Results
+from .samples import Case
 
 
-def _fits_in_memory(sample: Sample, host: Mapping[str, Any]) -> bool:
-    workload, params = WORKLOADS.get(sample["workload"]), sample["params"]
-    if not workload or sample["status"] != "ok" or not sample["cache"]:
+def _fits_in_memory(case: Case, host: Mapping[str, Any]) -> bool:
+    workload, params = WORKLOADS.get(case.fields["workload"]), case.fields["params"]
+    if not workload or not case.kinds or params.get("direct") or params.get("fsync"):
         return False
-    buffered = not (params.get("direct") or params.get("fsync"))
-    return buffered and workload.file_size(params) < host["hardware"]["memory"]
+    try:
+        return (
+            bool(case.fields["cache"]) and workload.file_size(params) < host["hardware"]["memory"]
+        )
+    except (KeyError, ValueError):
+        # These are not the testbed's own samples.
+        return False
 
 
-def notes(results: Results, baseline: str) -> Iterator[str]:
+def _noise(results: Results, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    controls, wide = defaultdict(list), defaultdict(set)
+    asked = defaultdict(list)
+    for case in results.suite.get("cases", ()):
+        if case.get("precision"):
+            asked[case["workload"]].append(case)
+    for each in comparisons:
+        case = each.cell.case
+        if each.metric == case.headline:
+            if each.cell.stack == each.base.stack + CONTROL:
+                controls[case.host].append(each)
+            wanted = next(
+                (c["precision"] for c in asked[case.fields["workload"]] if _is(case, c)), 0
+            )
+            if wanted and (each.estimate.half or 0) > math.log1p(wanted) * 1.001:
+                wide[case.host].add(case)
+    for host, found in controls.items():
+        worst = max(found, key=lambda each: abs(each.estimate.mean))
+        false = sum(each.verdict in ("better", "worse") for each in found)
+        yield (
+            f"{host}: the noise floor: measured twice, the baseline differs from itself by up to "
+            f"{math.expm1(abs(worst.estimate.mean)):.1%} ({worst.cell.case.fields['workload']})"
+            + f", and is called better or worse in {false} case(s)"
+            * bool(false)
+        )
+    for host, cases in wide.items():
+        yield f"{host}: {len(cases)} case(s) ended short of their precision; raise max_repetitions"
+
+
+def _is(case: Case, planned: Mapping[str, Any]) -> bool:
+    """The suite may have left `auto` and `own` to the host."""
+    fields = case.fields
+    return (
+        all(value in ("auto", fields["params"].get(k)) for k, value in planned["params"].items())
+        and planned["storage"] in ("own", fields["storage"])
+        and all(planned[key] == fields[key] for key in ("cache", "resources"))
+    )
+
+
+def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> Iterator[str]:
+    yield from _noise(results, comparisons)
+    headlines = {case: case.headline or "" for case in results.cases.values()}
+    zeros = (s.case for s in results.samples if s.values.get(headlines[s.case], 1) <= 0)
+    for case in dict.fromkeys(zeros):
+        yield f"{case.host}: {case.label}: where {case.headline} was 0 or less, there is no ratio"
     for arch, image in results.run["images"].items() if results.run else []:
         if image.get("differences"):
             yield f"the {arch} workload image has other versions: {'; '.join(image['differences'])}"
-    if any(
-        record.get("evidence", {}).get("event") == "cpu-clock" for record, _ in results.profiles
-    ):
+    if any(sample.evidence.get("event") == "cpu-clock" for sample in results.profiles):
         yield "profiles are by the clock event, since the host has no hardware counter of cycles"
-    measured = {(s["host"], s["stack"]) for s in results.samples if s["status"] == "ok"}
+    measured = {(s.case.host, s.stack) for s in results.samples if s.status == "ok"}
     for name, host in results.hosts.items():
         others = [stack for stack in host["stacks"] if (name, stack) in measured]
         if others and baseline not in others:
@@ -37,7 +89,7 @@ def notes(results: Results, baseline: str) -> Iterator[str]:
             )
         if "client_of" in host:
             yield f"{name}: was the client of {', '.join(host['client_of'])}, and measured nothing"
-        if any(_fits_in_memory(s, host) for s in results.samples if s["host"] == name):
+        if any(_fits_in_memory(case, host) for case in results.cases.values() if case.host == name):
             yield f"{name}: the files of buffered I/O fit into memory, so caches count in it"
         if host["system"].get("wsl"):
             yield f"{name}: this is WSL2: even `native` ran in a virtual machine"

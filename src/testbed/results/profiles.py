@@ -5,14 +5,12 @@ from __future__ import annotations
 import fnmatch
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-
-from testbed.host.errors import Refusal
 
 from . import schema
 
@@ -58,18 +56,25 @@ def category(stack: str, programs: Sequence[str]) -> str | None:
     return OTHER
 
 
+def read(folded: Path) -> Iterator[tuple[str, int]]:
+    """Each stack, with its weight."""
+    for number, line in enumerate(schema.contents(folded).decode(errors="replace").split("\n"), 1):
+        stack, _, weight = line.rpartition(" ")
+        if weight.isdecimal() and len(weight) < 30:
+            yield stack, int(weight)
+        elif line:
+            raise schema.Damage(f"{folded}:{number}: this is no folded stack; restore it")
+
+
 def shares(folded: Path, programs: Sequence[str]) -> Mapping[str, Any]:
     """In percent of all that was not idle."""
     kinds: Counter[str] = Counter(dict.fromkeys(categories(), 0))
     symbols: Counter[str] = Counter()
-    for number, line in enumerate(schema.contents(folded).decode(errors="replace").splitlines(), 1):
-        stack, _, weight = line.rpartition(" ")
-        if not weight.isdecimal():
-            raise Refusal(f"{folded}:{number}: this is no folded stack; fetch the run again")
+    for stack, weight in read(folded):
         kind = category(stack, programs)
         if kind:
-            kinds[kind] += int(weight)
-            symbols[stack.rpartition(";")[2]] += int(weight)
+            kinds[kind] += weight
+            symbols[stack.rpartition(";")[2]] += weight
     total = kinds.total()
     return {
         "categories": {k: round(100 * n / total, 2) for k, n in kinds.items() if total},

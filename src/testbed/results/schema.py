@@ -9,11 +9,14 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from jsonschema import Draft202012Validator
-from jsonschema.exceptions import best_match
+from jsonschema_rs import Draft202012Validator
 
 from testbed.host.errors import Refusal
 from testbed.host.layout import FORMAT
+
+
+class Damage(Refusal):
+    """One file or line cannot be read. The rest of its run still can."""
 
 
 @cache
@@ -29,18 +32,22 @@ def _finite(text: str) -> float:
 
 
 def parse(data: bytes, kind: str, where: str) -> dict[str, Any]:
+    """`where` is a file, or FILE:LINE for one line of it."""
     try:
         document: dict[str, Any] = json.loads(data, parse_float=_finite, parse_constant=_finite)
-    except ValueError as error:
-        raise Refusal(f"{where}: not valid JSON ({error}); restore it, or fetch again") from error
-    version = document.get("format") if isinstance(document, dict) else None
-    if isinstance(version, int) and version > FORMAT:
-        raise Refusal(f"{where}: format {version} is newer than this release; upgrade the testbed")
-    problem = best_match(validator(kind).iter_errors(document))
+        version = document.get("format") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise Refusal(
+                f"{where}: format {version} is newer than this release; upgrade the testbed"
+            )
+        problem = next(validator(kind).iter_errors(document), None)
+    except (ValueError, RecursionError) as error:
+        line = "" if kind == "sample" else f":{getattr(error, 'lineno', 1)}"
+        cause = getattr(error, "msg", error)
+        raise Damage(f"{where}{line}: not valid JSON ({cause}); restore it") from error
     if problem:
-        raise Refusal(
-            f"{where}: {problem.json_path}: {problem.message:.200}; see {kind}.schema.json"
-        )
+        path = ".".join(map(str, ("$", *problem.instance_path)))
+        raise Damage(f"{where}: {path}: {problem.message:.200}; see {kind}.schema.json")
     return document
 
 
@@ -48,7 +55,7 @@ def contents(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise Refusal(f"{path}: cannot be read: {error.strerror}") from error
+        raise Damage(f"{path}: cannot be read: {error.strerror}") from error
 
 
 def read(path: Path, kind: str) -> dict[str, Any]:

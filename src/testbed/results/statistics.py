@@ -1,4 +1,4 @@
-"""Intervals and verdicts. docs/results.md states the method."""
+"""Intervals and verdicts. docs/statistics.md states the method."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from typing import Any
 
-from scipy import stats
+from scipy import special, stats
 
 CONFIDENCE = 0.95
 MARGIN = 0.05
@@ -17,55 +17,91 @@ LEAST_PAIRS = 3
 _LOG_LIMIT = 700.0
 
 
-@dataclass(frozen=True)
-class Ratio:
-    value: float
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """A mean with its standard error. One value alone has no degree of freedom."""
+
+    mean: float
+    error: float = 0
+    freedom: float = math.inf
+
+    @property
+    def half(self) -> float | None:
+        if not self.freedom:
+            return None
+        return self.error and self.error * float(
+            special.stdtrit(self.freedom, (1 + CONFIDENCE) / 2)
+        )
+
+    @property
+    def p(self) -> float:
+        """Of a true mean of 0."""
+        if not self.error:
+            return float(self.mean == 0)
+        return 2 * float(special.stdtr(self.freedom, -abs(self.mean) / self.error))
+
+    def ratio(self) -> dict[str, Any]:
+        """For a mean of logarithms."""
+        half = self.half
+        return {
+            "ratio": _exp(self.mean),
+            "low": None if half is None else _exp(self.mean - half),
+            "high": None if half is None else _exp(self.mean + half),
+        }
 
 
-@cache
-def _quantile(freedom: int) -> float:
-    return float(stats.t.ppf((1 + CONFIDENCE) / 2, freedom))
+def _exp(log: float) -> float:
+    return math.exp(max(min(log, _LOG_LIMIT), -_LOG_LIMIT))
 
 
-def describe(values: Sequence[float]) -> dict[str, float | None]:
+def mean(values: Sequence[float]) -> Estimate:
+    count, middle = len(values), statistics.fmean(values)
+    squares = math.fsum((value - middle) ** 2 for value in values)
+    return Estimate(middle, squares and math.sqrt(squares / (count - 1) / count), count - 1)
+
+
+def paired(pairs: Sequence[tuple[float, float]]) -> Estimate:
+    """The logarithm of the first over the second."""
+    return mean([math.log(value) - math.log(base) for value, base in pairs])
+
+
+def combined(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
+    """A weighted sum of independent means, with Welch and Satterthwaite's degrees of freedom."""
+    total = math.fsum(weight * term.mean for weight, term in terms)
+    if not all(term.freedom for _, term in terms):
+        return Estimate(total, 0, 0)
+    variances = [((weight * term.error) ** 2, term.freedom) for weight, term in terms]
+    variance = math.fsum(each for each, _ in variances)
+    spread = math.fsum((each / variance) ** 2 / freedom for each, freedom in variances if each)
+    return Estimate(total, math.sqrt(variance), 1 / spread if spread else math.inf)
+
+
+def describe(values: Sequence[float], better: str) -> dict[str, float | None]:
+    estimate = mean(values)
+    half = estimate.half
     return {
         "n": len(values),
-        "mean": statistics.fmean(values),
+        "mean": estimate.mean,
         "median": statistics.median(values),
-        "stdev": statistics.stdev(values) if len(values) > 1 else None,
+        "stdev": None if half is None else estimate.error * math.sqrt(len(values)),
+        "low": None if half is None else estimate.mean - half,
+        "high": None if half is None else estimate.mean + half,
         "min": min(values),
         "max": max(values),
+        "worst": min(values) if better == "higher" else max(values),
     }
 
 
-def ratio(pairs: Sequence[tuple[float, float]]) -> Ratio:
-    """The geometric mean of the pairs' ratios, with Student's interval on their logarithms."""
-    logs = [math.log(value) - math.log(base) for value, base in pairs]
-    mean = statistics.fmean(logs)
-    if len(logs) < 2:
-        return Ratio(math.exp(mean))
-    error = statistics.stdev(logs) / math.sqrt(len(logs))
-    half = _quantile(len(logs) - 1) * error
-    p = 2 * float(stats.t.sf(abs(mean) / error, len(logs) - 1)) if error else float(mean == 0)
-    low, high = max(mean - half, -_LOG_LIMIT), min(mean + half, _LOG_LIMIT)
-    return Ratio(math.exp(mean), math.exp(low), math.exp(high), p)
-
-
-def discoveries(p_values: Sequence[float]) -> list[bool]:
-    """Which differences are real, at a false discovery rate of 5% (Benjamini-Hochberg)."""
-    if not p_values:
-        return []
-    return [bool(p < 1 - CONFIDENCE) for p in stats.false_discovery_control(p_values)]
-
-
-def verdict(estimate: Ratio, differs: bool, better: str) -> str:
-    assert estimate.low is not None
-    assert estimate.high is not None
-    if estimate.low >= 1 - MARGIN and estimate.high <= 1 + MARGIN:
-        return "equivalent"
-    if not differs:
-        return "inconclusive"
-    return "better" if (estimate.value > 1) == (better == "higher") else "worse"
+def verdicts(tests: Sequence[tuple[Estimate, str]], margin: float) -> list[str]:
+    """For all of a run's logarithms of ratios at once, each with the way that is better."""
+    corrected = stats.false_discovery_control([each.p for each, _ in tests]) if tests else []
+    found = []
+    for (estimate, better), p in zip(tests, corrected, strict=True):
+        ratio = estimate.ratio()
+        if ratio["low"] >= 1 - margin and ratio["high"] <= 1 + margin:
+            found.append("equivalent")
+        elif p < 1 - CONFIDENCE:
+            found.append("better" if (estimate.mean > 0) == (better == "higher") else "worse")
+        else:
+            found.append("inconclusive")
+    return found

@@ -98,6 +98,17 @@ class Sandbox(ABC):
     def launch(self, argv: Sequence[str]) -> None:
         """Start a command from `inside` that stays, wait until it is ready, and check likewise."""
 
+    def set_off(self, argv: Sequence[str]) -> None:
+        """`launch`, but only until an engine says that it has started. `confirm` does the rest."""
+        self.launch(argv)
+
+    def confirm(self) -> None:
+        return
+
+    def running(self) -> bool:
+        """Whether a launched command still does."""
+        return bool(self.processes())
+
     @abstractmethod
     def said(self) -> str:
         """The end of what a launched command has printed."""

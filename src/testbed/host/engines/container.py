@@ -87,19 +87,31 @@ class Container(Sandbox):
         return self._create(inside.idle())
 
     def launch(self, argv: Sequence[str]) -> None:
+        self.set_off(argv)
+        self.confirm()
+
+    def set_off(self, argv: Sequence[str]) -> None:
         self._create(argv)
-        self.start()
+        self._start()
+
+    def running(self) -> bool:
+        """A pod's processes outlive its container."""
+        return self._running()
 
     def said(self) -> str:
         return inside.last_words(b"".join(self._logs()))
 
     def start(self) -> float:
         seconds = self._start()
+        self.confirm()
+        return seconds
+
+    def confirm(self) -> None:
         while True:
             stdout, stderr = self._logs()
             if b"ready" in stdout and inside.reported(stderr):
                 self.check_report(stderr)
-                return seconds
+                return
             if not self._running():
                 raise SampleFailed(f"the container ended at once: {stderr[-500:]!r}")
             time.sleep(0.1)

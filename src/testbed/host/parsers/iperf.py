@@ -92,4 +92,11 @@ def _datagrams(rows: list[Row]) -> Metrics:
 
 
 def parse(text: str) -> Metrics:
-    return totals(text)[1]
+    """With -i, output that is cut off after its first interval looks like a whole test."""
+    span, metrics = totals(text)
+    rows = list(_ROW.finditer(text))
+    # A test ends a moment late, where that is printed; an interval ends on the dot.
+    on_the_dot = span <= 1 or all(row[3].endswith("000") for row in rows)
+    if on_the_dot and len({row[3] for row in rows}) == 1 and "loss" not in metrics:
+        raise InvalidResult("iperf's output may be only its first interval; run it for longer")
+    return metrics

@@ -9,7 +9,9 @@ from ..errors import InvalidResult
 from .metrics import NUMBER, Metrics, agree, metric, number, rate, seconds
 
 _BANNER = re.compile(r"^(?:MIGRATED )?([A-Za-z/_ ]+) TEST .*$", re.M)
-_ERROR = re.compile(r"^(?:netperf: |establish control|\w+: .*(?:fail|error)).*", re.M)
+_ERROR = re.compile(
+    r"^(?:netperf: |Netperf could not|establish control|\w+: .*(?:fail|error)).*", re.M
+)
 _UNIT = r"(?:10\^([0369])bits|([KMG])Bytes|(Trans))/s(?:ec)?"
 # The columns of -o, by their keys in -k.
 _COLUMNS = {
@@ -49,13 +51,15 @@ def _fields(text: str) -> dict[str, str]:
     return dict(pairs)
 
 
-def _omni(fields: Mapping[str, str], udp: bool) -> tuple[float | None, Metrics]:
+def _omni(fields: Mapping[str, str], protocol: str) -> tuple[float | None, Metrics]:
     if "THROUGHPUT_UNITS" not in fields:
         raise InvalidResult("netperf's output has no unit; select THROUGHPUT_UNITS too")
     unit = fields["THROUGHPUT_UNITS"]
     found = _throughput(fields["THROUGHPUT"], unit)
     span = number(fields["ELAPSED_TIME"], "netperf's time") if "ELAPSED_TIME" in fields else None
-    if "bandwidth" in found and (udp or fields.get("PROTOCOL") == "UDP"):
+    if "bandwidth" in found and not re.search("TCP|UDP|SCTP", protocol):
+        raise InvalidResult("netperf's output does not name its protocol; select PROTOCOL too")
+    if "bandwidth" in found and "UDP" in protocol:
         if "REMOTE_RECV_THROUGHPUT" not in fields:
             raise InvalidResult("what was sent may not have arrived; select REMOTE_RECV_THROUGHPUT")
         return span, _arrived(found, _throughput(fields["REMOTE_RECV_THROUGHPUT"], unit))
@@ -106,7 +110,7 @@ def totals(text: str) -> tuple[float | None, Metrics]:
         raise InvalidResult("there are several netperf reports; keep one per file")
     fields = _fields(text)
     if "THROUGHPUT" in fields and (tests or "PROTOCOL" in fields):
-        return _omni(fields, udp=any("UDP" in test for test in tests))
+        return _omni(fields, fields.get("PROTOCOL") or tests[0])
     if not tests:
         raise InvalidResult("netperf's output does not name its test; run it without -P 0")
     return _classic(text, tests[0])

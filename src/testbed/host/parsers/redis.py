@@ -12,7 +12,8 @@ _LATENCIES = {"avg": "mean", "p50": "p50", "p99": "p99", "max": "max"}
 
 def results(text: str) -> list[tuple[str, Metrics]]:
     """Each test's name, in lower case, and its metrics."""
-    error = re.search(r"^(?:Error|ERROR|Could not connect).*", text, re.M)
+    # A server that does not tell its CONFIG is measured all the same.
+    error = re.search(r"^(?:Error|ERROR|Could not connect)(?!.*(?i:config)).*", text, re.M)
     if error:
         raise InvalidResult(f"redis-benchmark failed: {error[0].strip():.200}")
     rows = []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import Mapping, NamedTuple
 
 from ..errors import InvalidResult
 from .metrics import NUMBER, Metrics, agree, only, rate, seconds
@@ -71,18 +71,21 @@ def _fileio(text: str, events: int, elapsed: float) -> Metrics:
         figures = (float(_line(rf"{label}:\s+(\d+\.\d\d)", text, label)[1]) for label in labels)
         reads, writes, fsyncs, read, written = figures
         read, written = read * _MIB, written * _MIB
+    rates = {"reads": reads, "writes": writes, "fsyncs": fsyncs}
+    return {**_transfers(rates, read, written, block), "time": seconds(elapsed), **_latencies(text)}
+
+
+def _transfers(rates: Mapping[str, float], read: float, written: float, block: float) -> Metrics:
+    reads, writes = rates["reads"], rates["writes"]
     agree("sysbench's read bandwidth", read, reads * block, 0.005 * (_MIB + block))
     agree("sysbench's write bandwidth", written, writes * block, 0.005 * (_MIB + block))
     # Two decimals of a MiB/s say too little of a slow card.
     if read + written < _MIB:
         read, written = reads * block, writes * block
     both = {"read_bandwidth": read, "write_bandwidth": written} if read and written else {}
-    rates = {"reads": reads, "writes": writes, "fsyncs": fsyncs}
     return {
         **{name: rate(v, "B/s") for name, v in {"bandwidth": read + written, **both}.items()},
         **{name: rate(value) for name, value in rates.items() if value},
-        "time": seconds(elapsed),
-        **_latencies(text),
     }
 
 
@@ -103,11 +106,15 @@ _TESTS = {
 }
 
 
-def report(text: str) -> Report:
+def _check(text: str) -> None:
     fatal = re.search(r"^FATAL.*", text, re.M)
     if fatal:
         raise InvalidResult(f"sysbench failed: {fatal[0].strip()}")
-    elapsed = float(_line(r"total time:\s+(\d+\.\d+)s", text, "total time")[1])
+
+
+def report(text: str) -> Report:
+    _check(text)
+    elapsed = float(_line(r"(?:total time|time elapsed):\s+(\d+\.\d+)s", text, "total time")[1])
     events = int(_line(r"total number of events:\s+(\d+)", text, "number of events")[1])
     _line(r"execution time \(avg/stddev\):.*", text, "last line")
     test = next((name for name, (sign, _) in _TESTS.items() if re.search(sign, text)), None)
@@ -118,5 +125,19 @@ def report(text: str) -> Report:
     return Report(test, events, elapsed, _TESTS[test][1](text, events, elapsed))
 
 
+def _newest_fileio(text: str) -> Metrics:
+    """From 1.1 on it may have neither the time nor the events."""
+    _check(text)
+    _line(r"sum:\s+\d+\.\d\d", text, "last line")
+    block = _bytes(*_line(rf"Block size {_SIZE}", text, "block size").groups())
+    rates = {"fsyncs": float(_line(r"fsync: +IOPS=(\d+\.\d\d)", text, "fsyncs")[1])}
+    moved = []
+    for name in ("read", "write"):
+        line = _line(rf"{name}: +IOPS=(\d+\.\d\d) (\d+\.\d\d) MiB/s .*", text, f"{name}s")
+        rates[f"{name}s"] = float(line[1])
+        moved.append(float(line[2]) * _MIB)
+    return {**_transfers(rates, moved[0], moved[1], block), **_latencies(text)}
+
+
 def parse(text: str) -> Metrics:
-    return report(text).metrics
+    return _newest_fileio(text) if "IOPS=" in text else report(text).metrics

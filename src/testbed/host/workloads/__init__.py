@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
+from ..parsers.metrics import Metrics, seconds
 from .base import Workload
 from .bonnie import Bonnie
 from .command import Command
@@ -15,6 +16,7 @@ from .iperf import Iperf
 from .lifecycle import Lifecycle
 from .netperf import Netperf
 from .nginx import Nginx
+from .output import Output
 from .own import Own
 from .pi import Pi, PiIo
 from .redis import Redis
@@ -39,3 +41,14 @@ WORKLOADS: dict[str, Workload] = {
 
 def of(case: Mapping[str, Any]) -> Workload:
     return Own(case["workload"], case["own"]) if "own" in case else WORKLOADS[case["workload"]]
+
+
+def metrics(case: Mapping[str, Any], output: Output) -> Metrics:
+    """Those of the workload, and the host's CPU time for each unit of its work."""
+    workload, cpu = of(case), output.readings.get("host_cpu")
+    found = workload.derive(output, case["params"])
+    if cpu:
+        busy = sum(cpu[k] for k in ("user", "system", "softirq", "guest")) * cpu["seconds"] / 100
+        work = workload.work(output, case["params"]).items()
+        found.update({f"cpu_per_{unit}": seconds(busy / n) for unit, n in work if busy and n})
+    return found

@@ -9,6 +9,7 @@ from typing import Any, Callable, ClassVar, Mapping
 from .. import layout, units
 from ..names import unknown
 from ..parsers.metrics import Metrics
+from .output import Output
 from .trial import Params, Trial
 
 # A param that a host's plan replaces with what suits that host.
@@ -58,6 +59,9 @@ def whole_seconds(value: object) -> int:
 class Workload(ABC):
     name: str
     params: Mapping[str, Param] = {}
+    area: str
+    # Debian's packages of its tools. Figures of different releases of those are not compared.
+    packages: tuple[str, ...] = ()
     # The metric that stands for the workload in the closing table and the charts.
     headline: str
     uses_storage = False
@@ -101,6 +105,22 @@ class Workload(ABC):
         """The bytes that a sample needs on its storage."""
         return sum(self.files(params).values())
 
+    def lead(self, params: Params) -> str:
+        """The headline of one case."""
+        return self.headline
+
     @abstractmethod
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         """Take one sample, or raise SampleFailed or InvalidResult."""
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        """The sample's metrics. `testbed verify` calls this too, on the raw files."""
+        return self.read(output.text, params)
+
+    def read(self, text: str, params: Params) -> Metrics:
+        """For a workload whose tool prints them."""
+        raise NotImplementedError
+
+    def work(self, output: Output, params: Params) -> dict[str, float]:
+        """What was done in the window, as `gib` or `request`, for the CPU time of each."""
+        return {}

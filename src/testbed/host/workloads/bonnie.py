@@ -7,6 +7,7 @@ from ..parsers import bonnie
 from ..parsers.metrics import Metrics
 from .base import Param
 from .file_io import FileWorkload
+from .output import Output
 from .trial import Params, Trial
 
 
@@ -18,6 +19,7 @@ def _mebibytes(value: object) -> str:
 
 class Bonnie(FileWorkload):
     name = "bonnie"
+    packages = ("bonnie++",)
     params = {
         "size": Param(_mebibytes, "512m"),
         "ram": Param(_mebibytes),
@@ -42,14 +44,22 @@ class Bonnie(FileWorkload):
     def timeout(self, params: Params) -> float:
         return 2 * super().timeout(params)
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params, size = trial.params, units.size_bytes(trial.params["size"])
         ram = units.size_bytes(params["ram"]) if "ram" in params else 0
         argv = ["bonnie++", "-q", "-u", "0", "-m", "testbed", "-d", layout.DATA_MOUNT]
         argv += ["-s", str(size >> 20), "-r", str(ram >> 20), "-n", str(params["files"] >> 10)]
         switches = {"-f": not params["per_char"], "-D": params["direct"], "-b": params["fsync"]}
         argv += [option for option, wanted in switches.items() if wanted]
-        metrics = bonnie.parse(self.run(trial, argv).text)
-        # Rewriting reads the file, and writes it once more.
-        self.weigh(trial, {"read": 2 * size, "write": 2 * size})
-        return metrics
+        self.run(trial, argv)
+
+    def reported(self, output: Output, params: Params) -> dict[str, float]:
+        """Rewriting reads the file, and writes it once more."""
+        return dict.fromkeys(("read", "write"), 2 * units.size_bytes(params["size"]))
+
+    def work(self, output: Output, params: Params) -> dict[str, float]:
+        """The window also holds its seeks and its small files."""
+        return {}
+
+    def read(self, text: str, params: Params) -> Metrics:
+        return bonnie.parse(text)

@@ -8,9 +8,8 @@ import shlex
 from .. import inside
 from ..errors import InvalidResult
 from ..parsers.metrics import Metric, Metrics, seconds
-from ..process import Finished
-from ..window import Window
 from .base import Param, Workload
+from .output import Output
 from .trial import Params, Trial
 
 _ONE_STRING = 'give the whole command as one string, such as "sleep 0.1" (a list is an axis)'
@@ -33,18 +32,20 @@ def command_line(value: object) -> str:
     return shlex.join(words)
 
 
-def elapsed(window: Window, result: Finished) -> Metric:
-    if window.inside is None:
+def elapsed(output: Output) -> Metric:
+    within = inside.seconds(inside.report(output.stderr))
+    if within is None:
         raise InvalidResult("the sandbox did not report the program's start and end")
-    if window.inside > result.seconds * 1.01:
+    if within > output.seconds * 1.01:
         raise InvalidResult(
-            f"the sandbox's clock jumped: {window.inside} s inside, {result.seconds:.6f} s outside"
+            f"the sandbox's clock jumped: {within} s inside, {output.seconds:.6f} s outside"
         )
-    return seconds(window.inside)
+    return seconds(within)
 
 
 class Command(Workload):
     name = "command"
+    area = "commands"
     params = {"argv": Param(command_line)}
     headline = "time"
 
@@ -56,6 +57,8 @@ class Command(Workload):
     def timeout(self, params: Params) -> float:
         return 600
 
-    def measure(self, trial: Trial) -> Metrics:
-        result = trial.lasting().run(inside.tool(shlex.split(trial.params["argv"])), trial.window)
-        return {"time": elapsed(trial.window, result)}
+    def measure(self, trial: Trial) -> None:
+        trial.lasting().run(inside.tool(shlex.split(trial.params["argv"])), trial.window)
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        return {"time": elapsed(output)}

@@ -15,6 +15,7 @@ from ..engines.base import Sandbox
 from ..errors import InvalidResult, SampleFailed
 from ..parsers.metrics import Metrics, metric, seconds
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto
+from .output import Output
 from .trial import Params, Trial
 
 _MOST = 1000
@@ -40,6 +41,8 @@ def _held(sandboxes: Sequence[Sandbox]) -> Counter[str]:
 
 
 class _Crowd(Workload):
+    area = "containers"
+
     def fit(self, params: Params, offer: Offer) -> Params:
         reserve = units.size(max(offer.host_memory // 10 >> 20, 256) << 20)
         return {**params, "reserve": reserve if params["reserve"] == AUTO else params["reserve"]}
@@ -68,7 +71,7 @@ class Density(_Crowd):
     }
     headline = "time"
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params, running = trial.params, []
         self.check_room(params)
         # One that is not timed tells how many fit. While it starts, each takes more than when idle.
@@ -78,7 +81,7 @@ class Density(_Crowd):
             each = 2 * max(before - self.room(params), sum(_held([probe]).values()), 16 << 20)
 
         def launch(sandbox: Sandbox) -> None:
-            sandbox.launch(inside.idle())
+            sandbox.set_off(inside.idle())
             running.append(sandbox)
 
         with _series(running) as series:
@@ -92,13 +95,17 @@ class Density(_Crowd):
                     launch(trial.lasting())
             elapsed = time.monotonic() - began
         trial.evidence["series"] = series
+        for sandbox in running:
+            sandbox.confirm()
         _held(running)
-        metrics = {"count": metric(len(running), "1", "higher", zero=True)}
-        if len(running) < params["count"]:
-            # The time for fewer sandboxes would only look better.
-            trial.flags.append("stopped-early")
-            return metrics
-        return {"time": seconds(elapsed), **metrics}
+        trial.readings.update(count=len(running), time=elapsed)
+        trial.flags += ["stopped-early"] * (len(running) < params["count"])
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        count = metric(output.readings["count"], "1", "higher", zero=True)
+        # The time for fewer sandboxes would only look better.
+        whole = count["value"] == params["count"]
+        return {**({"time": seconds(output.readings["time"])} if whole else {}), "count": count}
 
 
 @contextmanager
@@ -129,7 +136,7 @@ def _series(running: Sequence[Sandbox]) -> Iterator[list[dict[str, float]]]:
 
 
 class Footprint(_Crowd):
-    name = "footprint"
+    name = area = "footprint"
     params = {
         "count": Param(_count, 5),
         "settle": Param(units.duration, 2),
@@ -137,20 +144,23 @@ class Footprint(_Crowd):
     }
     headline = "mean"
 
-    def measure(self, trial: Trial) -> Metrics:
-        params, metrics = trial.params, {}
+    def measure(self, trial: Trial) -> None:
+        params = trial.params
         before = procfs.memory()["MemAvailable"]
         for name, count in (("single", 1), ("mean", params["count"])):
             while len(trial.sandboxes) < count:
                 self.check_room(params)
                 trial.lasting().launch(inside.idle())
             time.sleep(params["settle"])
-            held = _held(trial.sandboxes)
-            sizes = {
-                name: sum(held.values()),
-                **{f"{name}_{r}": n for r, n in sorted(held.items())},
-            }
-            metrics.update({key: metric(n / count, "B", "lower") for key, n in sizes.items()})
+            trial.readings[name] = dict(_held(trial.sandboxes))
+        trial.readings["drop"] = before - procfs.memory()["MemAvailable"]
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        sizes = {}
+        for name, count in (("mean", params["count"]), ("single", 1)):
+            held = output.readings[name]
+            sizes[name] = sum(held.values()) / count
+            sizes.update({f"{name}_{role}": held[role] / count for role in sorted(held)})
         # This has the kernel's part too, but small sandboxes vanish in the host's own changes.
-        drop = (before - procfs.memory()["MemAvailable"]) / params["count"]
-        return {**metrics, **({"host_mean": metric(drop, "B", "lower")} if drop > 0 else {})}
+        sizes["host_mean"] = output.readings["drop"] / params["count"]
+        return {name: metric(size, "B", "lower") for name, size in sizes.items() if size > 0}

@@ -10,11 +10,13 @@ from ..parsers.metrics import Metrics, rate, seconds
 from ..storage import FILE, SANDBOX_FILE
 from .base import Param, one_of
 from .file_io import FileWorkload, check_block, without_fsync_for_reads
+from .output import Output
 from .trial import Params, Trial
 
 
 class Dd(FileWorkload):
     name = "dd"
+    packages = ("coreutils",)
     params = {
         "rw": Param(one_of("write", "read"), "write"),
         "bs": Param(units.size, "128k"),
@@ -35,7 +37,7 @@ class Dd(FileWorkload):
     def files(self, params: Params) -> dict[str, int]:
         return {FILE: self.file_size(params)} if params["rw"] == "read" else {}
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params = trial.params
         argv = ["dd", f"bs={units.size_bytes(params['bs'])}", f"count={params['count']}"]
         if params["rw"] == "read":
@@ -43,9 +45,13 @@ class Dd(FileWorkload):
         else:
             argv += ["if=/dev/zero", f"of={SANDBOX_FILE}", *["oflag=direct"] * params["direct"]]
             argv += ["conv=fsync"] * params["fsync"]
-        stderr = self.run(trial, argv, ["dd", "count=0", "status=none"]).stderr
-        self.weigh(trial, {params["rw"]: self.file_size(params)})
-        return self.read(stderr.decode(errors="replace"), params)
+        self.run(trial, argv, ["dd", "count=0", "status=none"])
+
+    def reported(self, output: Output, params: Params) -> dict[str, float]:
+        return {params["rw"]: self.file_size(params)}
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        return self.read(output.stderr.decode(errors="replace"), params)
 
     def read(self, text: str, params: Params) -> Metrics:
         """dd's own rate has two digits."""

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from abc import abstractmethod
 from typing import Mapping, Sequence
 
 from .. import inside, units
-from ..process import Finished
 from ..window import Window
 from .base import Workload
+from .output import Output
 from .trial import Params, Trial
 
 GIB = 1 << 30
@@ -29,30 +30,36 @@ def without_fsync_for_reads(params: Params, writes: bool, default: object) -> Pa
 
 
 class FileWorkload(Workload):
+    area = "file I/O"
     uses_storage = True
+
+    @abstractmethod
+    def reported(self, output: Output, params: Params) -> Mapping[str, float]:
+        """The bytes that the tool has had to `read` and to `write`, as far as it tells."""
+
+    def work(self, output: Output, params: Params) -> dict[str, float]:
+        return {"gib": sum(self.reported(output, params).values()) / GIB}
 
     def timeout(self, params: Params) -> float:
         """Allows for moving the bytes twice at 2 MB/s, as a poor microSD card does."""
         return super().timeout(params) + self.file_size(params) / 1e6
 
-    def run(self, trial: Trial, argv: Sequence[str], first: Sequence[str] = ("true",)) -> Finished:
+    def run(self, trial: Trial, argv: Sequence[str], first: Sequence[str] = ("true",)) -> None:
         """`first` loads the tool, so that reading its libraries is not taken for the files' I/O."""
         stack, target = trial.spec.stack, trial.target
         assert target
         prepare = [*target.steps_inside(stack), first, inside.SETTLE]
         trial.window = Window(target.device(stack))
         sandbox = trial.lasting()
-        result = sandbox.run(inside.tool(argv, storage=True, prepare=prepare), trial.window)
+        sandbox.run(inside.tool(argv, storage=True, prepare=prepare), trial.window)
         target.check_inside(stack, sandbox.seen)
-        return result
+        self.weigh(trial, self.reported(trial.output(), trial.params))
 
     def weigh(self, trial: Trial, reported: Mapping[str, float]) -> None:
-        """Set the bytes that the tool has `read` or has had to `write` against the device's."""
+        """Set the tool's bytes against the device's."""
         stack, target, moved = trial.spec.stack, trial.target, trial.window.moved()
         assert target
         reported = {direction: size for direction, size in reported.items() if size}
-        if reported:
-            trial.work["gib"] = sum(reported.values()) / GIB
         if not target.on_device:
             return
         passed_on = stack["isolation"] == "shared-kernel" or stack["settings"].get("direct_io")

@@ -9,11 +9,13 @@ from ..parsers.metrics import Metrics
 from ..storage import FILE, SANDBOX_FILE
 from .base import Param, one_of
 from .file_io import FileWorkload, check_block
+from .output import Output
 from .trial import Params, Trial
 
 
 class Fio(FileWorkload):
     name = "fio"
+    packages = ("fio",)
     params = {
         "rw": Param(one_of("read", "write", "randread", "randwrite"), "read"),
         "bs": Param(units.size, "4k"),
@@ -45,7 +47,7 @@ class Fio(FileWorkload):
     def files(self, params: Params) -> dict[str, int]:
         return {FILE: units.size_bytes(params["size"])}
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params = trial.params
         argv = [
             "fio",
@@ -63,12 +65,17 @@ class Fio(FileWorkload):
             *(f"--{key}={params[key]}" for key in ("rw", "bs", "size", "fsync")),
             *(f"--{key}={params[key]}" for key in ("ioengine", "iodepth")),
         ]
-        transfer = self.read(self.run(trial, argv, ["fio", "--version"]).text, params)
-        self.weigh(trial, {transfer.direction: transfer.size})
-        trial.evidence["iodepth_level"] = transfer.depths
-        return transfer.metrics
+        self.run(trial, argv, ["fio", "--version"])
+        trial.evidence["iodepth_level"] = self._transfer(trial.output().text, params).depths
 
-    def read(self, text: str, params: Params) -> fio.Transfer:
+    def reported(self, output: Output, params: Params) -> dict[str, float]:
+        transfer = self._transfer(output.text, params)
+        return {transfer.direction: transfer.size}
+
+    def read(self, text: str, params: Params) -> Metrics:
+        return self._transfer(text, params).metrics
+
+    def _transfer(self, text: str, params: Params) -> fio.Transfer:
         found = fio.transfers(text)
         if [transfer.direction for transfer in found] != [params["rw"].replace("rand", "")]:
             raise InvalidResult(f"fio's report is not of one {params['rw']} job")

@@ -14,6 +14,7 @@ from ..parsers.metrics import Metrics, metric
 from .base import Param, Workload, one_of
 from .command import command_line
 from .nginx import Nginx
+from .output import Output
 from .redis import Redis
 from .served import ON_HOST
 from .trial import Params, Trial
@@ -30,6 +31,7 @@ def names(definitions: str) -> dict[int, str]:
 
 class HostSyscalls(Workload):
     name = "host-syscalls"
+    area = "host interface"
     params = {
         "under": Param(one_of(*_SERVED, "command"), "redis"),
         "requests": Param(lambda value: units.whole(value, least=1000)),
@@ -52,7 +54,7 @@ class HostSyscalls(Workload):
     def seconds(self, params: Params) -> float:
         return float(params.get("time", 0))
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         workload = _SERVED.get(trial.params["under"])
         if workload:
             params = {key: param.default for key, param in workload.params.items()}
@@ -75,13 +77,13 @@ class HostSyscalls(Workload):
                 workload.ask(trial, params, wires, address)
             else:
                 time.sleep(trial.params["time"])
-            if not sandbox.processes():
+            if not sandbox.running():
                 raise SampleFailed(f"the command failed, and said {sandbox.said()!r}")
-            return self._count(trial, perf.calls(recording), traced)
+            self._count(trial, perf.calls(recording), traced)
 
     def _count(
         self, trial: Trial, calls: Mapping[tuple[int, int], int], traced: Mapping[int, str]
-    ) -> Metrics:
+    ) -> None:
         if not calls:
             raise InvalidResult("perf saw no system call")
         table = layout.image_root(trial.spec.image) / layout.SYSCALL_NAMES.lstrip("/")
@@ -90,6 +92,10 @@ class HostSyscalls(Workload):
         for (pid, number), count in calls.items():
             by_role[traced.get(pid, "workload")][known.get(number, str(number))] += count
         trial.evidence["syscalls"] = {role: dict(sorted(c.items())) for role, c in by_role.items()}
+        trial.readings["syscalls"] = trial.evidence["syscalls"]
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        by_role = output.readings["syscalls"]
         sets = {f"distinct_{role}": set(counts) for role, counts in sorted(by_role.items())}
         sets = {"distinct": set().union(*sets.values()), **sets}
         return {name: metric(len(each), "1", "lower") for name, each in sets.items()}

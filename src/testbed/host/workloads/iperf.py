@@ -19,6 +19,8 @@ def _program(params: Params) -> str:
 
 class Iperf(Served):
     name = "iperf"
+    area = "network"
+    packages = ("iperf", "iperf3")
     params = {
         "client": CLIENT,
         "version": Param(lambda value: int(one_of("2", "3")(value)), 3),

@@ -7,28 +7,32 @@ from ..engines.container import Container
 from ..errors import SampleFailed
 from ..parsers.metrics import Metrics, seconds
 from .base import Workload
+from .output import Output
 from .trial import Params, Trial
 
 
 class Lifecycle(Workload):
     name = "lifecycle"
+    area = "containers"
     headline = "first_output"
 
     def timeout(self, params: Params) -> float:
         return 120
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         with trial.sandbox() as sandbox:
             first_output = sandbox.run(inside.greeting()).first_output
         if first_output is None:
             raise SampleFailed("the sandbox printed nothing")
-        metrics = {"first_output": seconds(first_output)}
+        times = trial.readings["times"] = {"first_output": first_output}
         if sandbox.boot is not None:
-            metrics["boot"] = seconds(sandbox.boot)
+            times["boot"] = sandbox.boot
         # Without an engine there are no such steps, and so no such metrics.
         if isinstance(sandbox, Container):
             with trial.sandbox() as second:
                 assert isinstance(second, Container)
                 for step in (second.create, second.start, second.stop, second.remove):
-                    metrics[step.__name__] = seconds(step())
-        return metrics
+                    times[step.__name__] = step()
+
+    def derive(self, output: Output, params: Params) -> Metrics:
+        return {step: seconds(time) for step, time in output.readings["times"].items()}

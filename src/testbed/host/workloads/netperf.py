@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Sequence
 
 from .. import units
+from ..errors import InvalidResult
 from ..network import DATA_PORT, PORT
 from ..parsers import netperf
 from ..parsers.metrics import Metrics
@@ -20,6 +21,8 @@ _SIZES = {"TCP_STREAM": "16k", "UDP_STREAM": "1472", "TCP_RR": "1", "UDP_RR": "1
 
 class Netperf(Served):
     name = "netperf"
+    area = "network"
+    packages = ("netperf",)
     params = {
         "client": CLIENT,
         "test": Param(lambda value: _TESTS(str(value).upper().replace("-", "_")), "TCP_STREAM"),
@@ -34,6 +37,9 @@ class Netperf(Served):
         if "UDP" in params["test"] and units.size_bytes(size) > 65507:
             raise ValueError("a UDP datagram holds 65507 bytes at most; lower size")
         return {**params, "size": size}
+
+    def lead(self, params: Params) -> str:
+        return "rate" if str(params.get("test")).endswith("RR") else self.headline
 
     def seconds(self, params: Params) -> float:
         return float(params["time"])
@@ -55,4 +61,9 @@ class Netperf(Served):
     def read(self, text: str, params: Params) -> Metrics:
         span, metrics = netperf.totals(text)
         check_span("netperf", span, params)
+        # One lost datagram, and it waits for the rest of its time.
+        if params.get("test") == "UDP_RR" and "latency_mean" in metrics:
+            busy = metrics["rate"]["value"] * metrics["latency_mean"]["value"]
+            if busy < 0.8:
+                raise InvalidResult(f"netperf lost a datagram after {busy:.0%} of its time")
         return metrics

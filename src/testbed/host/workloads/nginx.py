@@ -27,6 +27,8 @@ http {{
 
 class Nginx(Served):
     name = "nginx"
+    area = "applications"
+    packages = ("nginx", "apache2-utils")
     params = {
         "client": CLIENT,
         "requests": Param(units.count, 10000),

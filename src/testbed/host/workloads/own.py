@@ -6,12 +6,13 @@ import re
 import shlex
 from typing import Any, Mapping
 
-from .. import inside, layout
+from .. import inside, layout, units
 from ..errors import InvalidResult
 from ..parsers.metrics import Metrics, metric, number
 from ..window import Window
 from .base import Workload
 from .command import elapsed
+from .output import Output
 from .trial import Params, Trial
 
 PLACEHOLDER = re.compile(r"\{([a-z]\w*)\}", re.ASCII)
@@ -19,7 +20,7 @@ PLACEHOLDER = re.compile(r"\{([a-z]\w*)\}", re.ASCII)
 
 class Own(Workload):
     def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
-        self.name = name
+        self.name = self.area = name
         self._definition = definition
         self._words = shlex.split(definition["command"])
         self.headline = next(iter(definition["metrics"]), "time")
@@ -32,6 +33,9 @@ class Own(Workload):
     def timeout(self, params: Params) -> float:
         return 600
 
+    def file_size(self, params: Params) -> int:
+        return units.size_bytes(self._definition["size"])
+
     def argv(self, params: Params) -> list[str]:
         """A value stays within its word, whatever it holds."""
 
@@ -41,20 +45,22 @@ class Own(Workload):
 
         return [PLACEHOLDER.sub(value, word) for word in self._words]
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         stack, target = trial.spec.stack, trial.target
         trial.window = Window(target.device(stack) if target else None)
         sandbox = trial.lasting()
-        result = sandbox.run(inside.tool(self.argv(trial.params), bool(target)), trial.window)
+        sandbox.run(inside.tool(self.argv(trial.params), bool(target)), trial.window)
         if target:
             target.check_inside(stack, sandbox.seen)
             trial.evidence["device_bytes"] = trial.window.moved()
             trial.flags += ["cache-unknown"] * target.on_device
-        said = result.stderr.partition(inside.BEGIN)[2].rpartition(inside.END)[0]
-        metrics = self.read(f"{result.text}\n{said.decode(errors='replace')}")
-        return {**metrics, "time": metrics.get("time") or elapsed(trial.window, result)}
 
-    def read(self, text: str) -> Metrics:
+    def derive(self, output: Output, params: Params) -> Metrics:
+        said = output.stderr.partition(inside.BEGIN)[2].rpartition(inside.END)[0]
+        metrics = self.read(f"{output.text}\n{said.decode(errors='replace')}", params)
+        return {**metrics, "time": metrics.get("time") or elapsed(output)}
+
+    def read(self, text: str, params: Params) -> Metrics:
         metrics = {}
         for name, wanted in self._definition["metrics"].items():
             found = re.findall(wanted["pattern"], text, re.M)

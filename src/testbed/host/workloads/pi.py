@@ -10,6 +10,7 @@ from ..parsers import documents, y_cruncher
 from ..parsers.metrics import Metrics, metric, seconds
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto
 from .file_io import FileWorkload
+from .output import Output
 from .trial import Params, Trial
 
 Y_CRUNCHER, _STAND_IN = "y-cruncher", "stand-in"
@@ -29,6 +30,7 @@ def _digits(value: object) -> int:
 
 class Pi(Workload):
     name = "pi"
+    area = "CPU"
     params = {
         "program": Param(or_auto(one_of(Y_CRUNCHER, _STAND_IN)), AUTO),
         "digits": Param(_digits, 10_000_000),
@@ -52,18 +54,20 @@ class Pi(Workload):
     def timeout(self, params: Params) -> float:
         return super().timeout(params) + float(params["digits"]) / 20_000
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         digits, threads = trial.params["digits"], trial.params["threads"]
         if trial.params["program"] == _STAND_IN:
-            return self.read(trial.run(["testbed-pi", str(digits), str(threads)]).text, threads)
-        options = [f"-dec:{digits}", "-od:0", f"-TD:{threads}"]
-        return y_cruncher.computation(trial.run([*_COMMAND, "custom", "pi", *options]).text)
+            trial.run(["testbed-pi", str(digits), str(threads)])
+        else:
+            trial.run([*_COMMAND, "custom", "pi", f"-dec:{digits}", "-od:0", f"-TD:{threads}"])
 
-    def read(self, text: str, threads: int) -> Metrics:
+    def read(self, text: str, params: Params) -> Metrics:
+        if params["program"] == Y_CRUNCHER:
+            return y_cruncher.computation(text)
         with documents.reading(text, "the stand-in", "see its raw output") as report:
             if report["first"] != _FIRST:
                 raise InvalidResult(f"3.{report['first']} is not pi")
-            busy = 100 * report["cpu_seconds"] / report["seconds"] / threads
+            busy = 100 * report["cpu_seconds"] / report["seconds"] / params["threads"]
             return {"time": seconds(report["seconds"]), "efficiency": metric(busy, "%", "higher")}
 
 
@@ -86,9 +90,13 @@ class PiIo(FileWorkload):
     def timeout(self, params: Params) -> float:
         return 4 * super().timeout(params)
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         memory, least = (units.size_bytes(trial.params[key]) for key in self.params)
         options = [f"-M:{memory}", f"-minIO:{least}", "-swap:raid0", layout.DATA_MOUNT]
-        metrics = y_cruncher.transfers(self.run(trial, [*_COMMAND, "benchio", *options]).text)
-        self.weigh(trial, {})
-        return metrics
+        self.run(trial, [*_COMMAND, "benchio", *options])
+
+    def reported(self, output: Output, params: Params) -> dict[str, float]:
+        return {}
+
+    def read(self, text: str, params: Params) -> Metrics:
+        return y_cruncher.transfers(text)

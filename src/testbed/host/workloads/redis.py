@@ -10,17 +10,22 @@ from ..network import PORT
 from ..parsers import redis
 from ..parsers.metrics import Metrics
 from .base import Param, one_of
+from .output import Output
 from .served import CLIENT, Served
 from .trial import Params
 
 _TESTS = one_of(
     *("ping_inline", "ping_mbulk", "set", "get", "incr", "lpush", "rpush", "lpop", "rpop", "sadd"),
-    *("hset", "spop", "zadd", "zpopmin", "mset", *(f"lrange_{n}" for n in (100, 300, 500, 600))),
+    *("hset", "zadd", "mset", *(f"lrange_{n}" for n in (100, 300, 500, 600))),
 )
+# On an empty server, these would find nothing.
+_WRITERS = {"get": "set", "lpop": "lpush", "rpop": "rpush"}
 
 
 class Redis(Served):
     name = "redis"
+    area = "applications"
+    packages = ("redis-server",)
     params = {
         "client": CLIENT,
         "test": Param(lambda value: _TESTS(str(value).lower()), "set"),
@@ -41,9 +46,13 @@ class Redis(Served):
         argv += ["-n", str(params["requests"]), "-c", str(params["concurrency"])]
         return [*argv, "-d", str(units.size_bytes(params["size"])), "-P", str(params["pipeline"])]
 
-    def work(self, metrics: Metrics, params: Params) -> dict[str, float]:
+    def before_load(self, params: Params, address: str) -> list[Sequence[str]]:
+        writer = _WRITERS.get(params["test"])
+        return [self.load({**params, "test": writer}, address)] if writer else []
+
+    def work(self, output: Output, params: Params) -> dict[str, float]:
         """For LRANGE, the window also holds the filling of the list."""
-        return {} if params["test"].startswith("lrange") else super().work(metrics, params)
+        return {} if params["test"].startswith("lrange") else super().work(output, params)
 
     def read(self, text: str, params: Params) -> Metrics:
         metrics = dict(redis.results(text)).get(params["test"])

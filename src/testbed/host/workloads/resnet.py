@@ -14,6 +14,8 @@ from .trial import Params, Trial
 
 class Resnet(Workload):
     name = "resnet"
+    area = "CPU"
+    packages = ("python:tensorflow", "python:tensorflow_cpu")
     params = {
         "batch_size": Param(units.count, 8),
         "batches": Param(units.count, 5),
@@ -33,10 +35,10 @@ class Resnet(Workload):
     def timeout(self, params: Params) -> float:
         return 600 + 5 * float(params["batch_size"] * params["batches"])
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         script = f"{layout.PROGRAMS}/resnet.py"
         argv = ["python3", script, *(str(trial.params[key]) for key in self.params)]
-        return self.read(trial.run(["env", "KERAS_HOME=/tmp", *argv]).text, trial.params)
+        trial.run(["env", "KERAS_HOME=/tmp", *argv])
 
     def read(self, text: str, params: Params) -> Metrics:
         with documents.reading(text, "the training", "see its raw output") as report:

@@ -12,12 +12,12 @@ from .. import inside, network
 from ..engines.base import Sandbox, Spec
 from ..engines.native import Native
 from ..errors import InvalidResult, SampleFailed
-from ..parsers.metrics import Metrics
 from ..peers import Watcher
 from ..process import Finished
 from ..transcript import Transcript
 from ..window import Window
 from .base import Param, Workload
+from .output import Output
 from .trial import Params, Trial
 
 ON_HOST, IN_SANDBOX = "host", "sandbox"
@@ -57,10 +57,12 @@ class Served(Workload):
     def load(self, params: Params, address: str) -> Sequence[str]:
         """The client's command."""
 
-    @abstractmethod
-    def read(self, text: str, params: Params) -> Metrics: ...
+    def before_load(self, params: Params, address: str) -> list[Sequence[str]]:
+        """What the client runs first, untimed."""
+        return []
 
-    def work(self, metrics: Metrics, params: Params) -> dict[str, float]:
+    def work(self, output: Output, params: Params) -> dict[str, float]:
+        metrics = self.read(output.text, params)
         if "requests" in params:
             return {"request": params["requests"]}
         if "rate" in metrics:
@@ -68,7 +70,8 @@ class Served(Workload):
         return {"gib": metrics["bandwidth"]["value"] * params["time"] / (8 << 30)}
 
     def wrapped_load(self, params: Params, address: str) -> list[str]:
-        return inside.tool(self.load(params, address), prepare=[inside.SETTLE])
+        prepare = [*self.before_load(params, address), inside.SETTLE]
+        return inside.tool(self.load(params, address), prepare=prepare)
 
     def serve(self, trial: Trial, params: Params) -> tuple[network.Network, Sandbox, str]:
         """Start the server, which stays until the sample ends, and wait until it answers."""
@@ -88,7 +91,7 @@ class Served(Workload):
                     ) from error
                 time.sleep(0.1)
 
-    def ask(self, trial: Trial, params: Params, wires: network.Network, address: str) -> Metrics:
+    def ask(self, trial: Trial, params: Params, wires: network.Network, address: str) -> None:
         """Run the client. On a host it is `native`, and under none of the sandbox's limits."""
         if is_peer(params["client"]):
             peer = trial.site.peers[params["client"]]
@@ -101,13 +104,11 @@ class Served(Workload):
             sandbox = trial.lasting(Spec(trial.site.native, trial.spec.image) if on_host else None)
             sandbox.connect(wires)
             result = sandbox.run(self.wrapped_load(params, address), trial.window)
-        return self.read(result.text, params)
+        self.read(result.text, params)
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         wires, _, address = self.serve(trial, trial.params)
-        metrics = self.ask(trial, trial.params, wires, address)
-        trial.work.update(self.work(metrics, trial.params))
-        return metrics
+        self.ask(trial, trial.params, wires, address)
 
 
 def lend(

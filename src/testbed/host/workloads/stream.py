@@ -17,6 +17,7 @@ _USUAL, _CACHES, _TICKS = 80 << 20, 4, 20
 
 class Stream(Workload):
     name = "stream"
+    area = "memory"
     params = {
         "size": Param(or_auto(units.size), AUTO),
         "passes": Param(lambda value: units.whole(value, least=2), 10),
@@ -39,14 +40,14 @@ class Stream(Workload):
             )
         return None
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params, size = trial.params, units.size_bytes(trial.params["size"])
         if not trial.site.cache or size < _CACHES * trial.site.cache:
             trial.flags.append("cpu-cached")
         argv = ["testbed-stream", *map(str, (size, params["passes"], params["threads"]))]
-        return self.read(trial.run(argv).text)
+        trial.run(argv)
 
-    def read(self, text: str) -> Metrics:
+    def read(self, text: str, params: Params) -> Metrics:
         with documents.reading(text, "the STREAM variant", "see its raw output") as report:
             if report["wrong"]:
                 raise InvalidResult(f"{report['wrong']} elements of the arrays are wrong")

@@ -8,18 +8,20 @@ from ..parsers import sysbench
 from ..parsers.metrics import Metrics
 from .base import Param, Workload, one_of, whole_seconds
 from .file_io import GIB, FileWorkload, check_block, without_fsync_for_reads
+from .output import Output
 from .trial import Params, Trial
 
 
 class _Sysbench(Workload):
+    packages = ("sysbench",)
     programs = ("sysbench",)
     # The param that asks for fixed work.
-    work: str
+    amount: str
 
     def complete(self, params: Params) -> Params:
-        if self.work in params and "time" in params:
-            raise ValueError(f"give time (a fixed time) or {self.work} (fixed work), not both")
-        return params if self.work in params else {**params, "time": params.get("time", 10)}
+        if self.amount in params and "time" in params:
+            raise ValueError(f"give time (a fixed time) or {self.amount} (fixed work), not both")
+        return params if self.amount in params else {**params, "time": params.get("time", 10)}
 
     def seconds(self, params: Params) -> float:
         return float(params.get("time", 0))
@@ -36,9 +38,9 @@ class _Sysbench(Workload):
 
     def read(self, text: str, params: Params) -> Metrics:
         report = sysbench.report(text)
-        if self.work in params:
+        if self.amount in params:
             if not self.done(report, params):
-                raise InvalidResult(f"sysbench ended short of {self.work} {params[self.work]}")
+                raise InvalidResult(f"sysbench ended short of {self.amount} {params[self.amount]}")
             return report.metrics
         if report.elapsed < 0.95 * params["time"]:
             raise InvalidResult(f"sysbench ran for {report.elapsed} of {params['time']} s")
@@ -48,6 +50,7 @@ class _Sysbench(Workload):
 
 class SysbenchCpu(_Sysbench):
     name = "sysbench-cpu"
+    area = "CPU"
     params = {
         "threads": Param(units.count, 1),
         "max_prime": Param(lambda value: units.whole(value, least=3), 10000),
@@ -55,21 +58,22 @@ class SysbenchCpu(_Sysbench):
         "events": Param(units.count),
     }
     headline = "rate"
-    work = "events"
+    amount = "events"
 
     def done(self, report: sysbench.Report, params: Params) -> bool:
         return bool(report.events >= params["events"])
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params = trial.params
         argv = self.command(
             params, params.get("events", 0), f"--cpu-max-prime={params['max_prime']}"
         )
-        return self.read(trial.run(argv).text, params)
+        trial.run(argv)
 
 
 class SysbenchMemory(_Sysbench):
     name = "sysbench-memory"
+    area = "memory"
     params = {
         "access": Param(one_of("sequential", "random"), "sequential"),
         "operation": Param(one_of("write", "read"), "write"),
@@ -79,7 +83,7 @@ class SysbenchMemory(_Sysbench):
         "total": Param(units.size),
     }
     headline = "bandwidth"
-    work = "total"
+    amount = "total"
 
     def complete(self, params: Params) -> Params:
         block = units.size_bytes(params["bs"])
@@ -92,7 +96,7 @@ class SysbenchMemory(_Sysbench):
     def done(self, report: sysbench.Report, params: Params) -> bool:
         return "time" in report.metrics
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         params = trial.params
         options = [
             f"--memory-access-mode={'rnd' if params['access'] == 'random' else 'seq'}",
@@ -100,9 +104,10 @@ class SysbenchMemory(_Sysbench):
             f"--memory-block-size={units.size_bytes(params['bs'])}",
             f"--memory-total-size={units.size_bytes(params['total']) if 'total' in params else 0}",
         ]
-        text = trial.run(self.command(params, 0, *options)).text
-        trial.work["gib"] = sysbench.report(text).events * units.size_bytes(params["bs"]) / GIB
-        return self.read(text, params)
+        trial.run(self.command(params, 0, *options))
+
+    def work(self, output: Output, params: Params) -> dict[str, float]:
+        return {"gib": sysbench.report(output.text).events * units.size_bytes(params["bs"]) / GIB}
 
 
 class SysbenchFileio(_Sysbench, FileWorkload):
@@ -119,7 +124,7 @@ class SysbenchFileio(_Sysbench, FileWorkload):
         "requests": Param(units.count),
     }
     headline = "bandwidth"
-    work = "requests"
+    amount = "requests"
 
     def complete(self, params: Params) -> Params:
         check_block(params, self.file_size(params) // params["files"])
@@ -140,12 +145,16 @@ class SysbenchFileio(_Sysbench, FileWorkload):
         return {f"test_file.{number}": size // count for number in range(count)}
 
     def done(self, report: sysbench.Report, params: Params) -> bool:
-        moved = report.metrics["bandwidth"]["value"] * report.elapsed
-        return bool(moved >= 0.98 * params["requests"] * units.size_bytes(params["bs"]))
+        return report.events >= self._events(params)
 
-    def measure(self, trial: Trial) -> Metrics:
-        params = trial.params
+    def _events(self, params: Params) -> int:
+        """sysbench counts the fsync of each file as an event too."""
         requests, fsync = params.get("requests", 0), params.get("fsync", 0)
+        syncs = (requests - 1) // fsync * params["files"] if fsync and requests else 0
+        return int(requests + syncs)
+
+    def measure(self, trial: Trial) -> None:
+        params, fsync = trial.params, trial.params.get("fsync", 0)
         options = [
             f"--file-test-mode={params['mode']}",
             f"--file-num={params['files']}",
@@ -155,13 +164,15 @@ class SysbenchFileio(_Sysbench, FileWorkload):
             f"--file-fsync-end={'on' if fsync else 'off'}",
             *["--file-extra-flags=direct"] * params["direct"],
         ]
-        # sysbench counts the fsync of each file as an event too.
-        events = (
-            requests + (requests - 1) // fsync * params["files"] if fsync and requests else requests
-        )
-        argv = ["env", "-C", layout.DATA_MOUNT, *self.command(params, events, *options)]
-        text = self.run(trial, argv, ["sysbench", "--version"]).text
-        report, block = sysbench.report(text), units.size_bytes(params["bs"])
+        argv = [
+            "env",
+            "-C",
+            layout.DATA_MOUNT,
+            *self.command(params, self._events(params), *options),
+        ]
+        self.run(trial, argv, ["sysbench", "--version"])
+
+    def reported(self, output: Output, params: Params) -> dict[str, float]:
+        report, block = sysbench.report(output.text), units.size_bytes(params["bs"])
         rates = {d: report.metrics.get(f"{d}s", {"value": 0})["value"] for d in ("read", "write")}
-        self.weigh(trial, {d: rate * report.elapsed * block for d, rate in rates.items()})
-        return self.read(text, params)
+        return {d: rate * report.elapsed * block for d, rate in rates.items()}

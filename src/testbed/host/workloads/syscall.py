@@ -17,6 +17,7 @@ _BASELINE = 15000
 
 class Syscall(Workload):
     name = "syscall"
+    area = "system calls"
     params = {
         "time": Param(units.duration, 1),
         "passes": Param(units.count, 3),
@@ -33,9 +34,9 @@ class Syscall(Workload):
     def seconds(self, params: Params) -> float:
         return float(params["time"] * params["passes"])
 
-    def measure(self, trial: Trial) -> Metrics:
+    def measure(self, trial: Trial) -> None:
         argv = ["testbed-syscall", *(str(trial.params[key]) for key in self.params)]
-        return self.read(trial.run(argv).text, trial.params)
+        trial.run(argv)
 
     def read(self, text: str, params: Params) -> Metrics:
         """As UnixBench scores it: the geometric mean, without the slowest third of the passes."""

@@ -14,6 +14,7 @@ from ..process import Finished
 from ..storage import Target
 from ..transcript import Transcript
 from ..window import Window
+from .output import Output
 
 Params = Dict[str, Any]
 
@@ -43,8 +44,14 @@ class Trial:
     # Closed when the sample ends.
     held: ExitStack = field(default_factory=ExitStack)
     window: Window = field(default_factory=Window)
-    # What was done in the window, as `gib` or `request`, for the CPU time of each.
-    work: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def readings(self) -> dict[str, Any]:
+        return self.transcript.readings
+
+    def output(self) -> Output:
+        main = self.transcript.main or Finished([])
+        return Output(main.stdout, main.stderr, main.seconds, self.readings)
 
     def sandbox(self, spec: Spec | None = None) -> Sandbox:
         spec = spec or self.spec

@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from conftest import INVENTORY, take
+from conftest import INVENTORY
+from containers import take
 from driving import ROOT, Lab
 
 from testbed.host.workloads import WORKLOADS
@@ -16,14 +17,7 @@ ONCE = "repetitions: 1\nwarmup: 0\n"
 @pytest.fixture(scope="module")
 def smoke(tmp_path_factory):
     lab = Lab(INVENTORY, tmp_path_factory.mktemp("smoke"))
-    return lab.play("site", testbed_suite="smoke", testbed_pins="gvisor-go")
-
-
-@pytest.fixture(autouse=True)
-def nothing_left(machine, leftovers):
-    yield
-    assert machine.check_output("ls /sys/class/net /run/netns | grep testbed; pgrep perf; :") == ""
-    assert leftovers() == ""
+    return lab.play("site")
 
 
 def values(sample):
@@ -64,10 +58,8 @@ def test_a_footprint_is_the_sum_of_its_processes(smoke):
     assert sizes["mean"] < sizes["single"]
 
 
-def test_the_other_engines_and_options(lab, machine):
+def test_the_other_engines_and_options(lab):
     stacks = ["native", "docker/runc", "containerd/runc"]
-    # With 300 MB to spare, and each sandbox taken for at least 32.
-    reserve = int(machine.check_output("awk '/MemAvailable/ {print $2}' /proc/meminfo")) - 300_000
     outcome = lab.play(
         "site",
         suite=f"""stacks: [{", ".join(stacks)}]\n{ONCE}workloads:
@@ -75,19 +67,25 @@ def test_the_other_engines_and_options(lab, machine):
         - {{name: netperf, params: {{test: UDP_STREAM, time: 1}}}}
         - {{name: sysbench-cpu, params: {{time: 2}}, resources: {{cpus: 0.25}}}}
         - {{name: host-syscalls, params: {{under: command, argv: uname, time: 0.3}}}}
-        - {{name: density, params: {{count: 100, start: at-once, reserve: {reserve}k}}}}
         """,
     )
-    assert len(outcome.samples(status="ok")) == 15
+    assert len(outcome.samples(status="ok")) == 12
     assert all("loss" in sample["metrics"] for sample in outcome.samples(workload="netperf"))
     for sample in outcome.samples(workload="host-syscalls"):
         assert sample["evidence"]["syscalls"]["workload"]["uname"] > 1
-    for sample in outcome.samples(workload="density"):
-        assert "stopped-early" in sample["flags"]
-        assert [*sample["metrics"]] == ["count"]
-        assert sample["evidence"]["series"][-1]["sandboxes"] == values(sample)["count"]
     (limited,) = outcome.samples(workload="sysbench-cpu", stack="docker/runc")
     assert limited["evidence"]["cpu_quota"] == 0.25
+
+
+def test_density_stops_before_the_host_runs_out(lab, machine):
+    """With 2 GB to spare, and each sandbox taken for at least 32 MiB."""
+    reserve = int(machine.check_output("awk '/MemAvailable/ {print $2}' /proc/meminfo")) // 2
+    reserve = max(reserve, 2 * reserve - 2_000_000)
+    entry = f"{{name: density, params: {{count: 1000, start: at-once, reserve: {reserve}k}}}}"
+    (sample,) = lab.play("benchmark", suite=f"stacks: native\n{ONCE}workloads: {entry}").samples()
+    assert "stopped-early" in sample["flags"]
+    assert [*sample["metrics"]] == ["count"]
+    assert 0 < values(sample)["count"] == sample["evidence"]["series"][-1]["sandboxes"] < 1000
 
 
 def test_a_profile_is_a_pass_of_its_own(lab):
@@ -100,8 +98,12 @@ def test_a_profile_is_a_pass_of_its_own(lab):
     )
     summary = schema.read(outcome.folder / "summary.json", "summary")
     cpu, fio = summary["profiles"]
-    assert cpu["categories"]["application"] > 25 > fio["categories"]["application"]
-    assert fio["categories"]["filesystem processing"] > 25
+    # Whatever else the machine does is in a profile too.
+    application, files = (
+        [p["categories"][k] for p in (cpu, fio)] for k in ("application", "filesystem processing")
+    )
+    assert application[0] > 2 * max(files[0], 5)
+    assert files[1] > max(application[1], 10)
     assert "vfs_read_[k]" in (outcome.folder / fio["stacks"]).read_text()
     assert ("by the clock event" in outcome.output) == (cpu["event"] == "cpu-clock")
     for sample in outcome.samples():
@@ -115,7 +117,7 @@ def test_host_cpu_agrees_with_mpstat_in_an_image_of_ones_own(lab, machine, tmp_p
     programs = "/tmp/sysstat/usr/bin/mpstat /usr/bin/sh /usr/bin/dd"
     libraries = f"$(ldd {programs} | grep -o '/.*\\.so[.0-9]*' | sort -u)"
     pack = f"tar -ch --transform=s,^tmp/sysstat/,, {programs} {libraries} 2>/dev/null"
-    take(pack, tmp_path / "mine.tar")
+    take(pack, tmp_path / "mine.tar", "workloads")
     columns = {"user": 0, "system": 2}
     metrics = {
         name: {"pattern": rf"^Average: +all(?: +\S+){{{n}}} +(\S+)", "unit": "%", "better": "lower"}

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from conftest import INVENTORY, disposable
+from conftest import INVENTORY
+from containers import disposable
 from driving import ROOT, Lab
 from ruamel.yaml import YAML
 
@@ -22,7 +23,7 @@ def inventory(tmp_path):
     text = INVENTORY.read_text().replace("{{ inventory_dir }}/../..", str(ROOT))
     both = YAML(typ="safe").load(text)
     hosts = both["all"]["hosts"]
-    hosts["second"] = {**hosts["trixie"], "__state": str(ROOT / ".hosts/second")}
+    hosts["second"] = {**hosts["workloads"], "__state": str(ROOT / ".hosts/second")}
     (tmp_path / "hosts.json").write_text(json.dumps(both))
     disposable("up", "second")
     yield tmp_path / "hosts.json"
@@ -32,18 +33,15 @@ def inventory(tmp_path):
 def test_the_client_is_on_the_second_host(inventory, machine, tmp_path):
     state = "iptables-save | grep -e '^-A' -e '^:FORWARD' | cut -d[ -f1; ip -br link"
     before = machine.check_output(state)
-    cache = str(ROOT / ".hosts/trixie/cache")
-    outcome = Lab(inventory, tmp_path).play(
-        "site", suite=SUITE, testbed_pins="gvisor-go", testbed_cache_dir=cache
-    )
+    outcome = Lab(inventory, tmp_path).play("site", suite=SUITE)
     cells = outcome.read("summary.json")["cells"]
-    assert [(cell["host"], cell["status"]) for cell in cells] == [("trixie", "ok")] * 6
-    assert outcome.read("hosts/second/host.json")["client_of"] == ["trixie"]
+    assert [(cell["host"], cell["status"]) for cell in cells] == [("workloads", "ok")] * 6
+    assert outcome.read("hosts/second/host.json")["client_of"] == ["workloads"]
 
     addresses = outcome.read("run.json")["addresses"]
-    reports = [path.read_text() for path in outcome.folder.glob("hosts/trixie/raw/*.stdout")]
+    reports = [path.read_text() for path in outcome.folder.glob("hosts/workloads/raw/*.stdout")]
     links = [json.loads(text)["start"]["connected"][0] for text in reports if "iperf" in text]
     assert [(link["local_host"], link["remote_host"]) for link in links] == [
-        (addresses["second"], addresses["trixie"])
+        (addresses["second"], addresses["workloads"])
     ] * 3
     assert machine.check_output(state) == before

@@ -1,0 +1,13 @@
+---
+all:
+  hosts:
+    workloads:
+      __state: "{{ inventory_dir }}/../../.hosts/workloads"
+      __host_tool: tools.disposable
+      __host_options: [--mirror, "{{ testbed_debian_mirror }}"]
+      ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
+      ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"
+      testbed_suite: smoke
+      testbed_pins: gvisor-go
+      testbed_cache_dir: "{{ inventory_dir }}/../../.hosts/cache"
+      testbed_debian_mirror: "{{ lookup('ansible.builtin.env', 'MIRROR', default='http://deb.debian.org/debian') }}"

@@ -1,0 +1,31 @@
+---
+# Every workload on a container host, with a gVisor that has its own network stack.
+prerun: false
+ansible:
+  cfg:
+    defaults:
+      collections_path: ${MOLECULE_PROJECT_DIRECTORY}/collections
+      interpreter_python: auto_silent
+      deprecation_warnings: false
+      host_key_checking: true
+  executor:
+    backend: ansible-playbook
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+        - --diff
+  playbooks:
+    create: ../shared/create.yml
+    destroy: ../shared/destroy.yml
+verifier:
+  name: testinfra
+  options:
+    ansible-inventory: ${MOLECULE_SCENARIO_DIRECTORY}/inventory.yml
+    v: true
+    durations: "10"
+scenario:
+  test_sequence:
+    - destroy
+    - create
+    - verify
+    - destroy

@@ -1,0 +1,179 @@
+"""`testbed export`: a run's tables and figures, for a spreadsheet or a paper."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from testbed.host import files
+from testbed.results.summary import Analysis
+
+from . import style, words
+from .figures import Figures
+from .rows import Rows
+
+_CASE = ("host", "workload", "params", "storage", "cache", "resources", "stack")
+_COLUMNS = {
+    "comparisons": (
+        *_CASE,
+        "baseline",
+        "metric",
+        "better",
+        "pairs",
+        "ratio",
+        "low",
+        "high",
+        "verdict",
+        "flags",
+        "note",
+    ),
+    "cells": (
+        *_CASE,
+        "status",
+        "metric",
+        "unit",
+        "better",
+        "n",
+        "mean",
+        "low",
+        "high",
+        "median",
+        "stdev",
+        "min",
+        "max",
+        "worst",
+        "flags",
+        "reasons",
+    ),
+    "samples": (*_CASE, "block", "status", "metric", "unit", "value", "flags", "reason", "raw"),
+    "areas": (
+        "host",
+        "area",
+        "stack",
+        "cost",
+        "low",
+        "high",
+        "verdict",
+        "cases",
+        "left_out",
+        "flags",
+    ),
+}
+
+
+def _records(analysis: Analysis, table: str) -> Iterator[Mapping[str, Any]]:
+    """What has no number has a line all the same."""
+    if table == "samples":
+        for sample in analysis.results.samples:
+            record = {
+                key: getattr(sample, key)
+                for key in ("stack", "block", "status", "flags", "reason", "raw")
+            }
+            metrics = [
+                {"metric": name, "unit": sample.case.kinds[name][0], "value": value}
+                for name, value in sample.values.items()
+            ]
+            yield from ({**sample.case.fields, **record, **each} for each in metrics or [{}])
+    elif table == "cells":
+        for cell in analysis.summary["cells"]:
+            metrics = [{"metric": name, **found} for name, found in cell["metrics"].items()]
+            yield from ({**cell, **each} for each in metrics or [{}])
+    else:
+        yield from analysis.summary[table]
+
+
+def _field(value: object) -> object:
+    if isinstance(value, dict):
+        value = json.dumps(value, ensure_ascii=False)
+    if isinstance(value, list | tuple):
+        value = "; ".join(value)
+    if not isinstance(value, str):
+        return value
+    # A spreadsheet would take it for a formula. Some locales split a line at semicolons too.
+    return re.sub(r"""(^|;)(?=[\s"]*[=+\-@])""", r"\1'", words.printable(value))
+
+
+def as_csv(analysis: Analysis, table: str) -> str:
+    text, columns = io.StringIO(), _COLUMNS[table]
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows(
+        [_field(each.get(key)) for key in columns] for each in _records(analysis, table)
+    )
+    return text.getvalue()
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&$~#!]", r"\\\g<0>", words.printable(text))
+
+
+def _latex(text: str) -> str:
+    named = {
+        "\\": "backslash",
+        "~": "asciitilde",
+        "^": "asciicircum",
+        "<": "less",
+        ">": "greater",
+        "|": "bar",
+        "µ": "mu",
+    }
+    table = {**{c: f"\\{c}" for c in "&%$#_{}"}, **{c: f"\\text{n}{{}}" for c, n in named.items()}}
+    # At the start of a row, these would be options of the line break before it.
+    table.update({"[": "{[}", "*": "{*}"})
+    return words.printable(text).translate(str.maketrans(table))
+
+
+def as_text(analysis: Analysis, kind: str) -> str:
+    """Each case's headline as a table of `markdown`, or of `latex` that needs no package."""
+    escape, rows, parts = _markdown if kind == "markdown" else _latex, Rows(analysis), []
+    for case in analysis.cases:
+        if not case.headline:
+            continue
+        headers = [
+            "stack",
+            f"{case.headline} (median)",
+            "n",
+            "ratio",
+            "95% interval",
+            "verdict",
+            "flags",
+        ]
+        body = [
+            [r.stack, r.median, r.n, r.ratio, r.interval, r.verdict + "*" * bool(r.note), r.flags]
+            for r in rows.of(case, case.headline)
+        ]
+        table = tabulate(
+            [[*map(escape, row)] for row in body],
+            [*map(escape, headers)],
+            "pipe" if kind == "markdown" else "latex_raw",
+            disable_numparse=True,
+            colalign=("left", *["right"] * 4, "left", "left"),
+        )
+        title = escape(f"{case.host}: {case.label}, against {analysis.baseline}")
+        notes = dict.fromkeys(row.note for row in rows.of(case, case.headline) if row.note)
+        title += escape(f" (*no verdict: {'; '.join(notes)})") * bool(notes)
+        if kind == "markdown":
+            parts.append(f"### {title}\n\n{table}")
+        else:
+            parts.append(
+                f"\\begin{{table}}[ht]\n\\centering\\footnotesize\n\\caption{{{title}}}\n{table}\n\\end{{table}}"
+            )
+    remarks = (*words.legend(analysis.summary), *words.problems(analysis.summary))
+    parts.append("\n".join(f"{'-' if kind == 'markdown' else '%'} {escape(r)}" for r in remarks))
+    return "\n\n".join(parts).rstrip() + "\n"
+
+
+def as_figures(analysis: Analysis, kind: str, folder: Path) -> Iterator[Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, chart in enumerate(Figures(analysis).every(), 1):
+        name = re.sub(r"[^a-z0-9.]+", "-", f"{chart.host} {chart.kind} {chart.subject}".lower())
+        path = folder / f"{number:03}-{name[:100].strip('-')}.{kind}"
+        files.replace(path, style.save(chart.draw, kind))
+        yield path

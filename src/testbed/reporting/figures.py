@@ -1,0 +1,110 @@
+"""Which charts a run has. None is drawn until it is asked for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from testbed.host import units
+from testbed.host.names import case_label
+from testbed.results.cells import Cell
+from testbed.results.samples import Case, case_key
+from testbed.results.summary import Analysis
+
+from . import charts, style
+
+_PHASES = ("create", "start", "stop", "remove")
+
+
+@dataclass(frozen=True)
+class Chart:
+    host: str
+    # What it is of, which is the same on every host, and what it shows of that.
+    subject: str
+    kind: str
+    draw: Callable[[], Axes]
+
+
+class Figures:
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+        self.looks = style.looks(analysis.stacks, analysis.baseline)
+        self._profiles: dict[Case, dict[str, Any]] = defaultdict(dict)
+        for sample, record in analysis.profiles:
+            if record.get("categories"):
+                self._profiles[sample.case][sample.stack] = record["categories"]
+
+    def every(self) -> Iterator[Chart]:
+        yield from self.overviews().values()
+        for _, chart in self.sweeps():
+            yield chart
+        for case in self._analysis.cases:
+            yield from self.of(case)
+
+    def overviews(self) -> dict[str, Chart]:
+        every, by_host = self._analysis.summary["areas"], defaultdict(list)
+        for entry in every:
+            by_host[entry["host"]].append(entry)
+        shared = (every, self.looks, self._analysis.baseline)
+        return {
+            host: Chart(host, "overview", "cost", partial(charts.overview, areas, *shared))
+            for host, areas in by_host.items()
+        }
+
+    def sweeps(self) -> Iterator[tuple[Case, Chart]]:
+        """For the cases that differ in their block size alone; with one of those."""
+        groups: dict[tuple[str, str], dict[int, Sequence[Cell]]] = defaultdict(dict)
+        for case, cells in self._analysis.cases.items():
+            rest = {**case.fields, "params": dict(case.fields["params"])}
+            block = rest["params"].pop("bs", None)
+            # A logarithmic axis has no 0, and a curve has one point for each size.
+            drawn = [c for c in cells if min(c.values("bandwidth").values(), default=0) > 0]
+            drawn = [cell for cell in drawn if not cell.split]
+            if drawn:
+                # Without a size as `bs`, it is in no such group.
+                with suppress(ValueError):
+                    size = units.size_bytes(block)
+                    groups[case_key(rest), case_label(rest)][size] = drawn
+        for (_, subject), by_size in groups.items():
+            if len(by_size) > 1:
+                case = by_size[min(by_size)][0].case
+                draw = partial(charts.against_block_size, by_size, self.looks)
+                yield case, Chart(case.host, subject, "bandwidth against block size", draw)
+
+    def of(self, case: Case) -> Iterator[Chart]:
+        cells, chart = self._analysis.cases[case], partial(Chart, case.host, case.label)
+        if not case.headline:
+            return
+        yield chart(case.headline, partial(charts.samples, cells, case.headline, self.looks))
+        roles = {name: name[5:] for name in case.kinds if name.startswith("mean_")}
+        own: Mapping[str, Mapping[str, str]] = {
+            "lifecycle": {n: n for n in _PHASES},
+            "footprint": roles,
+        }
+        parts = _means(cells, own.get(case.fields["workload"], {}))
+        cpu = {cell.name: cell.host_cpu for cell in cells if cell.host_cpu}
+        for kind, values, unit, what in (
+            ("phases", {} if roles else parts, "s", "mean time of each command, {}"),
+            ("processes", parts if roles else {}, "B", "mean memory of one sandbox, {}"),
+            ("host CPU", cpu, "%", "host CPU, {} of one core"),
+            ("profile", self._profiles.get(case), "%", "profile, {} of the host's work"),
+        ):
+            if values:
+                yield chart(kind, partial(charts.stacked, values, unit, what))
+        if any("series" in sample.evidence for cell in cells for sample in cell.ok[:5]):
+            yield chart("memory over time", partial(charts.memory_over_time, cells, self.looks))
+
+
+def _means(cells: Sequence[Cell], names: Mapping[str, str]) -> dict[str, dict[str, float]]:
+    found: dict[str, dict[str, float]] = defaultdict(dict)
+    for cell in cells:
+        for metric in (metric for metric in names if metric in cell.case.kinds):
+            if described := cell.described(metric):
+                found[cell.name][names[metric]] = described["mean"]
+    return found

@@ -1,0 +1,119 @@
+"""What all figures share: their size, each stack's colour and marker, and how they are saved."""
+
+from __future__ import annotations
+
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+
+from testbed.host.names import CONTROL
+
+from .words import printable
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart. The markers are for print.
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
+_MARKERS = (("s", "■"), ("D", "◆"), ("^", "▲"), ("v", "▼"), ("P", "✚"), ("X", "✖"), ("*", "★"))
+INK, FAINT = "#222222", "#dddddd"
+# In inches: a column of a paper, or the width of a phone.
+WIDTH, LINE = 4.6, 0.24
+_LONGEST = 26
+_SETTINGS: Any = {
+    # Text from a suite stays text: `$` starts no formula.
+    "text.parse_math": False,
+    "svg.hashsalt": "testbed",
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#777777",
+    "grid.color": FAINT,
+    "hatch.linewidth": 0.5,
+    "legend.frameon": False,
+    "legend.fontsize": 8,
+}
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    glyph: str
+
+
+def looks(stacks: Sequence[str], baseline: str) -> dict[str, Look]:
+    found = {baseline: Look(INK, "o", "●"), baseline + CONTROL: Look("#888888", "o", "●")}
+    for place, stack in enumerate(stack for stack in stacks if stack not in {*found}):
+        found[stack] = Look(_COLOURS[place % len(_COLOURS)], *_MARKERS[place % len(_MARKERS)])
+    return found
+
+
+def short(text: str, longest: int = _LONGEST) -> str:
+    return printable(text if len(text) <= longest else f"{text[: longest - 1]}…")
+
+
+def frame(height: float, left: float, right: float = 0.15, top: float = 0.08) -> Axes:
+    """Margins in inches. Fitting them to the text would take ten times as long."""
+    figure = Figure(figsize=(WIDTH, height + top + 0.48))
+    whole = figure.get_figheight()
+    return figure.add_axes((left / WIDTH, 0.48 / whole, 1 - (left + right) / WIDTH, height / whole))
+
+
+def lines(labels: Sequence[str], right: float = 0.15, top: float = 0.08) -> Axes:
+    """With one line for each label, from the top down."""
+    labels = [short(label) for label in labels]
+    axes = frame(LINE * (len(labels) + 0.2), 0.15 + 0.075 * max(map(len, labels)), right, top)
+    axes.set_ylim(len(labels) - 0.4, -0.6)
+    axes.set_yticks(range(len(labels)), labels)
+    axes.tick_params(axis="y", length=0)
+    axes.spines.left.set_visible(False)
+    axes.grid(axis="x")
+    axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
+    return axes
+
+
+def caption(axes: Axes, text: str) -> None:
+    """Under the horizontal axis, with the figure's whole width to itself."""
+    axes.figure.text(
+        0.985,
+        0.07 * axes.figure.dpi / axes.figure.bbox.height,
+        short(text, 70),
+        ha="right",
+        size=8.5,
+    )
+
+
+def legend(axes: Axes, columns: int) -> None:
+    axes.figure.legend(loc="upper left", ncols=columns, borderaxespad=0.1, columnspacing=1.2)
+
+
+def logarithmic(axis: Axis, span: float, suffix: str = "") -> None:
+    if span < 4:
+        axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    else:
+        axis.set_major_locator(
+            ticker.LogLocator(subs=(1, 2, 5) if span < 120 else (1,), numticks=7)
+        )
+    axis.set_major_formatter(ticker.StrMethodFormatter(f"{{x:g}}{suffix}"))
+    axis.set_minor_locator(ticker.NullLocator())
+
+
+def save(draw: Callable[[], Axes], kind: str) -> bytes:
+    """As `svg` or `pdf`. The same run gives the same bytes."""
+    buffer = io.BytesIO()
+    undated = ("Date", "Creator", "Type", "Format") if kind == "svg" else ("CreationDate",)
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        # In SVG the reader's own fonts draw the text.
+        warnings.filterwarnings("ignore" if kind == "svg" else "default", "Glyph .* missing")
+        figure = draw().figure
+        assert isinstance(figure, Figure)
+        figure.savefig(buffer, format=kind, metadata=dict.fromkeys(undated))
+    return buffer.getvalue().replace(b"'DejaVu Sans', sans", b"'DejaVu Sans', Verdana, sans")

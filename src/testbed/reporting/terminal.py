@@ -1,0 +1,116 @@
+"""What the commands print, and the table that ends a run."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from tabulate import tabulate
+
+from testbed.host.names import case_label
+from testbed.results.summary import Analysis
+
+from . import words
+from .rows import Rows
+from .words import figure, interval
+
+_MOST_CASES = 200
+
+
+def _table(title: str, headers: Sequence[str], body: Sequence[Sequence[object]]) -> str:
+    if not body:
+        return ""
+    return f"{title}\n{textwrap.indent(tabulate(body, headers, disable_numparse=True), '  ')}"
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return words.printable("\n\n".join(filter(None, parts)), "\n")
+
+
+def closing(analysis: Analysis, folder: Path) -> str:
+    parts, rows = [], Rows(analysis)
+    measured = [(case, case.headline) for case in analysis.cases if case.headline]
+    for case, headline in measured[:_MOST_CASES]:
+        headers = ["stack", headline, "n", f"x {analysis.baseline}", "95% interval"]
+        body = [
+            [row.stack, row.median, row.n, row.ratio, row.interval, row.verdict, row.flags]
+            for row in rows.of(case, headline)
+        ]
+        parts.append(_table(f"{case.host}: {case.label}", [*headers, "verdict", "flags"], body))
+    if measured[_MOST_CASES:]:
+        parts.append(f"{len(measured) - _MOST_CASES} more cases are in summary.json.")
+    parts += ["\n".join(lines(analysis.summary)) for lines in (words.legend, words.problems)]
+    return _joined([*parts, f"Results: {folder}\nReport:  {folder / 'report.html'}"])
+
+
+def changes(found: Mapping[str, Any]) -> str:
+    def cell(entry: Mapping[str, Any]) -> list[str]:
+        return [entry["host"], entry["stack"], case_label(entry)]
+
+    changed = [
+        [e["host"], e["what"], *(f"{e[k]!s:.50}" for k in ("before", "after"))]
+        for e in found["changed"]
+    ]
+    moved = [
+        [e["verdict"], figure(e["ratio"]), interval(e), e["metric"], *cell(e), " ".join(e["flags"])]
+        for e in found["cells"]
+        if e["verdict"] in ("better", "worse")
+    ]
+    lost, untested = ([[*cell(e), e["reason"]] for e in found[key]] for key in ("lost", "untested"))
+    tally = Counter(entry["verdict"] for entry in found["cells"])
+    lines = [f"{count} figure(s): {verdict}" for verdict, count in tally.items()]
+    names = ["host", "stack", "case"]
+    return _joined(
+        [
+            _table("What changed", ["host", "what", "before", "after"], changed)
+            or "No change of versions or hardware is recorded.",
+            _table("What moved", ["", "B/A", "95% interval", "metric", *names, "flags"], moved),
+            _table("What is lost", [*names, "reason"], lost),
+            _table("What could not be compared", [*names, "reason"], untested),
+            "\n".join(lines),
+            "There is a regression." if found["regression"] else "No regression was found.",
+        ]
+    )
+
+
+def ranking(found: Mapping[str, Any]) -> str:
+    weights, entries = found["weights"], found["ranking"]
+    ranks = [
+        [n, e["stack"], e["isolation"], f"{e['desirability']:.3f}", figure(e["cost"]), interval(e)]
+        for n, e in enumerate(entries, 1)
+    ]
+    scores = [
+        [area, e["stack"], figure(e["areas"][area]["cost"]), f"{e['areas'][area]['score']:.3f}"]
+        for area in weights
+        for e in entries
+    ]
+    products = [
+        " x ".join(f"{e['areas'][area]['score']:.3f}^{w:.3g}" for area, w in weights.items())
+        + f" = {e['desirability']:.3f}  {e['stack']}"
+        for e in entries
+    ]
+    headers = ["", "stack", "isolation", "desirability", "cost", "95% interval"]
+    remarks = (
+        []
+        if found["clear"]
+        else ["The first place is not clear: its interval meets another, or it lacks a case."]
+    )
+    remarks += [f"left out: {stack}: {why}" for stack, why in found["left_out"].items()]
+    remarks += [f"not counted, for {e['stack']} lacks it: {e['case']}" for e in found["dropped"]]
+    remarks += [f"{flag}: {words.FLAGS.get(flag, '')}" for flag in found["flags"]]
+    return _joined(
+        [
+            _table(f"On {found['host']}, with costs against {found['baseline']}", headers, ranks),
+            _table(
+                "A score is the least cost over the stack's",
+                ["area", "stack", "cost", "score"],
+                scores,
+            ),
+            f"Each score to the power of its weight ({', '.join(weights)})\n  "
+            + "\n  ".join(products),
+            "\n".join(remarks),
+        ]
+    )
