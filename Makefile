@@ -3,6 +3,8 @@ MIRROR ?= http://deb.debian.org/debian
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MIRROR
+# Where that is set, Ansible and SciPy are compiled anew at each of their many starts.
+unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 
 .PHONY: demo test test-vm test-microvm vm-tools lint unit scenario workloads setup host-tools go browser clean

@@ -111,7 +111,7 @@ def test_bad_samples_are_refused_by_line(summarize, sample):
     summarize([good, good], error=":2: the same cell and block as line 1")
     summarize([{**good, "format": 2}], error="format 2 is newer")
     summarize([{**good, "status": "failed"}], error='"reason" is a required property')
-    summarize([sample("native", 0, float("nan"))], error="NaN is not a number")
+    summarize([sample("native", 0, float("nan"))], error=":1: not valid JSON")
     summarize([], error="no samples")
     summarize([good], "--baseline", "nativ", error="the nearest is 'native'")
     summarize([sample("a", 0, 1), sample("b", 0, 1)], error="with --baseline")

@@ -80,8 +80,10 @@ def plan(suite: str | None, inventory: Path | None) -> None:
 @_baseline
 def summarize(path: Path, baseline: str | None) -> None:
     """Print the summary of a run, or of a file of samples, as JSON."""
+    from testbed.results import schema
+
     analysis = _analysis(path, baseline)
-    click.echo(files.to_json(analysis.summary), nl=False)
+    click.echo(schema.dump(analysis.summary), nl=False)
     _end(analysis)
 
 

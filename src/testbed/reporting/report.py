@@ -6,7 +6,7 @@ from pathlib import Path
 
 from testbed.host import files
 from testbed.host.errors import Refusal
-from testbed.results import digests, reading
+from testbed.results import digests, reading, schema
 from testbed.results.summary import Analysis
 
 from .page import Page
@@ -16,7 +16,7 @@ def write(folder: Path, baseline: str | None = None) -> Analysis:
     if not folder.is_dir():
         raise Refusal(f"{folder} is not a run folder; give one such as results/latest")
     analysis = Analysis(reading.load(folder), baseline)
-    files.write_json(folder / "summary.json", analysis.summary)
+    files.replace(folder / "summary.json", schema.dump(analysis.summary))
     files.replace(folder / "report.html", Page(analysis).render().encode(errors="replace"))
     digests.record(folder, "summary.json", "report.html")
     return analysis

@@ -28,7 +28,7 @@ def bases(
         if each.metric == each.cell.case.headline and not each.unfair
     }
     found: dict[tuple[str, str, str], list[Case]] = defaultdict(list)
-    measured = set()
+    measured: set[tuple[str, str, str]] = set()
     for case, cells in cases.items():
         if any(cell.stack == baseline and cell.ok for cell in cells):
             for stack in dict.fromkeys(cell.stack for cell in cells if cell.stack != baseline):
