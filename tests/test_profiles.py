@@ -37,7 +37,8 @@ def test_shares_leave_out_the_idle_time(tmp_path):
         f"{stack('')} 10",
         f"{stack('', 'qemu')} 10",
         f"{stack('vfs_read')} 20",
-        "swapper;do_idle_[k] 1000",
+        "swapper;intel_idle_[k] 1000",
+        "ssh;do_idle_[k];default_idle_[k] 1000",
     ]
     (tmp_path / "a.folded").write_text("\n".join(lines))
     found = profiles.shares(tmp_path / "a.folded", ["fio"])

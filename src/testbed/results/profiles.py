@@ -18,6 +18,8 @@ APPLICATION, OTHER = "application", "other"
 _TOP = 20
 # With the clock event an idle CPU is sampled too, and only its interrupts are work.
 _INTERRUPT = re.compile(r"softirq|handle_irq_event")
+# In a container, perf names the idle task after any process outside: all of them have the id 0.
+_IDLE = frozenset(("do_idle", "cpu_startup_entry"))
 # Under gVisor the application runs in nameless processes, from the sandbox's memory or its files.
 _STUB = ("exe", "runsc*")
 
@@ -41,7 +43,8 @@ def category(stack: str, programs: Sequence[str]) -> str | None:
     """None for an idle CPU."""
     process, *frames = stack.split(";")
     kernel = [frame[:-4].partition(".")[0] for frame in frames if frame.endswith("_[k]")]
-    if process.startswith("swapper") and not any(map(_INTERRUPT.search, kernel)):
+    idle = process.startswith("swapper") or not _IDLE.isdisjoint(kernel)
+    if idle and not any(map(_INTERRUPT.search, kernel)):
         return None
     if not frames:
         return OTHER
