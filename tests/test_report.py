@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -153,6 +152,6 @@ def test_a_hundred_thousand_samples(show, tmp_path):
     print(f"{seconds} s, {usage.ru_maxrss} KiB, {(run / 'report.html').stat().st_size} B")
     assert seconds[100_000] < min(60, 12 * seconds[10_000])
     assert usage.ru_maxrss << 10 < 1e9
-    began = time.monotonic()
-    assert "this page leaves out" in show(run).locator(".warning").first.inner_text()
-    assert time.monotonic() - began < 10
+    page = show(run)
+    assert "this page leaves out" in page.evaluate("document.querySelector('.warning').textContent")
+    assert page.evaluate("document.querySelectorAll('*').length") < 100_000

@@ -24,7 +24,7 @@ from .figures import Chart, Figures
 from .rows import Row, Rows
 
 # `rows` are those of the headlines, and `details` those of the other metrics and the samples.
-LIMITS = {"charts": 120, "rows": 3000, "details": 6000, "flame graphs": 60, "remarks": 300}
+LIMITS = {"charts": 120, "rows": 2000, "details": 4000, "flame graphs": 60, "remarks": 300}
 
 
 @dataclass
