@@ -78,7 +78,9 @@ def samples(cells: Sequence[Cell], metric: str, looks: Looks) -> Axes:
     axes = style.lines([cell.name for cell, _ in shown])
     for line, (cell, found) in enumerate(shown):
         look, dots = looks[cell.stack], [value / factor for value in _dots(cell, metric)]
-        axes.plot(dots, [line - 0.22] * len(dots), "|", color=look.colour, markersize=5)
+        # One path for all of them, which a browser draws far sooner than as many markers.
+        ticks = [x for x in dots for _ in range(3)], [line - 0.36, line - 0.1, math.nan] * len(dots)
+        axes.plot(*ticks, color=look.colour, linewidth=1, solid_capstyle="butt")
         if found["low"] is not None:
             ends = [found["low"] / factor, found["high"] / factor]
             axes.plot(ends, [line + 0.12] * 2, color=look.colour, linewidth=1.8)

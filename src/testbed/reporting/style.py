@@ -36,6 +36,8 @@ _SETTINGS: Any = {
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.edgecolor": "#777777",
+    "xtick.bottom": False,
+    "ytick.left": False,
     "grid.color": FAINT,
     "hatch.linewidth": 0.5,
     "legend.frameon": False,
@@ -73,7 +75,6 @@ def lines(labels: Sequence[str], right: float = 0.15, top: float = 0.08) -> Axes
     axes = frame(LINE * (len(labels) + 0.2), 0.15 + 0.075 * max(map(len, labels)), right, top)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.set_yticks(range(len(labels)), labels)
-    axes.tick_params(axis="y", length=0)
     axes.spines.left.set_visible(False)
     axes.grid(axis="x")
     axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
