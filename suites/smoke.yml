@@ -17,7 +17,7 @@ workloads:
   - name: resnet
     params: {batch_size: 2, batches: 2}
   - name: sysbench-memory
-    params: {total: 1g}
+    params: {total: 4g}
   - name: stream
     params: {size: 16m, passes: 3}
   - name: fio

@@ -166,3 +166,10 @@ def test_output_with_a_lost_doubled_or_foreign_line_never_gives_another_number(n
     # fio gives its bandwidth twice, and one of those is rounded.
     whole = [(key, pytest.approx(value, rel=1e-4)) for key, value in figures(name, TEXTS[name])]
     assert [each for each in figures(name, "".join(lines)) if each not in whole] == []
+
+
+def test_sysbenchs_two_timers_may_be_a_moment_apart():
+    name = "sysbench-1.0.20-memory.txt"
+    assert parse(name, TEXTS[name].replace("7995.81", "7400.00"))["rate"] == 7400
+    with pytest.raises(InvalidResult, match="the rest of the report gives"):
+        parse(name, TEXTS[name].replace("7995.81", "4000.00"))

@@ -6,7 +6,7 @@ workloads:
   - name: lifecycle
   - name: sysbench-cpu
     warmup: 0
-    params: {events: 200}
+    params: {events: 1500}
   - name: fio
     warmup: 0
     repetitions: 1

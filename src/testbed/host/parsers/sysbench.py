@@ -9,6 +9,8 @@ from ..errors import InvalidResult
 from .metrics import NUMBER, Metrics, agree, only, rate, seconds
 
 _MIB = 1 << 20
+# Its rates and its total time are from two timers, which a busy host stops this many seconds apart.
+_APART = 0.03
 # Version 0.4 writes M, MB and Mb, and means MiB by each.
 _SIZE = rf"({NUMBER}) ?([KMGT]?)(?:iB|B|b)?"
 
@@ -33,7 +35,7 @@ def _cpu(text: str, events: int, elapsed: float) -> Metrics:
     old = "Maximum prime number" in text
     own = None if old else _line(r"events per second:\s+(\d+\.\d+)", text, "rate")
     speed = float(own[1]) if own else events / elapsed
-    agree("sysbench's rate", speed, events / elapsed, 0.005)
+    agree("sysbench's rate", speed, events / elapsed, 0.005 + speed * _APART / elapsed)
     return {"rate": rate(speed), "time": seconds(elapsed)}
 
 
@@ -44,8 +46,9 @@ def _memory(text: str, events: int, elapsed: float) -> Metrics:
     speed = float(_line(done, text, "operations")[1])
     transfer = _line(rf"({NUMBER}) Mi?B transferred \(({NUMBER}) Mi?B/sec\)", text, "bandwidth")
     moved, bandwidth = (float(group) * _MIB for group in transfer.groups())
-    agree("sysbench's rate", speed, events / elapsed, 0.005)
-    agree("sysbench's bandwidth", bandwidth, moved / elapsed, 0.005 * _MIB * (1 + 1 / elapsed))
+    agree("sysbench's rate", speed, events / elapsed, 0.005 + speed * _APART / elapsed)
+    slack = 0.005 * _MIB * (1 + 1 / elapsed) + bandwidth * _APART / elapsed
+    agree("sysbench's bandwidth", bandwidth, moved / elapsed, slack)
     # Each thread's share is rounded down to whole blocks. Any less, and the time is a limit's.
     threads = int(_line(r"Number of threads: (\d+)", text, "threads")[1])
     whole = asked and moved >= asked - threads * block - 0.005 * _MIB
