@@ -1,4 +1,5 @@
 SUITE ?= quick
+SCALE ?= 1
 MIRROR ?= http://deb.debian.org/debian
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
@@ -10,10 +11,11 @@ BIN := .venv/bin
 .PHONY: demo test test-vm test-microvm vm-tools lint unit scenario workloads setup host-tools go browser clean
 .NOTPARALLEL:
 
-demo: setup host-tools $(if $(filter smoke standard full,$(SUITE)),go)
+demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018,$(SUITE)),go)
 	@$(BIN)/python -m tools.disposable up demo --mirror "$$MIRROR"
 	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
-		-e 'testbed_suite="$(SUITE)"' -e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
+		-e 'testbed_suite="$(SUITE)"' -e 'testbed_scale="$(SCALE)"' \
+		-e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
 
 test: setup host-tools go browser
 	@rm -rf .hosts/cache

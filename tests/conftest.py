@@ -4,11 +4,11 @@ from pathlib import Path
 import pytest
 from hosts import place
 from hypothesis import settings
-from ruamel.yaml import YAML
 
 from testbed.planning import pins as own_pins
-from testbed.planning import plan, stacks, suite, variants
+from testbed.planning import plan, suite, variants
 from testbed.planning.source import Node
+from testbed.project import constant
 
 ROOT = Path(__file__).parents[1]
 
@@ -18,9 +18,6 @@ settings.load_profile("repeatable")
 
 @pytest.fixture(scope="session")
 def catalogue():
-    def constant(file, name):
-        return YAML(typ="safe").load(ROOT / "group_vars/all" / file)[f"__testbed_{name}"]
-
     return {
         "variants": constant("variants.yml", "variants"),
         "pin_sets": constant("pins.yml", "pin_sets"),
@@ -32,7 +29,7 @@ def read_suite(tmp_path, catalogue):
     def read(text, known=None):
         path = tmp_path / "mine.yml"
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return suite.load(path, stacks.names(known or catalogue["variants"]))
+        return suite.load(path, known or catalogue["variants"])
 
     return read
 
@@ -111,6 +108,7 @@ def make(read_suite, survey, catalogue):
             **{"suite": suite, "pins": pins, "storage": storage or {}, "components": components},
             **{"variants": known, "kvm": False, "cgroups": "keep", "tuning": {}},
             **{"images": suite["images"], "optional_images": [], "address": None},
+            **{"stand_ins": False, "near": False, "reproduce": None},
             **own.get("settings", {}),
         }
         return plan.make("h1", settings, survey, catalogue["pin_sets"])

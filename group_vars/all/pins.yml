@@ -5,7 +5,13 @@
 #
 #   system     the only system whose packages these are
 #   split_off  packages that some releases have split from the main one
-#   lacks      flags that are newer than this build, whose behaviour is that of the flag turned off
+#   like       a set that has what this one does not name
+#   amd64      and arm64: the components that differ by architecture
+#   refused    why the testbed cannot drive this version, and the remedy
+#   near       the pin that testbed_near_versions puts in the place of one that has a gap
+#
+# A pin without a source, or with a `url` and no `digests`, has a gap: its stacks are skipped, with
+# the way to supply it.
 #
 # Debian's runsc builds cannot start their own network stack on Linux 6.12 and later, even for a
 # container without a network. So it is turned off, and they run no workload over a network.
@@ -82,6 +88,8 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:e41c7048bd2475e7e788153823fcb9166a7e0b78c4c443bd6446d015fa735f53
           arm64: sha256:61baeae1ac6197be4fc5c71fa78df266acdc33c54570290d2f611c2b42c105be
+      # Yours to supply, for the variant kata-9p-kernel.
+      kata-kernel: {}
   debian13:
     system: debian 13
     components:
@@ -100,7 +108,7 @@ __testbed_pin_sets:
       containerd: {package: containerd, version: "1.6.20~ds1"}
       runc: {package: runc, version: "1.1.5"}
       crun: {package: crun, version: "1.8.1"}
-      runsc: {package: runsc, version: "0.0~20221219.0", flags: {network: none}, lacks: [directfs]}
+      runsc: {package: runsc, version: "0.0~20221219.0", flags: {network: none}}
       virtiofsd: {package: qemu-system-common, version: "7.2", program: virtiofsd}
   # The host's own set, with a gVisor whose network stack works. Go builds it on the control node.
   gvisor-go:
@@ -116,3 +124,116 @@ __testbed_pin_sets:
       crun: {package: crun}
       runsc: {package: runsc, flags: {network: none}}
       virtiofsd: {package: virtiofsd}
+  # The versions that the studies state. None of these downloads has been run.
+  lee2023:
+    like: upstream
+    components:
+      docker: &docker-lee
+        version: "19.03.6"
+        url: https://download.docker.com/linux/static/stable/{machine}/docker-{version}.tgz
+        digests:
+          amd64: sha256:34ff89ce917796594cd81149b1777d07786d297ffd0fef37a796b5897052f7cc
+          arm64: sha256:3840f64aad8f4d63851ef2d3401eb08471f8a46fb13382ae0d49913eac196f1f
+      # Unstated; this one comes with that Docker.
+      runc: {<<: *docker-lee, program: docker/runc, cgroups: v1}
+      runsc:
+        version: "20201208.0"
+        url: https://storage.googleapis.com/gvisor/releases/release/{version}/runsc
+      kata: &kata-1
+        version: "1.12.0-alpha0"
+        refused: >-
+          is of Kata 1, and the testbed configures Kata 3; pin a release of that in
+          testbed_components, which then shows as a deviation
+      firecracker:
+        version: "0.21.0"
+        url: https://github.com/firecracker-microvm/firecracker/releases/download/v{version}/firecracker-v{version}-{machine}
+      # Unstated; the guide of that release links to this one. Today's would not find its disk.
+      firecracker-kernel:
+        version: hello
+        url: https://s3.amazonaws.com/spec.ccfc.min/img/hello/kernel/hello-vmlinux.bin
+        digests:
+          amd64: sha256:882fa465c43ab7d92e31bd4167da3ad6a82cb9230f9b0016176df597c6014cef
+  nishimura2021:
+    like: upstream
+    components: {}
+    amd64:
+      docker:
+        version: "19.03.13"
+        url: https://download.docker.com/linux/static/stable/{machine}/docker-{version}.tgz
+        digests:
+          amd64: sha256:ddb13aff1fcdcceb710bf71a210169b9c1abfd7420eeaf42cf7975f8fae2fcc8
+          arm64: sha256:bdf080af7d6f383ad80e415e9c1952a63c7038c149dc673b7598bfca4d3311ec
+      crio: &crio-old
+        version: "1.17.4"
+        refused: >-
+          speaks only an early form of the CRI, which the testbed does not; consent to the stand-in
+          for crio, or pin a current release in testbed_components
+      runc:
+        version: "1.0.0-rc92+dev"
+        near: &runc-rc92
+          version: "1.0.0-rc92"
+          url: https://github.com/opencontainers/runc/releases/download/v{version}/runc.{arch}
+          digests:
+            amd64: sha256:256bd490a55a1939a4c9cd15c043404b79a86429ee04129c00d33dab8c0cf040
+          cgroups: v1
+      crun:
+        version: "0.12.1.455-3fcf"
+        near: &crun-18
+          version: "0.18"
+          url: https://github.com/containers/crun/releases/download/{version}/crun-{version}-linux-{arch}
+          digests:
+            amd64: sha256:e94578c013eae98b0a50477f6bc77963a7c85145bf280da39f9855d69d9cab53
+            arm64: sha256:e580157bc8f87114a2f1d8ac28f8a7c4a588dfa21969fc99f78919cb9bf3ed0a
+      runsc:
+        version: "20190529.1"
+        near:
+          version: nightly-2019-06-06
+          url: https://storage.googleapis.com/gvisor/releases/nightly/2019-06-06/runsc
+          digests:
+            amd64: sha256:979d6279097aec1727d8dcdfde64946ba6e3b79b0bf19795cf84ccb91dee767a
+      kata: {<<: *kata-1, version: "1.12.0-alpha1"}
+      kata-9p: {<<: *kata-1, version: "1.12.0-alpha1"}
+    arm64:
+      docker:
+        version: "20.10.5"
+        url: https://download.docker.com/linux/static/stable/{machine}/docker-{version}.tgz
+        digests:
+          amd64: sha256:3f18edc66e1faae607d428349e77f9800bdea554528521f0f6c49fc3f1de6abf
+          arm64: sha256:83157b92d7469117c2720fc44074749e080b3c510ae35b8a57c66a016cf07dd5
+      crio: {<<: *crio-old, version: "1.15.4"}
+      runc: {version: "1.0.0-rc93"}
+      crun: {version: "0.18.42-a793", near: *crun-18}
+      runsc:
+        version: "20210315.0"
+        url: https://storage.googleapis.com/gvisor/releases/release/{version}/{machine}/runsc
+      kata: {<<: *kata-1, version: "1.11.2"}
+      kata-9p: {<<: *kata-1, version: "1.11.2"}
+  debab2020:
+    like: upstream
+    components:
+      docker:
+        version: "19.03.8"
+        url: https://download.docker.com/linux/static/stable/{machine}/docker-{version}.tgz
+        digests:
+          amd64: sha256:7f4115dc6a3c19c917f8b9664d7b51c904def1c984e082c4600097433323cf6f
+          arm64: sha256:b19da81ca82123aa0b9191c1f19c0c2632cc50d5f8c2cdb04e5b5976e3268b3b
+      podman:
+        version: "1.6.2"
+        refused: >-
+          has no download, and lacks options that the testbed needs; pin `podman: {package: podman}`
+          in testbed_components, which then shows as a deviation
+      kata-9p: {<<: *kata-1, version: "1.11.0-rc0"}
+      firecracker:
+        version: "0.18.1"
+        refused: has no configuration file; pin 0.19 or later in testbed_components
+    amd64:
+      runc:
+        version: "1.0.0-rc10"
+        url: https://github.com/opencontainers/runc/releases/download/v{version}/runc.{arch}
+        near: *runc-rc92
+    arm64:
+      runc: {version: "1.0.0-rc10"}
+  # The talk states no version.
+  wang2018:
+    like: upstream
+    components: {}

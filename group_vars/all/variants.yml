@@ -30,6 +30,10 @@ __testbed_variants:
     runtime: runsc
     isolation: user-space-kernel
     flags: {platform: ptrace, overlay2: none, directfs: "false"}
+  gvisor-legacy-hostnet:
+    runtime: runsc
+    isolation: user-space-kernel
+    flags: {platform: ptrace, overlay2: none, directfs: "false", network: host}
   kata:
     runtime: kata
     interface: kata
@@ -39,6 +43,11 @@ __testbed_variants:
     interface: kata
     isolation: virtual-machine
     settings: {shared_fs: 9p}
+  kata-9p-kernel:
+    runtime: kata-9p
+    interface: kata
+    isolation: virtual-machine
+    settings: {shared_fs: 9p, kernel: kata-kernel}
   # The window, in MiB, is the one that Kata 1 had by default.
   kata-dax:
     runtime: kata

@@ -10,4 +10,7 @@ all:
   vars:
     testbed_suite: quick
     # These suites have workloads over a network, which Debian's gVisor cannot run.
-    testbed_pins: "{{ 'gvisor-go' if testbed_suite in ['smoke', 'standard', 'full'] else 'debian13' }}"
+    __networked: [smoke, standard, full, nishimura2021, debab2020, wang2018]
+    testbed_pins: "{{ 'gvisor-go' if testbed_suite in __networked else 'debian13' }}"
+    # It has no NVMe, y-cruncher or second host. The report names each stand-in that was used.
+    testbed_stand_ins: true

@@ -25,7 +25,10 @@ class ActionModule(Adapter):
         try:
             variables = {name: self._value(name, origins) for name in names}
             address = self._value("ansible_host", origins)
-            checked = settings.check(variables, address, origins, catalogue, _SUITES, bundling)
+            hosts = plain(self.variables["ansible_play_hosts_all"])
+            checked = settings.check(
+                variables, address, origins, catalogue, _SUITES, hosts, bundling
+            )
         except Refusal as problem:
             return {"problem": str(problem)}
         nodes = variants.nodes(checked["suite"]["stacks"], checked["variants"])

@@ -20,6 +20,9 @@ _EXISTING = click.Path(exists=True, path_type=Path)
 _MOST_PROBLEMS = 50
 _run = click.argument("run", type=_EXISTING)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+_cache_dir = click.option(
+    "--cache-dir", type=Path, default="~/.cache/runtime-testbed", show_default=True
+)
 _baseline = click.option(
     "--baseline", metavar="STACK", help="The stack to compare with, in place of the suite's."
 )
@@ -68,11 +71,12 @@ def _end(*runs: Analysis) -> None:
 @main.command()
 @click.argument("suite", required=False)
 @click.option("--inventory", "-i", type=_EXISTING, help="For its suite, variants and storage.")
-def plan(suite: str | None, inventory: Path | None) -> None:
+@click.option("--scale", type=units.number, help="As testbed_scale.")
+def plan(suite: str | None, inventory: Path | None, scale: float | None) -> None:
     """Print a suite's cells and its estimated time. No host is contacted."""
     from testbed.planning import preview
 
-    click.echo(preview.describe(suite, inventory))
+    click.echo(preview.describe(suite, inventory, scale))
 
 
 @main.command()
@@ -123,13 +127,13 @@ def query(run: Path, expression: str, baseline: str | None) -> None:
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["csv", "markdown", "latex", "svg", "pdf"]),
+    type=click.Choice(["csv", "markdown", "latex", "svg", "pdf", "touchstone"]),
     default="csv",
     show_default=True,
 )
 @click.option(
     "--table",
-    type=click.Choice(["comparisons", "cells", "samples", "areas"]),
+    type=click.Choice(["comparisons", "cells", "samples", "areas", "claims", "deviations"]),
     help="For csv. Default: comparisons.",
 )
 @click.option(
@@ -138,25 +142,35 @@ def query(run: Path, expression: str, baseline: str | None) -> None:
     type=Path,
     help="A file; for svg and pdf a folder. Default: standard output, or ./figures.",
 )
+@click.option("--host", help="For touchstone, and a run of several.")
 @_baseline
 def export(
-    run: Path, kind: str, table: str | None, output: Path | None, baseline: str | None
+    run: Path,
+    kind: str,
+    table: str | None,
+    output: Path | None,
+    host: str | None,
+    baseline: str | None,
 ) -> None:
     """Write a run's tables or figures."""
     from testbed.reporting import export as forms
+    from testbed.reporting import touchstone
 
     if table and kind != "csv":
         raise click.UsageError("--table is for --format csv")
+    if host and kind != "touchstone":
+        raise click.UsageError("--host is for --format touchstone")
     analysis = _analysis(run, baseline)
     if kind in ("svg", "pdf"):
         for path in forms.as_figures(analysis, kind, output or Path("figures")):
             click.echo(path)
     else:
-        text = (
-            forms.as_csv(analysis, table or "comparisons")
-            if kind == "csv"
-            else forms.as_text(analysis, kind)
-        )
+        if kind == "csv":
+            text = forms.as_csv(analysis, table or "comparisons")
+        elif kind == "touchstone":
+            text = files.to_json(touchstone.as_json(analysis, host))
+        else:
+            text = forms.as_text(analysis, kind)
         if output:
             output.write_text(text, encoding="utf-8")
         else:
@@ -174,6 +188,22 @@ def verify(run: Path) -> None:
     problems, checked = check(run)
     _refuse_if_any(problems)
     click.echo(f"{checked}.\nThe digest of {digests.FILE} is {digests.of(run / digests.FILE)}.")
+
+
+@main.command()
+@_run
+@click.option("--output", "-o", type=Path, help="Default: ./RUN.tar.gz.")
+@click.option("--with-image", is_flag=True, help="Add the workload images, from the cache.")
+@click.option("--anonymous", is_flag=True, help="Leave out host names and addresses.")
+@_cache_dir
+def pack(
+    run: Path, output: Path | None, with_image: bool, anonymous: bool, cache_dir: Path
+) -> None:
+    """Verify a run, and make one archive of it for an artifact review."""
+    from testbed.sharing import archive
+
+    target = archive.write(run, output, cache_dir.expanduser() if with_image else None, anonymous)
+    click.echo(f"Wrote {target} ({files.file_digest(target)}).")
 
 
 class _NoComparison(click.ClickException):
@@ -286,7 +316,7 @@ def parse(tool: str, file: Path) -> None:
 @click.option("--program", help="The program's path inside an archive.")
 @click.option("--arch", type=click.Choice(["amd64", "arm64"]), multiple=True, help="Default: both.")
 @click.option("--mirror", help="As testbed_download_mirror.")
-@click.option("--cache-dir", type=Path, default="~/.cache/runtime-testbed", show_default=True)
+@_cache_dir
 def pin(
     name: str,
     version: str,

@@ -31,4 +31,5 @@
 - name: Write the summary and the report  # noqa: run-once[task]
   testbed.runtimes.run_report:
     folder: "{{ __runner_followed.folder }}"
+    earlier: "{{ runner_settings.reproduce }}"
   run_once: true

@@ -20,3 +20,8 @@ testbed_allow_reboot: false
 testbed_optional_images: []
 testbed_y_cruncher: null
 testbed_address: null
+testbed_scale: null
+testbed_stand_ins: false
+testbed_near_versions: false
+testbed_reproduce: null
+testbed_reproduce_consent: null

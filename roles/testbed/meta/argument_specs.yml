@@ -77,3 +77,20 @@ argument_specs:
       testbed_address:
         type: raw
         description: The IPv4 address at which the other hosts of a run reach this one.
+      testbed_scale:
+        type: raw
+        description: A factor, such as 0.05, that shrinks sizes, times and repetitions for a trial.
+      testbed_stand_ins:
+        type: raw
+        default: false
+        description: Consent to the suite's stand-ins. `true` uses those that a host needs, and a list those that it names.
+      testbed_near_versions:
+        type: raw
+        default: false
+        description: Consent to a near version, where a study's own cannot be had.
+      testbed_reproduce:
+        type: raw
+        description: A run folder whose pins, suite and seed are used, and with which the new run is compared.
+      testbed_reproduce_consent:
+        type: raw
+        description: The word that `testbed_reproduce` prints under all that it would download and run.

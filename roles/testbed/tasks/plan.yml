@@ -1,4 +1,8 @@
 ---
+- name: The host has a Python for Ansible
+  testbed.runtimes.interpreter:
+    provisioning: "{{ __provisioning | default(false) }}"
+
 - name: Survey the host
   testbed.runtimes.survey:
     paths: "{{ __testbed_input.paths }}"

@@ -10,7 +10,7 @@ from .errors import SampleFailed
 from .files import read_text
 
 ROOT = Path("/sys/fs/cgroup")
-_PERIOD = 100_000
+PERIOD = 100_000
 
 
 def mode() -> str:
@@ -42,12 +42,12 @@ class Limits:
     def _create(self) -> None:
         unified = mode() == "v2"
         if "cpus" in self._resources:
-            quota = round(self._resources["cpus"] * _PERIOD)
+            quota = round(self._resources["cpus"] * PERIOD)
             group = self._group("cpu", unified)
             if unified:
-                (group / "cpu.max").write_text(f"{quota} {_PERIOD}")
+                (group / "cpu.max").write_text(f"{quota} {PERIOD}")
             else:
-                (group / "cpu.cfs_period_us").write_text(str(_PERIOD))
+                (group / "cpu.cfs_period_us").write_text(str(PERIOD))
                 (group / "cpu.cfs_quota_us").write_text(str(quota))
         if "cpuset" in self._resources:
             group = self._group("cpuset", unified)

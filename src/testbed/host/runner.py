@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 import shutil
@@ -66,6 +67,8 @@ class Runner:
             "images": plan["images"],
             "storage": plan["storage"],
             "awaits_reboot": plan["awaits_reboot"],
+            "stand_ins": plan["stand_ins"],
+            "near_versions": plan["near_versions"],
             "stacks": {},
         }
 
@@ -148,6 +151,7 @@ class Runner:
     def _prove(self, stack: Mapping[str, Any]) -> None:
         name, reason = stack["name"], self._obstacle(stack)
         record = {key: stack[key] for key in ("isolation", "flags", "settings")}
+        record["components"] = {role: part["name"] for role, part in stack["components"].items()}
         if not reason:
             reason = self._test(stack, record)
         if not reason and stack["guest"] and ENGINES[stack["engine"]].networked:
@@ -190,12 +194,13 @@ class Runner:
     def _measure_all(self) -> None:
         work = []
         for case in self.plan["cases"]:
-            for stack in self.stacks:
+            stacks = case.get("stacks", self.stacks)
+            for stack in stacks:
                 reason = self._skip_reason(case, stack)
                 if reason:
                     record = sampling.blank(self.host, case, stack, 0)
                     self.journal.sample({**record, "status": "skipped", "reason": reason})
-            work.append((case, [s for s in self.stacks if not self._skip_reason(case, s)]))
+            work.append((case, [s for s in stacks if not self._skip_reason(case, s)]))
         self.host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
         self.journal.host(self.host)
         forecast = schedule.Forecast(
@@ -255,8 +260,8 @@ class Runner:
                         f"{forecast.done}/{forecast.total}, {forecast.left()} left: {stack} "
                         f"{'warm-up ' * (block < 0)}{record['status']} {record.get('reason', '')}"
                     )
-            for stack in stacks if case["profile"] else ():
-                record = sampler.profile(case, self.stacks[stack], target)
+            for block, stack in itertools.product(range(schedule.profiles(case)), stacks):
+                record = sampler.profile(case, self.stacks[stack], block, target)
                 say(f"profile of {stack}: {record['status']} {record.get('reason', '')}")
         finally:
             if target:

@@ -68,7 +68,11 @@ class Sampler:
         return record
 
     def profile(
-        self, case: Mapping[str, Any], stack: Mapping[str, Any], target: storage.Target | None
+        self,
+        case: Mapping[str, Any],
+        stack: Mapping[str, Any],
+        block: int,
+        target: storage.Target | None,
     ) -> dict[str, Any]:
         """One more pass, under perf. It is slowed by that, and so has no metrics."""
         stacks: Counter[str] = Counter()
@@ -84,7 +88,7 @@ class Sampler:
                 )
             return {}
 
-        record = self._attempt(case, stack, 0, target, measure)[0]
+        record = self._attempt(case, stack, block, target, measure)[0]
         self._journal.profile(record, stacks)
         return record
 

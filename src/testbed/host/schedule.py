@@ -23,6 +23,10 @@ def blocks(case: Mapping[str, Any]) -> range:
     return range(-case["warmup"], case["repetitions"])
 
 
+def profiles(case: Mapping[str, Any]) -> int:
+    return int(case["profile"] and case.get("profile_passes", 1))
+
+
 class Forecast:
     """The time left: what the tools are told to run, plus the overhead seen so far."""
 

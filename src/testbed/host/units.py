@@ -12,6 +12,8 @@ _SECONDS = {"ms": Fraction(1, 1000), "": 1, "s": 1, "sec": 1, "m": 60, "min": 60
 
 def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
     text = str(value).strip().lower()
+    if isinstance(value, float) and "e-" in text:
+        text = f"{value:.20f}"
     match = re.fullmatch(rf"{_NUMBER}\s*{unit}", text, re.ASCII)
     if not match or not Fraction(match[1]):
         raise ValueError(f"{value!r} is not {wanted}")

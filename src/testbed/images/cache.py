@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from testbed import downloads
+from testbed import downloads, shipping
 from testbed.host import files
 from testbed.host.errors import Refusal
 from testbed.host.layout import STANDARD_IMAGE
@@ -36,8 +36,13 @@ class ImageCache:
         self._last_build = Path(settings["cache_dir"], "builds", f"{name}.json")
         self._arch = arch
         self._bundle = settings["bundle"]
+        # The very image of a run that is reproduced, where that came with it.
+        packed = (settings.get("reproduce") or {}).get("images", {})
+        self._packed = packed.get(shipping.image_key(arch, kind))
 
     def archive(self, manifest: Mapping[str, Any]) -> Path:
+        if self._packed:
+            return Path(self._packed["archive"])
         return self.folder / f"{manifest['digest'].partition(':')[2]}.tar.gz"
 
     def contents(self) -> list[Path]:
@@ -45,6 +50,8 @@ class ImageCache:
 
     def lookup(self) -> dict[str, Any] | None:
         """The manifest of the cached image. A damaged one is not quietly replaced by another."""
+        if self._packed:
+            return dict(self._packed["manifest"])
         if not self._manifest.exists():
             if self._bundle:
                 raise Refusal(

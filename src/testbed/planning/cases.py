@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,7 @@ from testbed.host.engines import ENGINES
 from testbed.host.engines.base import NO_NETWORK
 from testbed.host.names import case_label
 from testbed.host.vm import guest
+from testbed.host.workloads import served
 from testbed.host.workloads.base import Offer
 
 from . import stacks, storage
@@ -47,8 +48,32 @@ def fitted(settings: Mapping[str, Any], survey: Mapping[str, Any]) -> list[dict[
         for name in storage.own(settings["storage"]) if own else [case["storage"]]:
             spelt = {**case, "params": params, "storage": name, "image": workload.image(params)}
             if case_label(spelt) == case_label(case) or case_label(spelt) not in named:
-                found.setdefault(case_label(spelt), spelt)
+                _join(found.setdefault(case_label(spelt), spelt), spelt)
     return list(found.values())
+
+
+def _join(first: dict[str, Any], other: Mapping[str, Any]) -> None:
+    """A scale or a stand-in can make two cases one, which then has the stacks of both."""
+    if "stacks" in first and "stacks" in other:
+        first["stacks"] = list(dict.fromkeys((*first["stacks"], *other["stacks"])))
+    else:
+        first.pop("stacks", None)
+
+
+def host_obstacle(
+    case: Mapping[str, Any],
+    place: Mapping[str, Any] | None,
+    settings: Mapping[str, Any],
+    survey: Mapping[str, Any],
+) -> str | None:
+    """Why the host can run the case under no stack."""
+    workload = workloads.of(case)
+    return (
+        _resource_obstacle(case["resources"], survey)
+        or (storage.obstacle(case, place, survey) if place else None)
+        or workload.obstacle(case["params"], _offer(case, settings, survey))
+        or _client_obstacle(workload.client(case["params"]), settings["suite"]["peers"])
+    )
 
 
 def obstacle(
@@ -62,13 +87,18 @@ def obstacle(
     if stack["guest"]:
         offer = replace(offer, memory=guest.size(stack, case["resources"]).mebibytes << 20)
     return (
-        _resource_obstacle(case["resources"], survey)
-        or (storage.obstacle(case, place, survey) if place else None)
+        host_obstacle(case, place, settings, survey)
         or stacks.cannot_give(stack, case, place)
         or workload.obstacle(case["params"], offer)
         or _image_obstacle(settings["images"].get(case["image"]), stack, survey)
         or (_network_obstacle(stack) if workload.client(case["params"]) else None)
     )
+
+
+def _client_obstacle(client: str | None, peers: Collection[str]) -> str | None:
+    if served.is_peer(client) and client not in peers:
+        return f"its client runs on a second host; add one named `{client}` to the inventory"
+    return None
 
 
 def _image_obstacle(

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from testbed.host import units, workloads
+from testbed.host import inside, schedule, units, workloads
 
 # Rough seconds for a sandbox to come and go on a server, by its isolation.
 _SANDBOX = {"shared-kernel": 0.5, "user-space-kernel": 0.7, "virtual-machine": 2.5}
-_SETTLE = 1.1
+_SETTLE = float(inside.SETTLE[1])
 
 
 def seconds(case: Mapping[str, Any], isolations: Iterable[str]) -> float:
@@ -22,7 +22,7 @@ def seconds(case: Mapping[str, Any], isolations: Iterable[str]) -> float:
 
 
 def blocks(case: Mapping[str, Any], key: str = "repetitions") -> int:
-    return int(case["warmup"] + case[key] + case["profile"])
+    return int(case["warmup"] + case[key] + schedule.profiles(case))
 
 
 def is_open(case: Mapping[str, Any]) -> bool:

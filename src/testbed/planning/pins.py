@@ -13,12 +13,14 @@ from testbed.host import layout
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
 
+from . import releases
 from .source import Node, matching, text
 
 MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 SOURCES = ("url", "file", "go", "package")
 NAME = matching(r"[a-z0-9][a-z0-9._-]*", "a name of lower-case letters, digits, '.', '_' and '-'")
 VERSION = matching(r"[A-Za-z0-9][\w.+~-]*", "a version")
+SNAPSHOT = matching(r"\d{8}T\d{6}Z", "a snapshot's time, such as 20260901T000000Z")
 
 
 def _template(value: object) -> str:
@@ -39,6 +41,7 @@ _READERS: Mapping[str, Callable[[object], str]] = {
     "go": matching(r"\w[\w./~-]*", "the path of a Go package"),
     "package": matching(r"[a-z0-9][a-z0-9.+-]+", "the name of a package"),
     "program": lambda value: _PATH(_template(value)),
+    "cgroups": matching("v1", "v1, the only mode that a pin can ask for"),
 }
 _DIGEST = matching(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}", "a sha256:... or sha512:... digest")
 
@@ -65,7 +68,7 @@ def declared(setting: Node, need_digests: bool = True) -> dict[str, dict[str, An
 
 
 def _pin(name: str, node: Node) -> dict[str, Any]:
-    fields = node.fields([*_READERS, "digests", "flags"])
+    fields = node.fields([*_READERS, "digests", "flags", "lacks", "split_off"])
     pin: dict[str, Any] = {
         key: fields[key].read(_READERS[key]) for key in _READERS if key in fields
     }
@@ -81,12 +84,39 @@ def _pin(name: str, node: Node) -> dict[str, Any]:
     digests = fields["digests"].fields(MACHINES, "architecture") if "digests" in fields else {}
     pin["digests"] = {arch: entry.read(_DIGEST) for arch, entry in digests.items()}
     pin["split_off"] = ["docker-cli"] if name == "docker" else []
+    for key, reader in (("lacks", NAME), ("split_off", _READERS["package"])):
+        if key in fields and fields[key].value != []:
+            pin[key] = [item.read(reader) for item in fields[key].items()]
     return {**pin, "flags": flags(fields.get("flags"))}
 
 
 def _no_digest(name: str, pin: Mapping[str, Any], file: str, options: str) -> str:
     command = shlex.join(["testbed", "pin", name, pin["version"], "--into", file])
     return f"a pin without a digest is refused; record one with `{command}{options}`"
+
+
+def has_gap(pin: Mapping[str, Any]) -> bool:
+    """Only a study's pins have: they name a version that cannot be installed as it is."""
+    sourced = any(kind in pin for kind in SOURCES)
+    return "refused" in pin or not sourced or ("url" in pin and "digests" not in pin)
+
+
+def lack(name: str, pin: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
+    """Why the stacks that need this pin are skipped."""
+    arch, what = survey["system"]["package_arch"], f"{name} {pin.get('version', '')}".strip()
+    command = f"testbed pin {name} {pin.get('version', 'VERSION')} --arch {arch} --into INVENTORY"
+    near = pin.get("near")
+    other = f", or consent to {near['version']} with testbed_near_versions: true" if near else ""
+    if "refused" in pin:
+        return f"{what} {pin['refused']}"
+    if has_gap(pin) and "url" not in pin:
+        return f"{what} has no known binary; build it, and run `{command} --file FILE`{other}"
+    if has_gap(pin):
+        record = f"{command} --url {shlex.quote(pin['url'])}"
+        return f"{what} has no known digest; if you trust its source, run `{record}`{other}"
+    if releases.needs_cgroups_v1(name, pin) and survey["kernel"]["cgroups"] == "v2":
+        return f"{what} needs cgroups v1; set testbed_cgroups: v1, and let the host reboot"
+    return None
 
 
 def fill(template: str, version: str, arch: str) -> str:

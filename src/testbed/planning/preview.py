@@ -16,7 +16,7 @@ from testbed.host import units
 from testbed.host.errors import Refusal
 from testbed.host.names import CONTROL, case_label
 
-from . import estimate, stacks, storage, suite, variants
+from . import estimate, pin_sets, scaling, storage, suite, variants
 from .source import Node
 
 
@@ -36,25 +36,24 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
     chosen = name or variables.get("testbed_suite", "standard")
     if "{{" in str(chosen):
         raise Refusal(f"{origin}: testbed_suite is a template; name the suite as an argument")
-    known = project.constant("variants.yml", "variants")
-    sets = project.constant("pins.yml", "pin_sets").values()
-    components = {
-        *(c for s in sets for c in s["components"]),
-        *variables.get("testbed_components", ()),
-    }
+    shipped = pin_sets.components(project.constant("pins.yml", "pin_sets"))
+    components = {*shipped, *variables.get("testbed_components", ())}
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
-    known = {**known, **variants.declared(own, known, components)}
-    loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), stacks.names(known))
+    known = variants.known(own, project.constant("variants.yml", "variants"), components)
+    loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known)
+    if variables.get("testbed_scale"):
+        scale = Node(variables["testbed_scale"], origin, key="testbed_scale")
+        loaded = scaling.scaled(loaded, scale.read(scaling.factor))
     names = loaded["stacks"] + [loaded["baseline"] + CONTROL] * loaded["control"]
-    isolations = [
-        known.get(each.removesuffix(CONTROL).rpartition("/")[2], {}).get(
-            "isolation", "shared-kernel"
-        )
-        for each in names
-    ]
+
+    def isolations(case: Mapping[str, Any]) -> list[str]:
+        plain = (each.removesuffix(CONTROL) for each in names)
+        used = (each.rpartition("/")[2] for each in plain if each in case.get("stacks", [each]))
+        return [known.get(each, {}).get("isolation", "shared-kernel") for each in used]
+
     places = storage.own(variables.get("testbed_storage") or {})
     cases = [
-        ({**case, "storage": place}, estimate.seconds(case, isolations))
+        ({**case, "storage": place}, estimate.seconds(case, isolations(case)))
         for case in loaded["cases"]
         for place in (places if case["storage"] == storage.OWN else [case["storage"]])
     ]
@@ -62,23 +61,25 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
         [
             units.clock(block * estimate.blocks(case)) + "+" * estimate.is_open(case),
             estimate.blocks(case),
-            case_label(case),
+            case_label(case) + (f", under {', '.join(case['stacks'])}" if "stacks" in case else ""),
         ]
         for case, block in cases
     ]
-    samples = len(names) * sum(estimate.blocks(case) for case, _ in cases)
+    samples = sum(len(isolations(case)) * estimate.blocks(case) for case, _ in cases)
+    cells = sum(len(isolations(case)) for case, _ in cases)
     return (
         f"Suite {loaded['name']}, each case under: {', '.join(names)}\n\n"
         f"{tabulate(body, ['time', 'blocks', 'case'], disable_numparse=True)}\n\n"
-        f"{len(cases) * len(names)} cells, {samples} samples: {estimate.total(cases)}."
+        f"{cells} cells, {samples} samples: {estimate.total(cases)}."
     )
 
 
-def describe(name: str | None, inventory: Path | None) -> str:
+def describe(name: str | None, inventory: Path | None, scale: float | None) -> str:
     """Hosts with the same plan share it."""
+    given = {"testbed_scale": scale} if scale else {}
     if inventory is None:
-        return _host(name, {}, "")
+        return _host(name, given, "--scale")
     plans: dict[str, list[str]] = {}
     for host, variables in _hosts(inventory).items():
-        plans.setdefault(_host(name, variables, str(inventory)), []).append(host)
+        plans.setdefault(_host(name, {**variables, **given}, str(inventory)), []).append(host)
     return "\n\n".join(f"On {', '.join(hosts)}\n{text}" for text, hosts in plans.items())

@@ -17,8 +17,9 @@ from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
 from testbed.images import recipes, supplied
 
-from . import pins, stacks, storage, suite, variants
+from . import pin_sets, pins, reproduction, scaling, stand_ins, storage, suite, variants
 from .origins import Origins
+from .pins import SNAPSHOT
 from .source import Node, matching
 
 PLACEHOLDER = "CHANGE_ME"
@@ -43,9 +44,16 @@ VARIABLES = (
     "testbed_optional_images",
     "testbed_y_cruncher",
     "testbed_address",
+    "testbed_scale",
+    "testbed_stand_ins",
+    "testbed_near_versions",
+    "testbed_reproduce",
+    "testbed_reproduce_consent",
 )
 # One run has one of each, whatever the host.
 _RUN_WIDE = {
+    "reproduce": "testbed_reproduce",
+    "scale": "testbed_scale",
     "suite": "testbed_suite",
     "seed": "testbed_seed",
     "results_dir": "testbed_results_dir",
@@ -62,7 +70,6 @@ _TUNING: Mapping[str, Callable[[object], Any]] = {
     "transparent_hugepages": one_of("always", "madvise", "never"),
     "timers": units.switch,
 }
-_SNAPSHOT = matching(r"\d{8}T\d{6}Z", "a snapshot's time, such as 20260901T000000Z")
 _SNAPSHOTS = "http://snapshot.debian.org/archive/debian"
 
 
@@ -97,6 +104,7 @@ def check(
     origins: Origins,
     catalogue: Mapping[str, Any],
     shipped_suites: Path,
+    hosts: Collection[str],
     bundling: bool = False,
 ) -> dict[str, Any]:
     """The settings of one host. `catalogue` holds the project's `variants` and `pin_sets`."""
@@ -117,23 +125,34 @@ def check(
         return given[name].read(reader) if name in given else None
 
     components = pins.declared(nodes["testbed_components"])
-    shipped = {name for pin_set in catalogue["pin_sets"].values() for name in pin_set["components"]}
-    usual = catalogue["variants"]
-    known = {
-        **usual,
-        **variants.declared(nodes["testbed_variants"], usual, {*shipped, *components}),
-    }
+    parts = {*pin_sets.components(catalogue["pin_sets"]), *components}
+    known = variants.known(nodes["testbed_variants"], catalogue["variants"], parts)
+    earlier = optional("testbed_reproduce", lambda run: reproduction.read(run, known, parts))
+    if earlier:
+        reproduction.require_consent(earlier, optional("testbed_reproduce_consent", str))
+        known = {**known, **earlier["variants"]}
     tuning = nodes["testbed_tuning"].fields(_TUNING, "setting")
-    snapshot = optional("testbed_debian_snapshot", _SNAPSHOT)
+    snapshot = earlier["snapshot"] if earlier else optional("testbed_debian_snapshot", SNAPSHOT)
     mirror = nodes["testbed_debian_mirror"].read(_url).rstrip("/")
     if snapshot:
         mirror = f"{_SNAPSHOTS if mirror == debian.MIRROR else mirror}/{snapshot}"
-    path = suite.find(nodes["testbed_suite"], shipped_suites)
-    loaded = suite.load(path, stacks.names(known))
+    if earlier:
+        loaded = earlier.pop("suite")
+    else:
+        loaded = suite.load(suite.find(nodes["testbed_suite"], shipped_suites), known)
+    scale = optional("testbed_scale", scaling.factor)
+    loaded = scaling.scaled(loaded, scale)
+    if "study" in loaded:
+        # Without its second host, a study still has its other experiments.
+        loaded["peers"] = [name for name in loaded["peers"] if name in hosts]
     cruncher = optional("testbed_y_cruncher", _y_cruncher)
     wanted = nodes["testbed_optional_images"]
     return {
         "suite": loaded,
+        "scale": scale,
+        "reproduce": earlier,
+        "stand_ins": stand_ins.consent(nodes["testbed_stand_ins"]),
+        "near": nodes["testbed_near_versions"].read(units.switch),
         "images": {**loaded["images"], **({"y-cruncher": cruncher} if cruncher else {})},
         "optional_images": wanted.axis(lambda n: n.name("image", recipes.OPTIONAL))
         if wanted.value
@@ -145,7 +164,7 @@ def check(
         "components": components,
         "variants": known,
         "storage": storage.declared(nodes["testbed_storage"]),
-        "seed": optional("testbed_seed", units.whole),
+        "seed": earlier["seed"] if earlier else optional("testbed_seed", units.whole),
         "results_dir": nodes["testbed_results_dir"].read(_folder),
         "mirror": mirror,
         "snapshot": snapshot,

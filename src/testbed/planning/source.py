@@ -66,6 +66,11 @@ class Node:
                 raise node.error(unknown(kind, key, known))
         return found
 
+    def require(self, *keys: str) -> None:
+        for key in keys:
+            if key not in (self.value or ()):
+                raise self.error(f"the key {key!r} is missing")
+
     def named(self, reader: Callable[[object], str]) -> dict[str, Node]:
         """The entries of a mapping whose keys are the user's to choose."""
         found = self.fields(self.value if isinstance(self.value, Mapping) else ())

@@ -9,7 +9,7 @@ from testbed.host import kvm, layout
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
 
-from . import guests, pins, variants
+from . import guests, pins, releases, variants
 
 NATIVE = "native"
 
@@ -50,6 +50,13 @@ def resolve(
     }
     reason = _ruled_out(variant, survey)
     if name != NATIVE and not reason:
+        lacks = (
+            pins.lack(part, pinned[part], survey)
+            for part in _roles(stack, variant).values()
+            if part in pinned
+        )
+        reason = next(filter(None, lacks), None)
+    if name != NATIVE and not reason:
         _add_components(stack, variant, pinned, survey["system"]["package_arch"])
         if variants.starts_guest(variant):
             guests.complete(stack, survey)
@@ -68,9 +75,7 @@ def _ruled_out(variant: Mapping[str, Any], survey: Mapping[str, Any]) -> str | N
     return reason
 
 
-def _add_components(
-    stack: dict[str, Any], variant: Mapping[str, Any], pinned: Mapping[str, Any], arch: str
-) -> None:
+def _roles(stack: Mapping[str, Any], variant: Mapping[str, Any]) -> dict[str, str]:
     engine = ENGINES[stack["engine"]]
     roles = {
         "engine": engine.component,
@@ -78,17 +83,24 @@ def _add_components(
         "runtime": variant["runtime"],
         **{role: stack["settings"].get(role) for role in variants.GUEST_FILES},
     }
-    for role, name in roles.items():
-        if name and name not in pinned:
+    return {role: name for role, name in roles.items() if name}
+
+
+def _add_components(
+    stack: dict[str, Any], variant: Mapping[str, Any], pinned: Mapping[str, Any], arch: str
+) -> None:
+    engine = ENGINES[stack["engine"]]
+    for role, name in _roles(stack, variant).items():
+        if name not in pinned:
             raise Refusal(f"{stack['name']} needs {name}; add it to testbed_components")
-        if name:
-            stack["components"][role] = pins.component(name, pinned[name], arch)
+        stack["components"][role] = pins.component(name, pinned[name], arch)
     pin = pinned[variant["runtime"]]
     flags = {**pin.get("flags", {}), **variant.get("flags", {})}
+    lacking = releases.lacking_flags(variant["runtime"], pin)
     stack.update(
         client=engine.client(stack["components"]),
         binary=stack["components"]["runtime"]["binary"],
-        flags={key: value for key, value in flags.items() if key not in pin.get("lacks", [])},
+        flags={key: value for key, value in flags.items() if key not in lacking},
     )
 
 

@@ -84,7 +84,9 @@ def own(declarations: Mapping[str, Any]) -> list[str]:
 
 
 def _used(settings: Mapping[str, Any]) -> set[str]:
-    named = {case["storage"] for case in settings["suite"]["cases"]}
+    suite = settings["suite"]
+    named = {case["storage"] for case in suite["cases"]}
+    named.update(name for entry in suite.get("stand_ins", {}).values() for name in entry["use"])
     return {*named, *(own(settings["storage"]) if OWN in named else ())}
 
 

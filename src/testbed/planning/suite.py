@@ -9,13 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from testbed.host import units, workloads
+from testbed.host import schedule, units, workloads
 from testbed.host.layout import FORMAT
 from testbed.host.names import case_label, unknown
 from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
+from testbed.studies import claims, reading
 
-from . import own_workloads, source
+from . import own_workloads, source, stacks, stand_ins, touchstone
 from .source import Node
 from .storage import OWN, STORAGES
 
@@ -29,6 +30,7 @@ _SHARED_KEYS = (
     "resources",
     "timeout",
     "profile",
+    "profile_passes",
     "precision",
     "max_repetitions",
 )
@@ -41,9 +43,14 @@ _SUITE_KEYS = (
     "margin",
     "control",
     "workloads",
+    "stand_ins",
+    "study",
     *_SHARED_KEYS,
 )
-_WORKLOAD_KEYS = ("name", "params", "storage", "cache", *own_workloads.KEYS, *_SHARED_KEYS)
+_WORKLOAD_KEYS = (
+    *("name", "params", "storage", "cache", "stacks", "experiment", "published"),
+    *(*own_workloads.KEYS, *_SHARED_KEYS),
+)
 _DEFAULTS: Mapping[str, Any] = {
     "repetitions": 5,
     "warmup": 1,
@@ -58,6 +65,7 @@ _SETTINGS: Mapping[str, Callable[[object], Any]] = {
     "warmup": units.whole,
     "timeout": units.duration,
     "profile": units.switch,
+    "profile_passes": units.count,
     "precision": units.percent,
     "max_repetitions": units.count,
 }
@@ -94,46 +102,83 @@ def find(setting: Node, shipped: Path) -> Path:
     raise setting.error(unknown("suite", name, names))
 
 
-def load(path: Path, known_stacks: Collection[str]) -> dict[str, Any]:
+def load(path: Path, variants: Mapping[str, Any]) -> dict[str, Any]:
     top = source.load(path)
+    if touchstone.is_configuration(top):
+        top = touchstone.as_suite(top, variants)
+    return read(top, path.stem, variants)
+
+
+def read(top: Node, name: str, variants: Mapping[str, Any]) -> dict[str, Any]:
     fields = top.fields(_SUITE_KEYS)
     if "format" in fields and fields["format"].read(units.count) > FORMAT:
         raise fields["format"].error(f"this release reads format {FORMAT}; upgrade the testbed")
     for key in ("stacks", "workloads"):
         if key not in fields:
             raise top.error(f"the key {key!r} is missing; docs/suites.md has an example")
-    stacks = fields["stacks"].axis(lambda item: item.name("stack", known_stacks))
-    baseline = stacks[0]
+    compared = fields["stacks"].axis(lambda item: item.name("stack", stacks.names(variants)))
+    baseline = compared[0]
     if "baseline" in fields:
-        baseline = fields["baseline"].name("baseline among this suite's stacks:", stacks)
+        baseline = fields["baseline"].name("baseline among this suite's stacks:", compared)
     shared = _shared(fields, _DEFAULTS)
     cases: dict[str, dict[str, Any]] = {}
     images: dict[str, Any] = {}
     definitions: dict[str, Any] = {}
     for entry in fields["workloads"].items():
-        for case in _cases(entry, shared, CELL_LIMIT // len(stacks) - len(cases), images):
+        for case in _cases(entry, shared, CELL_LIMIT // len(compared) - len(cases), images):
+            case.update(_some_stacks(entry, case, compared, baseline))
+            if "study" in fields:
+                case["stated"] = reading.stated({**fields, **_fields(entry)}, case)
             if definitions.setdefault(case["workload"], case.get("own")) != case.get("own"):
                 raise entry.error(f"another workload is named {case['workload']}; rename one")
             if case_label(case) in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[case_label(case)] = case
-    if len(stacks) * sum(c["max_repetitions"] + c["warmup"] for c in cases.values()) > SAMPLE_LIMIT:
+    blocks = sum(c["max_repetitions"] + c["warmup"] + schedule.profiles(c) for c in cases.values())
+    if len(compared) * blocks > SAMPLE_LIMIT:
         raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
     clients = {workloads.of(case).client(case["params"]) for case in cases.values()}
     if shared["max_repetitions"] and not any(case["precision"] for case in cases.values()):
         raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
+    listed, more = list(cases.values()), dict[str, Any]()
+    if "stand_ins" in fields:
+        more["stand_ins"] = stand_ins.declared(fields["stand_ins"], compared, listed, variants)
+    if "study" in fields:
+        more["study"] = reading.read(fields["study"], compared, listed, more.get("stand_ins", ()))
     return {
-        "name": path.stem,
+        "name": name,
         "description": fields["description"].read(str) if "description" in fields else None,
-        "stacks": stacks,
+        "stacks": compared,
         "baseline": baseline,
         "control": "control" in fields and fields["control"].read(units.switch),
         "margin": fields["margin"].read(units.percent) if "margin" in fields else None,
         "seed": fields["seed"].read(units.whole) if "seed" in fields else None,
-        "cases": list(cases.values()),
+        "cases": listed,
         "images": images,
         "peers": sorted(filter(served.is_peer, clients), key=str),
+        **more,
     }
+
+
+def cases_of(entry: Node) -> list[dict[str, Any]]:
+    """Of one entry under `workloads`, in a suite that sets nothing else."""
+    return _cases(entry, _DEFAULTS, CELL_LIMIT, {})
+
+
+def _fields(entry: Node) -> dict[str, Node]:
+    return {"name": entry} if isinstance(entry.value, str) else entry.fields(_WORKLOAD_KEYS)
+
+
+def _some_stacks(
+    entry: Node, case: Mapping[str, Any], compared: Collection[str], baseline: str
+) -> dict[str, list[str]]:
+    node = _fields(entry).get("stacks")
+    if node is None:
+        return {}
+    chosen = node.axis(lambda item: item.name("stack of this suite:", compared))
+    if case["precision"] and baseline not in chosen:
+        raise node.error(f"a precision is that of the ratios to {baseline}; add that stack")
+    return {"stacks": chosen}
 
 
 def _shared(fields: Mapping[str, Node], inherited: Mapping[str, Any]) -> dict[str, Any]:
@@ -148,11 +193,15 @@ def _shared(fields: Mapping[str, Node], inherited: Mapping[str, Any]) -> dict[st
 def _cases(
     entry: Node, inherited: Mapping[str, Any], room: int, images: dict[str, Any]
 ) -> list[dict[str, Any]]:
-    fields = {"name": entry} if isinstance(entry.value, str) else entry.fields(_WORKLOAD_KEYS)
+    fields = _fields(entry)
     if "name" not in fields:
         raise entry.error(f"the key 'name' is missing (workloads: {', '.join(WORKLOADS)})")
     workload, own = _workload(fields, images)
     shared = _shared(fields, inherited)
+    if "experiment" in fields:
+        shared["experiment"] = fields["experiment"].read(claims.ID)
+    if "profile_passes" in fields and not shared["profile"]:
+        raise fields["profile_passes"].error("these are the passes of `profile: true`; add that")
     shared["max_repetitions"] = _cap(entry, fields, shared)
     places = _places(entry, fields, workload)
     axes = _axes(fields.get("params"), workload)
@@ -162,6 +211,7 @@ def _cases(
     for (storage, cache), values in itertools.product(places, itertools.product(*axes.values())):
         try:
             params = workload.complete(dict(zip(axes, values, strict=True)))
+            workload.check_resources(params, shared["resources"])
         except ValueError as error:
             raise fields.get("params", entry).error(str(error)) from error
         timeout = shared["timeout"] or math.ceil(workload.timeout(params))

@@ -65,6 +65,10 @@ def declared(
     }
 
 
+def known(setting: Node, shipped: Mapping[str, Any], components: Collection[str]) -> dict[str, Any]:
+    return {**shipped, **declared(setting, shipped, components)}
+
+
 def _variant(node: Node, shipped: Mapping[str, Any], runtimes: Collection[str]) -> dict[str, Any]:
     fields = node.fields((*_KEYS, "needs_device"))
     variant = dict(shipped[fields["like"].name("variant", shipped)]) if "like" in fields else {}
@@ -81,8 +85,8 @@ def _variant(node: Node, shipped: Mapping[str, Any], runtimes: Collection[str]) 
         if key not in variant:
             raise node.error(f"the key {key!r} is missing; give it, or name a variant under `like`")
     params = SETTINGS[interface(variant)]
-    known = [*params, *(GUEST_FILES if params else ())]
-    given = fields["settings"].fields(known, "setting") if "settings" in fields else {}
+    names = [*params, *(GUEST_FILES if params else ())]
+    given = fields["settings"].fields(names, "setting") if "settings" in fields else {}
     own = {
         key: entry.read(params[key].read) if key in params else entry.name("component", runtimes)
         for key, entry in given.items()

@@ -13,9 +13,10 @@ from typing import Any
 from tabulate import tabulate
 
 from testbed.host import files
+from testbed.host.errors import Refusal
 from testbed.results.summary import Analysis
 
-from . import style, words
+from . import study, style, words
 from .figures import Figures
 from .rows import Rows
 
@@ -52,6 +53,11 @@ _COLUMNS = {
         "flags",
         "reasons",
     ),
+    "claims": (
+        *("id", "host", "verdict", "direction", "size", "says", "place", "published_verdict"),
+        *("reason", "rests_on", "flags", "doubts"),
+    ),
+    "deviations": ("host", "group", "what", "published", "here", "status"),
     "samples": (*_CASE, "block", "status", "metric", "unit", "value", "flags", "reason", "raw"),
     "areas": (
         "host",
@@ -85,8 +91,10 @@ def _records(analysis: Analysis, table: str) -> Iterator[Mapping[str, Any]]:
         for cell in analysis.summary["cells"]:
             metrics = [{"metric": name, **found} for name, found in cell["metrics"].items()]
             yield from ({**cell, **each} for each in metrics or [{}])
-    else:
+    elif table in analysis.summary:
         yield from analysis.summary[table]
+    else:
+        raise Refusal(f"only a study has {table}; choose another --table")
 
 
 def _field(value: object) -> object:
@@ -172,7 +180,8 @@ def as_text(analysis: Analysis, kind: str) -> str:
 
 def as_figures(analysis: Analysis, kind: str, folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    for number, chart in enumerate(Figures(analysis).every(), 1):
+    published = (c for each in analysis.summary.get("figures", ()) for c in study.charts(each))
+    for number, chart in enumerate((*Figures(analysis).every(), *published), 1):
         name = re.sub(r"[^a-z0-9.]+", "-", f"{chart.host} {chart.kind} {chart.subject}".lower())
         path = folder / f"{number:03}-{name[:100].strip('-')}.{kind}"
         files.replace(path, style.save(chart.draw, kind))

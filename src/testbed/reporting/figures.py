@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -36,9 +37,12 @@ class Figures:
         self._analysis = analysis
         self.looks = style.looks(analysis.stacks, analysis.baseline)
         self._profiles: dict[Case, dict[str, Any]] = defaultdict(dict)
+        passes = defaultdict(list)
         for sample, record in analysis.profiles:
             if record.get("categories"):
-                self._profiles[sample.case][sample.stack] = record["categories"]
+                passes[sample.case, sample.stack].append(record["categories"])
+        for (case, stack), each in passes.items():
+            self._profiles[case][stack] = {key: fmean(one[key] for one in each) for key in each[0]}
 
     def every(self) -> Iterator[Chart]:
         yield from self.overviews().values()

@@ -19,7 +19,7 @@ from testbed.results.cells import Cell
 from testbed.results.samples import Case, Sample
 from testbed.results.summary import Analysis, flaws
 
-from . import charts, flames, style, words
+from . import charts, flames, study, style, words
 from .figures import Chart, Figures
 from .rows import Row, Rows
 
@@ -60,7 +60,8 @@ class Page:
         self._room, self._left_out = dict(LIMITS), Counter[str]()
         self._profiles: dict[Case, list[tuple[Sample, Mapping[str, Any]]]] = defaultdict(list)
         for sample, record in analysis.profiles:
-            self._profiles[sample.case] += [(sample, record)] * bool(record.get("categories"))
+            if record.get("categories") and not sample.block:
+                self._profiles[sample.case].append((sample, record))
 
     def _fits(self, kind: str, count: int = 1) -> bool:
         self._room[kind] -= count
@@ -132,11 +133,17 @@ class Page:
             lstrip_blocks=True,
         )
         environment.filters.update(quantity=words.quantity, link=self._link)
+        environment.filters.update(figure=words.figure, interval=words.interval)
         summary = self._analysis.summary
+        areas = defaultdict(list)
+        for entry in summary["areas"]:
+            areas[entry["host"]].append(entry)
         answers = [
-            (host, words.answer([e for e in summary["areas"] if e["host"] == host]), drawn)
+            (host, words.answer(areas[host]), self._drawn(chart))
             for host, chart in self._figures.overviews().items()
-            for drawn in self._drawn(chart)
+        ]
+        figures = [
+            (figure, self._drawn(*study.charts(figure))) for figure in summary.get("figures", ())
         ]
         return environment.get_template("report.html.j2").render(
             run=self._results.run,
@@ -145,6 +152,9 @@ class Page:
             summary=summary,
             looks=self._figures.looks,
             answers=answers,
+            figures=figures,
+            claims=study.grouped(summary.get("claims", ())),
+            tally=study.tally(summary.get("claims", ())),
             areas=self._sections(),
             flaws=len(flaws(summary)),
             problems=[line for line in words.problems(summary) if self._fits("remarks")],

@@ -13,7 +13,7 @@ from tabulate import tabulate
 from testbed.host.names import case_label
 from testbed.results.summary import Analysis
 
-from . import words
+from . import study, words
 from .rows import Rows
 from .words import figure, interval
 
@@ -43,7 +43,28 @@ def closing(analysis: Analysis, folder: Path) -> str:
     if measured[_MOST_CASES:]:
         parts.append(f"{len(measured) - _MOST_CASES} more cases are in summary.json.")
     parts += ["\n".join(lines(analysis.summary)) for lines in (words.legend, words.problems)]
+    parts += _claims(analysis.summary.get("claims", ()))
     return _joined([*parts, f"Results: {folder}\nReport:  {folder / 'report.html'}"])
+
+
+def _claims(claims: Sequence[Mapping[str, Any]]) -> list[str]:
+    body = [
+        [c["id"], c["host"], c["verdict"], c["direction"], c["size"], ", ".join(c["rests_on"])]
+        for c in claims
+        if c["verdict"] != "not-run"
+    ]
+    headers = ["claim", "host", "verdict", "direction", "size", "rests on"]
+    causes = Counter(c["reason"] for c in claims if c["verdict"] == "not-run")
+    lines = [f"not-run, {count} claim(s): {reason}" for reason, count in causes.items()]
+    total = f"Claims: {study.tally(claims)}." if claims else ""
+    return [_table("The study's claims", headers, body), "\n".join(lines), total]
+
+
+def reproduction(found: Mapping[str, Any]) -> str:
+    body = [[each["id"], each["before"], each["after"]] for each in found["claims"]]
+    title = f"Against {found['run']}, by each stack's ratio to the baseline"
+    claims = _table("Claims with another verdict", ["claim", "there", "here"], body)
+    return _joined([title, claims, changes(found)])
 
 
 def changes(found: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -17,6 +18,7 @@ from .summary import Analysis
 
 _SAME_CASE = ("workload", "params", "storage", "cache", "resources")
 _OF_A_STACK = ("platform", "flags", "settings", "kernel")
+_NOTHING = {"regression": False, "changed": (), "cells": (), "lost": (), "untested": ()}
 
 
 def _flat(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -164,3 +166,21 @@ def between(before: Analysis, after: Analysis, relative: bool, margin: float) ->
         **{"changed": list(_changed(before, after)), "cells": cells},
         **{"lost": lost, "untested": untested},
     }
+
+
+def reproduction(before: Analysis, after: Analysis) -> dict[str, Any]:
+    """On other hardware only ratios and verdicts can be expected to hold."""
+    there, here = (defaultdict[str, set[str]](set) for _ in range(2))
+    for run, verdicts in ((before, there), (after, here)):
+        for claim in run.summary.get("claims", ()):
+            verdicts[claim["id"]].add(claim["verdict"])
+    claims = [
+        {"id": name, "before": ", ".join(sorted(there[name])), "after": ", ".join(sorted(found))}
+        for name, found in here.items()
+        if found != there[name]
+    ]
+    if before.baseline != after.baseline and after.baseline in before.stacks:
+        before = Analysis(before.results, after.baseline)
+    relative = before.baseline == after.baseline
+    found = between(before, after, True, after.margin) if relative else _NOTHING
+    return {**found, "run": before.summary["run"], "claims": claims}

@@ -21,7 +21,13 @@ from testbed.images.cache import ImageCache
 
 from . import digests
 
+IMAGES = "images"
 _HOST_FILE = re.compile(r"host\.json|(samples|warmup|profiles)\.jsonl|raw/\w[\w.-]*", re.ASCII)
+
+
+def packed_image(image: Mapping[str, Any]) -> str:
+    """Where `testbed pack` puts an image of run.json, within the run's folder."""
+    return f"{IMAGES}/{image['digest'].partition(':')[2]}.tar.gz"
 
 
 def create(
@@ -50,6 +56,8 @@ def create(
         "hosts": list(hosts),
         "suite": suite,
         "pins": {plan["host"]: plan["pins"] for plan in plans},
+        "variants": {plan["host"]: plan["variants"] for plan in plans},
+        **({"reproduces": settings["reproduce"]["run"]} if settings["reproduce"] else {}),
         "images": images,
         "addresses": {plan["host"]: plan["address"] for plan in plans if suite["peers"]},
     }

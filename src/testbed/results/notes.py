@@ -10,6 +10,7 @@ from typing import Any
 from testbed.host import drift
 from testbed.host.names import CONTROL
 from testbed.host.workloads import WORKLOADS
+from testbed.planning import stand_ins
 
 from .comparisons import Comparison
 from .reading import Results
@@ -41,7 +42,7 @@ def _noise(results: Results, comparisons: Sequence[Comparison]) -> Iterator[str]
             if each.cell.stack == each.base.stack + CONTROL:
                 controls[case.host].append(each)
             wanted = next(
-                (c["precision"] for c in asked[case.fields["workload"]] if _is(case, c)), 0
+                (c["precision"] for c in asked[case.fields["workload"]] if case.follows(c)), 0
             )
             if wanted and (each.estimate.half or 0) > math.log1p(wanted) * 1.001:
                 wide[case.host].add(case)
@@ -58,16 +59,6 @@ def _noise(results: Results, comparisons: Sequence[Comparison]) -> Iterator[str]
         yield f"{host}: {len(cases)} case(s) ended short of their precision; raise max_repetitions"
 
 
-def _is(case: Case, planned: Mapping[str, Any]) -> bool:
-    """The suite may have left `auto` and `own` to the host."""
-    fields = case.fields
-    return (
-        all(value in ("auto", fields["params"].get(k)) for k, value in planned["params"].items())
-        and planned["storage"] in ("own", fields["storage"])
-        and all(planned[key] == fields[key] for key in ("cache", "resources"))
-    )
-
-
 def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> Iterator[str]:
     yield from _noise(results, comparisons)
     headlines = {case: case.headline or "" for case in results.cases.values()}
@@ -79,6 +70,8 @@ def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> It
             yield f"the {arch} workload image has other versions: {'; '.join(image['differences'])}"
     if any(sample.evidence.get("event") == "cpu-clock" for sample in results.profiles):
         yield "profiles are by the clock event, since the host has no hardware counter of cycles"
+    if "scale" in results.suite:
+        yield f"this is a trial: its work was shrunk to the scale {results.suite['scale']:g}"
     measured = {(s.case.host, s.stack) for s in results.samples if s.status == "ok"}
     for name, host in results.hosts.items():
         others = [stack for stack in host["stacks"] if (name, stack) in measured]
@@ -87,6 +80,8 @@ def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> It
                 f"{name}: the baseline {baseline} has no samples; compare with another: "
                 f"`testbed report RUN --baseline {others[-1]}`"
             )
+        for each in stand_ins.of(host).items():
+            yield f"{name}: a stand-in was used: {stand_ins.describe(*each)}"
         if "client_of" in host:
             yield f"{name}: was the client of {', '.join(host['client_of'])}, and measured nothing"
         if any(_fits_in_memory(case, host) for case in results.cases.values() if case.host == name):

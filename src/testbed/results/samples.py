@@ -42,6 +42,16 @@ class Case:
     def label(self) -> str:
         return case_label(self.fields)
 
+    def follows(self, planned: Mapping[str, Any]) -> bool:
+        """Whether it is that case of a suite, which may have left `auto` and `own` to the host."""
+        fields, params = self.fields, planned["params"]
+        return (
+            all(planned[key] == fields[key] for key in ("workload", "cache", "resources"))
+            and params.keys() == fields["params"].keys()
+            and all(value in ("auto", fields["params"][key]) for key, value in params.items())
+            and planned["storage"] in ("own", fields["storage"])
+        )
+
     @property
     def area(self) -> str:
         workload = WORKLOADS.get(self.fields["workload"])

@@ -5,11 +5,15 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from statistics import mode
 from typing import Any
 
 from testbed.host.errors import Refusal
 from testbed.host.layout import FORMAT
 from testbed.host.names import unknown
+from testbed.planning import stand_ins
+from testbed.studies import summary as study
+from testbed.studies.measured import Measured
 
 from . import areas, cells, comparisons, notes, profiles, statistics
 from .cells import STATUSES
@@ -25,8 +29,12 @@ class Analysis:
     def __init__(self, results: Results, baseline: str | None = None) -> None:
         suite, found = results.suite, (sample.stack for sample in results.samples)
         self.results = results
-        self.stacks = list(dict.fromkeys([*suite.get("stacks", []), *found]))
-        self.baseline = _baseline(baseline or suite.get("baseline"), self.stacks)
+        used = [stand_ins.of(host) for host in results.hosts.values() if host["stacks"]] or [{}]
+        planned = (s for each in used for s in stand_ins.in_stacks(suite.get("stacks", []), each))
+        self.stacks = list(dict.fromkeys([*planned, *found]))
+        if suite and not baseline:
+            baseline = mode(stand_ins.in_stack(suite["baseline"], each)[0] for each in used)
+        self.baseline = _baseline(baseline, self.stacks)
         self.margin = suite.get("margin") or statistics.MARGIN
         self.cases = cells.group(results.samples, self.stacks)
         self.comparisons = comparisons.compare(self.cases, self.baseline, self.margin)
@@ -35,6 +43,7 @@ class Analysis:
 
     def _profile(self, sample: Sample) -> dict[str, Any]:
         found = {**sample.case.fields, "stack": sample.stack, "status": sample.status}
+        found.update({"block": sample.block} if sample.block else {})
         if sample.status != "ok":
             return {**found, "reason": sample.reason}
         folded = self.results.raw(sample, ".folded")
@@ -64,7 +73,17 @@ class Analysis:
             "cells": [cell.record() for each in self.cases.values() for cell in each],
             "comparisons": [comparison.record() for comparison in self.comparisons],
             "profiles": [record for _, record in self.profiles],
+            **self._study(),
         }
+
+    def _study(self) -> dict[str, Any]:
+        run, hosts = self.results.run, self.results.hosts.values()
+        if not run or "study" not in run["suite"]:
+            return {}
+        measuring = (host for host in hosts if "client_of" not in host)
+        return study.of(
+            run, [Measured(h, run["suite"], self.cases, self.profiles) for h in measuring]
+        )
 
 
 def _baseline(name: str | None, stacks: Sequence[str]) -> str:

@@ -18,10 +18,11 @@ from .schema import Damage
 from .summary import Analysis, flaws
 
 _FIGURES = ("counts", "areas", "cells", "comparisons", "profiles")
+_OF_A_STUDY = ("claims", "figures", "deviations")
 
 
-def check(folder: Path) -> tuple[list[str], str]:
-    """What is wrong, and in one line what was checked."""
+def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
+    """What is wrong, and in one line what was checked. `whole`: an unfinished host is wrong too."""
     if not folder.is_dir():
         raise Refusal(f"{folder} is not a run folder; give one such as results/latest")
     results = reading.load(folder)
@@ -38,11 +39,12 @@ def check(folder: Path) -> tuple[list[str], str]:
     with results.noting_damage():
         stored = schema.read(folder / "summary.json", "summary")
     derived = Analysis(results, stored.get("baseline")).summary
-    for key in _FIGURES if stored else ():
-        for place in _differences(stored[key], derived[key], key):
+    for key in (*_FIGURES, *_OF_A_STUDY) if stored else ():
+        for place in _differences(stored.get(key), derived.get(key), key):
             problems.append(f"{folder / 'summary.json'}: {place}")
     checked = f"{len(listed)} files have their digests, and {len(measured)} samples and the summary"
-    return [*flaws(derived), *problems], f"{checked} follow from the raw output"
+    missing = flaws(derived) if whole else derived["damage"]
+    return [*missing, *problems], f"{checked} follow from the raw output"
 
 
 def _files(folder: Path, listed: Mapping[str, str]) -> Iterator[str]:

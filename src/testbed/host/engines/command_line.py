@@ -36,6 +36,9 @@ class CommandLine(Container):
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
         """Whether the engine's record of the container names the intended runtime."""
 
+    def _never_pull(self) -> list[str]:
+        return ["--pull=never"]
+
     def _options(self, log_driver: str) -> list[str]:
         spec, limits = self.spec, self._limits
         options = [
@@ -44,7 +47,7 @@ class CommandLine(Container):
             f"--cidfile={self._id_file}",
             f"--label={layout.SANDBOX_LABEL}",
             f"--log-driver={log_driver}",
-            "--pull=never",
+            *self._never_pull(),
             f"--network={self._network}",
             *(f"--env={key}={value}" for key, value in layout.ENVIRONMENT.items()),
             *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),

@@ -11,6 +11,11 @@ from ..network import Network
 from .command_line import CommandLine
 
 
+def is_before(version: str | None, major: int) -> bool:
+    found = re.match(r"\d+", version or "")
+    return bool(found and int(found[0]) < major)
+
+
 class Docker(CommandLine):
     component = "docker"
     service = layout.DOCKER.name
@@ -25,6 +30,11 @@ class Docker(CommandLine):
     def _runtime_options(self) -> list[str]:
         return [f"--runtime={layout.runtime_name(self.spec.stack['variant'])}"]
 
+    def _never_pull(self) -> list[str]:
+        """An older client would ask localhost for a missing image, and no other registry."""
+        version = self.spec.stack["components"]["engine"]["version"]
+        return super()._never_pull() * (not is_before(version, 20))
+
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
         wanted = layout.runtime_name(self.spec.stack["variant"])
         return bool(details["HostConfig"]["Runtime"] == wanted)
@@ -32,7 +42,7 @@ class Docker(CommandLine):
     def connect(self, network: Network) -> str:
         """Docker joins no namespace but a container's, so an idle one holds it, as in a pod."""
         self._holder = f"{self.name}-network"
-        options = ["--detach", "--runtime=runc", "--network=none", "--pull=never"]
+        options = ["--detach", "--runtime=runc", "--network=none", *self._never_pull()]
         options += [f"--name={self._holder}", f"--label={layout.SANDBOX_LABEL}"]
         self._step("run", *options, layout.image_tag(self.spec.image), "sleep", "infinity")
         pid = self._step("inspect", "--format={{.State.Pid}}", self._holder).text
@@ -52,7 +62,6 @@ class Docker(CommandLine):
     @classmethod
     def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
         version = stack["components"]["engine"]["version"]
-        major = re.match(r"\d+", version or "")
-        if stack["interface"] != "oci" and major and int(major[0]) < 24:
+        if stack["interface"] != "oci" and is_before(version, 24):
             return f"Docker {version} cannot be given a shim; use containerd/{stack['variant']}"
         return None

@@ -41,8 +41,10 @@ class Native(Sandbox):
         return inside.last_words(self._launched.output()) if self._launched else ""
 
     def processes(self) -> list[procfs.Process]:
+        if not self._launched:
+            return _rooted_in(layout.IMAGES.resolve())
         table = procfs.processes()
-        first = [entry for entry in table if self._launched and entry.pid == self._launched.pid]
+        first = [entry for entry in table if entry.pid == self._launched.pid]
         return first + procfs.descendants(first, table)
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:

@@ -36,6 +36,13 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
     os.umask(0o022)
     layout.IMAGES.mkdir(parents=True, exist_ok=True)
     needed = {"mmdebstrap", *["ca-certificates"] * bool(recipe["wheels"])} - {*apt.installed()}
+    if "mmdebstrap" in needed and 'VERSION_ID="18.04"' in (
+        files.read_text("/etc/os-release") or ""
+    ):
+        raise Refusal(
+            "Ubuntu 18.04 cannot build the workload image; have it built into the control node's "
+            "cache first, by provisioning a newer host of this architecture or by `make demo`"
+        )
     if needed:
         apt.Apt().add("install", *sorted(needed))
     with tempfile.TemporaryDirectory(dir=layout.IMAGES) as name:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from .. import files, layout
+from ..engines.docker import is_before
 from . import cri_daemons, docker_config, services
 
 _DOCKER, _CONTAINERD = layout.DOCKER, layout.DOCKER_CONTAINERD
@@ -13,6 +14,7 @@ _CONFIG = layout.CONFIGURATION / "docker.json"
 
 
 def _files(dockerd: Path, runtimes: Mapping[str, Any]) -> dict[Path, str]:
+    version = dockerd.relative_to(layout.COMPONENTS).parts[1]
     daemon = {
         "hosts": [f"unix://{_DOCKER.socket}"],
         "containerd": str(_CONTAINERD.socket),
@@ -23,7 +25,8 @@ def _files(dockerd: Path, runtimes: Mapping[str, Any]) -> dict[Path, str]:
         # Outside a network namespace of its own, this would have dockerd delete docker0.
         "bridge": "none",
         "iptables": False,
-        "ip6tables": False,
+        # A daemon refuses a key that it does not know.
+        **({} if is_before(version, 20) else {"ip6tables": False}),
         "runtimes": runtimes,
     }
     command = [str(dockerd), "--config-file", str(_CONFIG)]

@@ -22,6 +22,8 @@ class Param:
 
     read: Callable[[object], Any]
     default: Any = None
+    # For an amount of work: the least to which a scale shrinks it. An int keeps it whole.
+    least: str | float | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,10 @@ class Workload(ABC):
     def complete(self, params: Params) -> Params:
         """Check the parameters as a whole, and raise ValueError where they do not fit together."""
         return params
+
+    def check_resources(self, params: Params, resources: Mapping[str, Any]) -> None:
+        """Raise ValueError where they do not suit the parameters."""
+        return
 
     def fit(self, params: Params, offer: Offer) -> Params:
         """Replace what is AUTO."""

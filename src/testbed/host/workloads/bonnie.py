@@ -21,8 +21,8 @@ class Bonnie(FileWorkload):
     name = "bonnie"
     packages = ("bonnie++",)
     params = {
-        "size": Param(_mebibytes, "512m"),
-        "ram": Param(_mebibytes),
+        "size": Param(_mebibytes, "512m", least="1g"),
+        "ram": Param(_mebibytes, least="32m"),
         "files": Param(units.whole, 0),
         "per_char": Param(units.switch, False),
         "direct": Param(units.switch, False),

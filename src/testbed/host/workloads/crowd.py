@@ -64,7 +64,7 @@ class _Crowd(Workload):
 class Density(_Crowd):
     name = "density"
     params = {
-        "count": Param(_count, 10),
+        "count": Param(_count, 10, least=3),
         "start": Param(one_of("in-sequence", "at-once"), "in-sequence"),
         "reserve": Param(or_auto(units.size), AUTO),
         "swap": Param(units.switch, False),
@@ -138,7 +138,7 @@ def _series(running: Sequence[Sandbox]) -> Iterator[list[dict[str, float]]]:
 class Footprint(_Crowd):
     name = area = "footprint"
     params = {
-        "count": Param(_count, 5),
+        "count": Param(_count, 5, least=2),
         "settle": Param(units.duration, 2),
         "reserve": Param(or_auto(units.size), AUTO),
     }

@@ -20,7 +20,7 @@ class Dd(FileWorkload):
     params = {
         "rw": Param(one_of("write", "read"), "write"),
         "bs": Param(units.size, "128k"),
-        "count": Param(units.count, 2048),
+        "count": Param(units.count, 2048, least=1024),
         "direct": Param(units.switch, False),
         "fsync": Param(units.switch),
     }

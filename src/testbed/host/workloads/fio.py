@@ -19,8 +19,8 @@ class Fio(FileWorkload):
     params = {
         "rw": Param(one_of("read", "write", "randread", "randwrite"), "read"),
         "bs": Param(units.size, "4k"),
-        "size": Param(units.size, "256m"),
-        "runtime": Param(units.duration, 10),
+        "size": Param(units.size, "256m", least="16m"),
+        "runtime": Param(units.duration, 10, least=0.6),
         "direct": Param(units.switch, False),
         "fsync": Param(units.whole, 0),
         "ioengine": Param(one_of("psync", "libaio"), "psync"),

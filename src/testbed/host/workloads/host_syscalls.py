@@ -34,9 +34,9 @@ class HostSyscalls(Workload):
     area = "host interface"
     params = {
         "under": Param(one_of(*_SERVED, "command"), "redis"),
-        "requests": Param(lambda value: units.whole(value, least=1000)),
+        "requests": Param(lambda value: units.whole(value, least=1000), least=5000),
         "argv": Param(command_line),
-        "time": Param(units.duration),
+        "time": Param(units.duration, least=1.0),
     }
     headline = "distinct"
     traces = True

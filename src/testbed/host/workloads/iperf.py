@@ -25,7 +25,7 @@ class Iperf(Served):
         "client": CLIENT,
         "version": Param(lambda value: int(one_of("2", "3")(value)), 3),
         "streams": Param(units.count, 1),
-        "time": Param(whole_seconds, 10),
+        "time": Param(whole_seconds, 10, least=1),
     }
     headline = "bandwidth"
     programs = ("iperf*",)

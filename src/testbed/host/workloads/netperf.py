@@ -27,7 +27,7 @@ class Netperf(Served):
         "client": CLIENT,
         "test": Param(lambda value: _TESTS(str(value).upper().replace("-", "_")), "TCP_STREAM"),
         "size": Param(units.size),
-        "time": Param(whole_seconds, 10),
+        "time": Param(whole_seconds, 10, least=1),
     }
     headline = "bandwidth"
     programs = ("netperf", "netserver")

@@ -31,7 +31,7 @@ class Nginx(Served):
     packages = ("nginx", "apache2-utils")
     params = {
         "client": CLIENT,
-        "requests": Param(units.count, 10000),
+        "requests": Param(units.count, 10000, least=2000),
         "concurrency": Param(units.count, 100),
         "page_size": Param(units.size, "612"),
         "keepalive": Param(units.switch, False),

@@ -33,7 +33,7 @@ class Pi(Workload):
     area = "CPU"
     params = {
         "program": Param(or_auto(one_of(Y_CRUNCHER, _STAND_IN)), AUTO),
-        "digits": Param(_digits, 10_000_000),
+        "digits": Param(_digits, 10_000_000, least=100_000),
         "threads": Param(or_auto(units.count), AUTO),
     }
     headline = "time"
@@ -73,7 +73,10 @@ class Pi(Workload):
 
 class PiIo(FileWorkload):
     name = "pi-io"
-    params = {"memory": Param(units.size, "256m"), "min_io": Param(units.size, "256k")}
+    params = {
+        "memory": Param(units.size, "256m", least="256m"),
+        "min_io": Param(units.size, "256k"),
+    }
     headline = "write"
     programs = Pi.programs
 

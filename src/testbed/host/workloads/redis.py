@@ -29,7 +29,7 @@ class Redis(Served):
     params = {
         "client": CLIENT,
         "test": Param(lambda value: _TESTS(str(value).lower()), "set"),
-        "requests": Param(units.count, 100000),
+        "requests": Param(units.count, 100000, least=10000),
         "concurrency": Param(units.count, 50),
         "size": Param(units.size, "3"),
         "pipeline": Param(units.count, 1),

@@ -18,7 +18,7 @@ class Resnet(Workload):
     packages = ("python:tensorflow", "python:tensorflow_cpu")
     params = {
         "batch_size": Param(units.count, 8),
-        "batches": Param(units.count, 5),
+        "batches": Param(units.count, 5, least=2),
         "image_size": Param(lambda value: units.whole(value, least=32), 224),
     }
     headline = "rate"

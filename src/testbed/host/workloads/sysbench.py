@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from .. import layout, units
+from typing import Any, Mapping
+
+from .. import inside, layout, units
 from ..errors import InvalidResult
 from ..parsers import sysbench
 from ..parsers.metrics import Metrics
+from ..quota import Ramp
+from ..window import Window
 from .base import Param, Workload, one_of, whole_seconds
 from .file_io import GIB, FileWorkload, check_block, without_fsync_for_reads
 from .output import Output
@@ -54,11 +58,16 @@ class SysbenchCpu(_Sysbench):
     params = {
         "threads": Param(units.count, 1),
         "max_prime": Param(lambda value: units.whole(value, least=3), 10000),
-        "time": Param(whole_seconds),
-        "events": Param(units.count),
+        "time": Param(whole_seconds, least=1),
+        "events": Param(units.count, least=1000),
+        "quota_step": Param(units.number),
     }
     headline = "rate"
     amount = "events"
+
+    def check_resources(self, params: Params, resources: Mapping[str, Any]) -> None:
+        if "quota_step" in params and resources.get("cpus", 1) % 1 == 0:
+            raise ValueError("quota_step raises a quota; give resources.cpus, such as 0.5")
 
     def done(self, report: sysbench.Report, params: Params) -> bool:
         return bool(report.events >= params["events"])
@@ -68,7 +77,14 @@ class SysbenchCpu(_Sysbench):
         argv = self.command(
             params, params.get("events", 0), f"--cpu-max-prime={params['max_prime']}"
         )
-        trial.run(argv)
+        if "quota_step" not in params:
+            trial.run(argv)
+            return
+        sandbox = trial.lasting()
+        with Ramp(sandbox, params["quota_step"], params["threads"]) as ramp:
+            trial.window = Window(listener=ramp.listen)
+            sandbox.run(inside.tool(argv, prepare=[inside.SETTLE]), trial.window)
+        trial.evidence["quotas"] = ramp.quotas
 
 
 class SysbenchMemory(_Sysbench):
@@ -79,8 +95,8 @@ class SysbenchMemory(_Sysbench):
         "operation": Param(one_of("write", "read"), "write"),
         "bs": Param(units.size, "1m"),
         "threads": Param(units.count, 1),
-        "time": Param(whole_seconds),
-        "total": Param(units.size),
+        "time": Param(whole_seconds, least=1),
+        "total": Param(units.size, least="4g"),
     }
     headline = "bandwidth"
     amount = "total"
@@ -115,13 +131,13 @@ class SysbenchFileio(_Sysbench, FileWorkload):
     params = {
         "mode": Param(one_of("seqrd", "rndrd", "seqwr", "seqrewr", "rndwr", "rndrw"), "seqrd"),
         "bs": Param(units.size, "16k"),
-        "size": Param(units.size, "256m"),
+        "size": Param(units.size, "256m", least="16m"),
         "files": Param(units.count, 16),
         "direct": Param(units.switch, False),
         "fsync": Param(units.whole),
         "threads": Param(units.count, 1),
-        "time": Param(whole_seconds),
-        "requests": Param(units.count),
+        "time": Param(whole_seconds, least=1),
+        "requests": Param(units.count, least=1000),
     }
     headline = "bandwidth"
     amount = "requests"

@@ -19,7 +19,7 @@ class Syscall(Workload):
     name = "syscall"
     area = "system calls"
     params = {
-        "time": Param(units.duration, 1),
+        "time": Param(units.duration, 1, least=0.1),
         "passes": Param(units.count, 3),
         "copies": Param(units.count, 1),
     }

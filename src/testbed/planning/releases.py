@@ -1,0 +1,31 @@
+"""What old releases lack, told from a pin's version, so that a supplied one is handled too."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+# The first release of gVisor that has each. Before it, gVisor behaved as with that flag off.
+_GVISOR_FLAGS = {"overlay2": (20221205,), "directfs": (20230306,)}
+# By component, the first release that runs on cgroups v2.
+_CGROUPS_V2 = {"runsc": (20211129,), "docker": (20, 10)}
+
+
+def _release(name: str, pin: Mapping[str, Any]) -> tuple[int, ...]:
+    version = pin.get("version") or ""
+    if name == "runsc":
+        date = re.search(r"20\d\d-?\d\d-?\d\d", version)
+        return (int(date[0].replace("-", "")),) if date else ()
+    numbers = re.match(r"(\d+)\.(\d+)", version)
+    return tuple(map(int, numbers.groups())) if numbers else ()
+
+
+def lacking_flags(name: str, pin: Mapping[str, Any]) -> list[str]:
+    release = _release(name, pin) if name == "runsc" else ()
+    newer = [flag for flag, first in _GVISOR_FLAGS.items() if () < release < first]
+    return [*pin.get("lacks", ()), *newer]
+
+
+def needs_cgroups_v1(name: str, pin: Mapping[str, Any]) -> bool:
+    return pin.get("cgroups") == "v1" or () < _release(name, pin) < _CGROUPS_V2.get(name, ())
