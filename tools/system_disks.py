@@ -73,11 +73,16 @@ _RECIPES: dict[str, tuple[Any, ...]] = {
     ),
     "arm64": (("linux-image-arm64",),),
 }
-# What a Kata release would bring along, and what the guests' initrds are made of.
+# What a Kata release would bring along, and what the guests' initrds are made of. Docker is there
+# as an operator's own would be: installing it under emulation is the other machine's test.
 WITH_QEMU = "amd64-qemu"
 _RECIPES[WITH_QEMU] = (
-    (*_RECIPES["amd64"][0], "qemu-system-x86", "virtiofsd", "busybox-static"),
+    (*_RECIPES["amd64"][0], "qemu-system-x86", "virtiofsd", "busybox-static")
+    + ("docker.io", "docker-cli", "iproute2", "curl", "zstd"),
     *_RECIPES["amd64"][1:],
+    # They guard nothing here, and are slow to emulate.
+    '--customize-hook=sed -i "s/console=ttyS0/& mitigations=off init_on_alloc=0/" '
+    '"$1/boot/grub/grub.cfg"',
 )
 
 

@@ -8,6 +8,7 @@ ansible:
       interpreter_python: auto_silent
       deprecation_warnings: false
       host_key_checking: true
+      internal_poll_interval: 0.01
   executor:
     backend: ansible-playbook
     args:
