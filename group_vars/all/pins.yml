@@ -139,9 +139,9 @@ __testbed_pin_sets:
       runsc:
         version: "20201208.0"
         url: https://storage.googleapis.com/gvisor/releases/release/{version}/runsc
-      kata: &kata-1
+      kata:
         version: "1.12.0-alpha0"
-        refused: >-
+        refused: &kata-1 >-
           is of Kata 1, and the testbed configures Kata 3; pin a release of that in
           testbed_components, which then shows as a deviation
       firecracker:
@@ -163,9 +163,9 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:ddb13aff1fcdcceb710bf71a210169b9c1abfd7420eeaf42cf7975f8fae2fcc8
           arm64: sha256:bdf080af7d6f383ad80e415e9c1952a63c7038c149dc673b7598bfca4d3311ec
-      crio: &crio-old
+      crio:
         version: "1.17.4"
-        refused: >-
+        refused: &crio-old >-
           speaks only an early form of the CRI, which the testbed does not; consent to the stand-in
           for crio, or pin a current release in testbed_components
       runc:
@@ -191,8 +191,8 @@ __testbed_pin_sets:
           url: https://storage.googleapis.com/gvisor/releases/nightly/2019-06-06/runsc
           digests:
             amd64: sha256:979d6279097aec1727d8dcdfde64946ba6e3b79b0bf19795cf84ccb91dee767a
-      kata: {<<: *kata-1, version: "1.12.0-alpha1"}
-      kata-9p: {<<: *kata-1, version: "1.12.0-alpha1"}
+      kata: {version: "1.12.0-alpha1", refused: *kata-1}
+      kata-9p: {version: "1.12.0-alpha1", refused: *kata-1}
     arm64:
       docker:
         version: "20.10.5"
@@ -200,14 +200,14 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:3f18edc66e1faae607d428349e77f9800bdea554528521f0f6c49fc3f1de6abf
           arm64: sha256:83157b92d7469117c2720fc44074749e080b3c510ae35b8a57c66a016cf07dd5
-      crio: {<<: *crio-old, version: "1.15.4"}
+      crio: {version: "1.15.4", refused: *crio-old}
       runc: {version: "1.0.0-rc93"}
       crun: {version: "0.18.42-a793", near: *crun-18}
       runsc:
         version: "20210315.0"
         url: https://storage.googleapis.com/gvisor/releases/release/{version}/{machine}/runsc
-      kata: {<<: *kata-1, version: "1.11.2"}
-      kata-9p: {<<: *kata-1, version: "1.11.2"}
+      kata: {version: "1.11.2", refused: *kata-1}
+      kata-9p: {version: "1.11.2", refused: *kata-1}
   debab2020:
     like: upstream
     components:
@@ -222,7 +222,7 @@ __testbed_pin_sets:
         refused: >-
           has no download, and lacks options that the testbed needs; pin `podman: {package: podman}`
           in testbed_components, which then shows as a deviation
-      kata-9p: {<<: *kata-1, version: "1.11.0-rc0"}
+      kata-9p: {version: "1.11.0-rc0", refused: *kata-1}
       firecracker:
         version: "0.18.1"
         refused: has no configuration file; pin 0.19 or later in testbed_components

@@ -23,7 +23,7 @@ def text(value: object) -> str:
     """For what YAML may have altered: to it `1.10` is 1.1, and `0x1f` is 31."""
     if not isinstance(value, str):
         raise ValueError(f"YAML read this as the {type(value).__name__} {value}; put it in quotes")
-    return value
+    return str(value)
 
 
 def matching(pattern: str, wanted: str) -> Callable[[object], str]:

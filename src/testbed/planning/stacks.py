@@ -107,13 +107,14 @@ def _add_components(
 def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
     engine = ENGINES[stack["engine"]]
     reason = engine.obstacle(stack) or guests.obstacle(stack, survey)
+    no_kvm = _kvm_obstacle(survey) if stack["needs_kvm"] else None
     if reason:
-        return reason
+        return f"{reason}; besides, {no_kvm}" if no_kvm else reason
     if engine.service and not survey["system"]["systemd"]:
         return f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
     if stack["client"] == ["docker"] and survey["docker_obstacle"]:
         return str(survey["docker_obstacle"])
-    return _kvm_obstacle(survey) if stack["needs_kvm"] else None
+    return no_kvm
 
 
 def _kvm_obstacle(survey: Mapping[str, Any]) -> str | None:
