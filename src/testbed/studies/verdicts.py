@@ -162,9 +162,11 @@ def _of_parts(claim: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]]) ->
     record = {**_blank(claim, None), "verdict": verdict}
     for key in ("rests_on", "flags"):
         record[key] = list(dict.fromkeys(item for each in parts for item in each[key]))
-    deciding = dict.fromkeys(each["id"] for each in parts if each["verdict"] == verdict)
+    deciding = [each for each in parts if each["verdict"] == verdict]
     if verdict != "reproduced":
-        record["reason"] = f"{verdict}: {', '.join(deciding)}"
+        record["reason"] = f"so are {len(deciding)} of its {len(parts)} parts" + "".join(
+            f", such as {each['id']}" for each in deciding[:1]
+        )
     return record
 
 

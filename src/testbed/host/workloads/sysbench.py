@@ -137,7 +137,7 @@ class SysbenchFileio(_Sysbench, FileWorkload):
         "fsync": Param(units.whole),
         "threads": Param(units.count, 1),
         "time": Param(whole_seconds, least=1),
-        "requests": Param(units.count, least=1000),
+        "requests": Param(units.count, least=10000),
     }
     headline = "bandwidth"
     amount = "requests"
