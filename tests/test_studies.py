@@ -95,6 +95,7 @@ def test_deviations_are_same_different_or_unstated(as_published):
     text = cli("export", as_published["debab2020"], "--table", "deviations").output
     rows = {row["what"]: row for row in csv.DictReader(io.StringIO(text))}
     found = {what: (row["published"], row["here"], row["status"]) for what, row in rows.items()}
+    assert found["architecture"] == ("x86_64", "x86_64", "same")
     assert found["CPUs"] == ("2", "2", "same")
     assert found["system"] == ("Ubuntu 18.04", "Debian GNU/Linux 13 (trixie)", "different")
     assert found["firecracker"] == ("0.18.1", "not run", "different")

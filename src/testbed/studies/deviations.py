@@ -24,7 +24,7 @@ def _plain(text: object) -> str:
 
 def _named_in(published: object, here: object) -> bool:
     """`Ubuntu 18.04` is named in `Ubuntu 18.04.5 LTS`, and `1.1` is not in `1.15`."""
-    words = re.findall(r"[a-z0-9]+(?:\.[0-9]+)*", str(published).lower())
+    words = re.findall(r"\w+(?:\.[0-9]+)*", str(published).lower())
     return all(re.search(rf"(?<![\w.]){re.escape(w)}(?!\w)", str(here).lower()) for w in words)
 
 
