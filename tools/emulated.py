@@ -75,7 +75,8 @@ def _pi_command_line(state: Path) -> str:
     """
     text = run("debugfs", "-R", "cat /boot/firmware/cmdline.txt", _partition(state))
     line = text.partition("\n")[0]
-    return line if "cgroup_enable=memory" in line.split() else f"cgroup_disable=memory {line}"
+    off = ["cgroup_disable=memory"] * ("cgroup_enable=memory" not in line.split())
+    return " ".join([system_disks.UNGUARDED, *off, line])
 
 
 def _put(state: Path, source: Path, target: str) -> None:

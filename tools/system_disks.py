@@ -20,7 +20,9 @@ CACHE = Path("~/.cache/runtime-testbed/machines").expanduser()
 # The one partition starts at 1 MiB. e2fsprogs reaches it as FILE?offset=N.
 OFFSET = 1 << 20
 _SIZE = 8 << 30
-_LINE = "root=LABEL=system rw"
+# These defences guard nothing in a test machine, and are slow to emulate.
+UNGUARDED = "nokaslr mitigations=off init_on_alloc=0"
+_LINE = f"console=ttyS0 {UNGUARDED}"
 
 
 def _file(path: str, *lines: str, hook: str = "customize") -> str:
@@ -60,10 +62,10 @@ _OPTIONS = (
 _RECIPES: dict[str, tuple[Any, ...]] = {
     "amd64": (
         ("linux-image-amd64", "grub-pc-bin", "grub2-common"),
-        _file("/etc/default/grub", "GRUB_TIMEOUT=0", "GRUB_CMDLINE_LINUX=console=ttyS0"),
+        _file("/etc/default/grub", "GRUB_TIMEOUT=0", f'GRUB_CMDLINE_LINUX="{_LINE}"'),
         _file(
             "/boot/grub/grub.cfg",
-            f"linux /vmlinuz {_LINE} console=ttyS0",
+            f"linux /vmlinuz root=LABEL=system rw {_LINE}",
             "initrd /initrd.img",
             "boot",
         ),
@@ -80,9 +82,6 @@ _RECIPES[WITH_QEMU] = (
     (*_RECIPES["amd64"][0], "qemu-system-x86", "virtiofsd", "busybox-static")
     + ("docker.io", "docker-cli", "iproute2", "curl", "zstd"),
     *_RECIPES["amd64"][1:],
-    # They guard nothing here, and are slow to emulate.
-    '--customize-hook=sed -i "s/console=ttyS0/& mitigations=off init_on_alloc=0/" '
-    '"$1/boot/grub/grub.cfg"',
 )
 
 
