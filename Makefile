@@ -8,7 +8,7 @@ export MIRROR
 unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 
-.PHONY: demo test test-vm test-microvm vm-tools lint unit scenario workloads setup host-tools go browser clean
+.PHONY: demo bench variables test test-faults test-vm test-microvm vm-tools lint unit scenario workloads setup host-tools go browser clean
 .NOTPARALLEL:
 
 demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018,$(SUITE)),go)
@@ -35,6 +35,16 @@ workloads: setup host-tools go
 
 scenario: setup host-tools
 	$(BIN)/molecule test $(MOLECULE) </dev/null
+
+test-faults: setup host-tools
+	$(BIN)/molecule test $(MOLECULE) --scenario-name faults </dev/null
+
+bench: setup host-tools
+	@$(BIN)/uv sync --quiet --frozen --inexact --group bench
+	@$(BIN)/python -m tools.bench $(ROWS) --mirror "$$MIRROR" </dev/null
+
+variables: setup
+	@$(BIN)/python -m tools.variables >docs/variables.md
 
 test-vm: setup vm-tools
 	@tools/packages.sh qemu-system-arm qemu-user-static fdtput=device-tree-compiler

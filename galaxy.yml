@@ -16,6 +16,7 @@ build_ignore:
   - collections
   - dist
   - molecule
+  - "*/__pycache__"
   - results
   - tests
   - tools

@@ -6,3 +6,4 @@
     __provisioning: true
 - name: Provision
   ansible.builtin.import_playbook: stages/provision.yml
+  when: not __testbed_picked_up

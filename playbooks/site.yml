@@ -2,6 +2,8 @@
 # The main job.
 - name: Provision
   ansible.builtin.import_playbook: provision.yml
+  vars:
+    __measuring: true
 - name: Start
   ansible.builtin.import_playbook: stages/start.yml
 - name: Collect

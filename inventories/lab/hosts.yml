@@ -37,3 +37,6 @@ all:
     testbed_tuning: {governor: performance, turbo: false, swap: false, timers: false}
     # A new Pi needs one reboot for its memory cgroup. Without consent, you are told what waits.
     testbed_allow_reboot: false
+    # Faster and quieter than Ansible's defaults. Where sudo has `requiretty`, delete the first.
+    ansible_pipelining: true
+    ansible_python_interpreter: auto_silent

@@ -73,7 +73,7 @@ class Lab:
             start_new_session=True,
         )
 
-    def play(self, playbook, *options, expect=0, **variables):
+    def play(self, playbook, *options, expect=0, whole=True, **variables):
         """Every run that succeeds also has to pass `testbed verify`."""
         with self.start(playbook, *options, **variables) as process:
             output = process.stdout.read()
@@ -81,5 +81,5 @@ class Lab:
         # Not `latest`: two scenarios may share the folder.
         named = re.search(r"^Results: (.*)$", output, re.M)
         if named and not expect:
-            assert verify.check(Path(named[1]))[0] == []
+            assert verify.check(Path(named[1]), whole)[0] == []
         return Outcome(output, named and Path(named[1]))

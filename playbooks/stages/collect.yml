@@ -10,4 +10,6 @@
         tasks_from: collect
       vars:
         runner_settings: "{{ __testbed_input.settings }}"
+        runner_run: "{{ __runner_created.run | default(__testbed_found.run) | default(__testbed_input.settings.run) }}"
+        runner_must_be_whole: true
       when: not ansible_check_mode

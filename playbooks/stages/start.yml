@@ -14,4 +14,4 @@
         runner_plans: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_planned', 'plan']) }}"
         runner_hosts: "{{ __testbed_agreed.hosts }}"
         runner_unavailable: "{{ __runtimes_unavailable | default({}) }}"
-      when: not ansible_check_mode
+      when: not ansible_check_mode and not __testbed_picked_up

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from ansible import context
 from ansible.errors import AnsibleError
 
+from testbed import project
 from testbed.host.errors import Refusal
-from testbed.planning import settings, storage, variants
+from testbed.planning import continuation, settings, storage, variants
 from testbed.planning.origins import Origins
 
 from ..plugin_utils.adapter import Adapter, Values, plain
-
-_SUITES = Path(__file__).resolve().parents[2] / "suites"
 
 
 class ActionModule(Adapter):
@@ -27,12 +25,13 @@ class ActionModule(Adapter):
             address = self._value("ansible_host", origins)
             hosts = plain(self.variables["ansible_play_hosts_all"])
             checked = settings.check(
-                variables, address, origins, catalogue, _SUITES, hosts, bundling
+                variables, address, origins, catalogue, project.SUITES, hosts, bundling
             )
         except Refusal as problem:
             return {"problem": str(problem)}
         nodes = variants.nodes(checked["suite"]["stacks"], checked["variants"])
-        return {"settings": checked, "nodes": nodes, **storage.to_survey(checked)}
+        inputs = continuation.inputs(checked)
+        return {"settings": checked, "inputs": inputs, "nodes": nodes, **storage.to_survey(checked)}
 
     def _value(self, name: str, origins: Origins) -> Any:
         try:

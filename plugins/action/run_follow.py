@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+from ansible.errors import AnsibleConnectionFailure
+
 from testbed.following import follow
 from testbed.results import folder
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Values
+from ..plugin_utils.watching import Watcher
 
 
-class ActionModule(Adapter):
-    _requires_connection = True
-
-    def act(self, results_dir: str, run: str | None) -> Values:
+class ActionModule(Watcher):
+    def act(self, results_dir: str, run: str | None, patience: float) -> Values:
         found = folder.find(results_dir, run)
-        follow(found.name, self._shell, self.say)
+        try:
+            follow(found.name, self.shell, self.say, patience)
+        except ConnectionError as error:
+            raise AnsibleConnectionFailure(
+                f"the connection is lost ({error}); run {found.name} goes on without it, and the "
+                "same command picks it up"
+            ) from None
         return {"folder": str(found), "run": found.name}
-
-    def _shell(self, command: str) -> str:
-        return str(self._low_level_execute_command(command, sudoable=False)["stdout"])

@@ -20,5 +20,9 @@ class ActionModule(Adapter):
         }
         result: Values = self._execute_module(module_args=arguments, task_vars=self.variables)
         if not result.get("failed"):
-            self.say("It goes on without this terminal; playbooks/collect.yml picks it up again.")
+            self.say(
+                "It goes on without this terminal; the same command picks it up again."
+                if result["changed"]
+                else "Nothing is missing here."
+            )
         return result

@@ -13,6 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from testbed.host.errors import Refusal
+from testbed.secrecy import concealed
 
 Values = dict[str, Any]
 _TICK = 10
@@ -31,12 +32,13 @@ class Adapter(ActionBase):
         self.variables = task_vars or {}
         self.host = str(self.variables["inventory_hostname"])
         try:
-            return {"changed": False, **self.act(**plain(self._task.args))}
+            result = {"changed": False, **self.act(**plain(self._task.args))}
         except (Refusal, OSError) as error:
-            return {"failed": True, "msg": str(error)}
+            result = {"failed": True, "msg": str(error)}
         finally:
             # Without pipelining, running a module leaves a folder on the host.
             self._remove_tmp_path(self._connection._shell.tmpdir)
+        return {**result, "msg": concealed(result["msg"])} if "msg" in result else result
 
     def act(self, *args: Any, **kwargs: Any) -> Values:
         """Do the task, given its arguments by name."""

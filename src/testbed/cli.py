@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +42,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 @click.version_option(package_name="runtime-testbed")
 def main() -> None:
-    """Plans, results and pins of Runtime Testbed. To measure, run `ansible-playbook site.yml`."""
+    """Plans, results and pins of Runtime Testbed. To measure, see `testbed init`."""
 
 
 def _analysis(path: Path, baseline: str | None) -> Analysis:
@@ -66,6 +67,17 @@ def _end(*runs: Analysis) -> None:
 
     found = [flaw for run in runs for flaw in flaws(run.summary)]
     _refuse_if_any(found, "The output has only what is whole.")
+
+
+@main.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+def init(folder: Path) -> None:
+    """Write a starter inventory."""
+    from testbed import project
+
+    inventory = project.start_inventory(folder)
+    command = shlex.join(["ansible-playbook", "testbed.runtimes.site", "-i", str(inventory)])
+    click.echo(f"Put your hosts and disks in {inventory}, and then run:\n  {command}")
 
 
 @main.command()

@@ -15,8 +15,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from testbed import secrecy
 from testbed.host import files
 from testbed.host.errors import Refusal
+from testbed.planning import pins
 
 
 @contextmanager
@@ -68,6 +70,13 @@ def _matches(path: Path, digest: str | None) -> bool:
     return digest is None or files.file_digest(path, digest.partition(":")[0]) == digest
 
 
+def _origin(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) -> Any:
+    """A plan has no credentials. The inventory's own pin does."""
+    own = settings.get("components", {}).get(component["name"], {})
+    whole = "url" in own and {"url": pins.fill(own["url"], own["version"], arch)}
+    return whole if secrecy.concealed(whole) == component["origin"] else component["origin"]
+
+
 def fetch(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) -> bool:
     """Have the component's file in the cache, and say whether it had to be fetched."""
     target, pinned = cached(component, settings["cache_dir"]), component["digest"]
@@ -85,7 +94,7 @@ def fetch(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) 
         if "go" in component["origin"]:
             _build(component["source"], arch, scratch).rename(draft)
         else:
-            place = retrieve(component["origin"], draft, settings["download_mirror"])
+            place = retrieve(_origin(component, arch, settings), draft, settings["download_mirror"])
             if not _matches(draft, pinned):
                 found = files.file_digest(draft, pinned.partition(":")[0])
                 raise Refusal(

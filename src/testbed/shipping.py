@@ -47,4 +47,5 @@ def orders(folder: Path, plan: Mapping[str, Any], unavailable: Mapping[str, str]
         "images": {name: run["images"][key]["digest"] for name, key in keys.items()},
         "addresses": run["addresses"],
         "unavailable": unavailable,
+        "fetched": (folder / "hosts" / plan["host"]).exists(),
     }

@@ -63,7 +63,9 @@ def test_a_run_outlives_its_control_node_and_keeps_others_out(lab):
         assert any("left: native" in line for line in process.stdout)
         os.killpg(process.pid, signal.SIGKILL)
     run = (lab.results / "latest").resolve().name
-    second = lab.play("site", suite=suite, expect=2)
+    second = lab.play("site", suite=f"stacks: native\n{TRUE}", expect=2)
     assert f"busy with run {run}" in second.output
     assert second.changed == 0
-    assert [sample["block"] for sample in lab.play("collect").samples()] == list(range(25))
+    again = lab.play("site", suite=suite)
+    assert again.folder.name == run
+    assert [sample["block"] for sample in again.samples()] == list(range(25))

@@ -15,14 +15,25 @@ repetitions: 30
 warmup: 0
 stand_ins: {gvisor-kvm: {variant: gvisor}}
 workloads:
-  - {name: syscall, experiment: calls, stacks: [podman/runc, podman/gvisor-kvm], params: {passes: 1}}
-  - {name: command, stacks: docker/gvisor-legacy-hostnet, repetitions: 1, params: {argv: "echo '{{ 6 * 7 }}'"}}
+  - name: syscall
+    experiment: calls
+    stacks: [podman/runc, podman/gvisor-kvm]
+    params: {passes: 1}
+  - name: command
+    stacks: docker/gvisor-legacy-hostnet
+    repetitions: 1
+    params: {argv: "echo '{{ 6 * 7 }}'"}
 study:
   reference: "{{ 6 * 7 }}"
   names: {runc: podman/runc, gVisor: podman/gvisor-kvm}
   absent: {Other: it is not here}
   claims:
-    - &it {id: slower, says: so, place: here, of: {experiment: calls, metric: index}, order: [runc, gVisor]}
+    - &it
+      id: slower
+      says: so
+      place: here
+      of: {experiment: calls, metric: index}
+      order: [runc, gVisor]
     - {<<: *it, id: faster, order: [gVisor, runc]}
     - {<<: *it, id: other, order: [runc, Other]}
 """
@@ -65,7 +76,9 @@ def test_a_paper_is_judged_packed_and_reproduced(lab, tmp_path):
     orders = [[(s["stack"], s["params"]) for s in each.samples()] for each in (first, second)]
     assert orders[0] == orders[1]
     (echo,) = second.samples(workload="command")
-    assert (second.host_folder() / echo["raw"]).with_suffix(".stdout").read_text() == "{{ 6 * 7 }}\n"
+    assert (second.host_folder() / echo["raw"]).with_suffix(
+        ".stdout"
+    ).read_text() == "{{ 6 * 7 }}\n"
 
 
 def test_a_configuration_of_touchstone_runs_and_is_exported(lab):

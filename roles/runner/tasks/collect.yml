@@ -2,29 +2,19 @@
 - name: Prove each stack and measure
   testbed.runtimes.run_follow:
     results_dir: "{{ runner_settings.results_dir }}"
-    run: "{{ __runner_created.run | default(runner_settings.run) }}"
+    run: "{{ runner_run }}"
+    patience: "{{ runner_settings.reconnect_timeout }}"
   register: __runner_followed
 
-- name: Pack the results
-  testbed.runtimes.run_pack:
+- name: Fetch the results
+  testbed.runtimes.run_fetch:
     run: "{{ __runner_followed.run }}"
-  register: __runner_packed
-
-- name: Fetch them
-  ansible.builtin.fetch:
-    src: "{{ __runner_packed.archive }}"
-    dest: "{{ __runner_followed.folder }}/hosts/.{{ inventory_hostname }}.tar.gz"
-    flat: true
-  register: __runner_fetched
-
-- name: Unpack them
-  testbed.runtimes.run_unpack:
-    archive: "{{ __runner_fetched.dest }}"
     dest: "{{ __runner_followed.folder }}/hosts/{{ inventory_hostname }}"
+  register: __runner_fetched
 
 - name: The host knows that they are safe
   ansible.builtin.file:
-    path: "{{ __runner_packed.receipt }}"
+    path: "{{ __runner_fetched.receipt }}"
     state: touch
     mode: "0600"
 
@@ -32,4 +22,5 @@
   testbed.runtimes.run_report:
     folder: "{{ __runner_followed.folder }}"
     earlier: "{{ runner_settings.reproduce }}"
+    must_be_whole: "{{ runner_must_be_whole }}"
   run_once: true

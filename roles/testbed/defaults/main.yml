@@ -25,3 +25,5 @@ testbed_stand_ins: false
 testbed_near_versions: false
 testbed_reproduce: null
 testbed_reproduce_consent: null
+testbed_resume: null
+testbed_reconnect_timeout: 300

@@ -5,6 +5,8 @@
     pin_sets: "{{ __testbed_pin_sets }}"
     bundling: "{{ __bundling | default(false) }}"
   register: __testbed_input
+  # A mirror's URL may hold a password.
+  no_log: true
 
 # One task for all hosts, so that a mistake is told once and stops them all.
 - name: The input is valid  # noqa: run-once[task]

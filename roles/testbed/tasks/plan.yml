@@ -10,9 +10,20 @@
     nodes: "{{ __testbed_input.nodes }}"
   register: __testbed_survey
 
+- name: Look for a run that this command started before  # noqa: run-once[task]
+  testbed.runtimes.run_find:
+    settings: "{{ __testbed_input.settings }}"
+    hosts: "{{ ansible_play_hosts }}"
+    runs: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_survey', 'survey', 'runs']) }}"
+    inputs: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_input', 'inputs']) }}"
+  run_once: true
+  register: __testbed_found
+  when: __measuring | default(false) and __testbed_planned is undefined
+
 - name: Plan its cells
   testbed.runtimes.plan:
     settings: "{{ __testbed_input.settings }}"
     survey: "{{ __testbed_survey.survey }}"
     pin_sets: "{{ __testbed_pin_sets }}"
   register: __testbed_planned
+  when: not __testbed_picked_up

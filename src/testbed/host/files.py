@@ -57,8 +57,11 @@ def replace(path: Path, data: bytes) -> None:
             os.chown(draft, old.st_uid, old.st_gid)
         if old.st_mode != new.st_mode:
             draft.chmod(old.st_mode)
-    write_synced(draft, data)
-    os.replace(draft, path)
+    try:
+        write_synced(draft, data)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
     sync(path.parent)
 
 

@@ -3,20 +3,64 @@
 from __future__ import annotations
 
 import json
+import os
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Iterable, Iterator, Mapping
 
 from . import files
 from .layout import FORMAT
 from .transcript import Transcript
 
+SAMPLES, WARMUP, PROFILES = "samples.jsonl", "warmup.jsonl", "profiles.jsonl"
+_RESERVE = 8 << 20
+
+
+def _line(record: Mapping[str, Any]) -> bytes:
+    return (json.dumps(record, allow_nan=False) + "\n").encode()
+
 
 class Journal:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        (folder / "raw").mkdir(parents=True)
-        (folder / "samples.jsonl").touch()
-        files.sync(folder)
+        self._reserve = folder.with_name("reserve")
+
+    def open(self) -> None:
+        (self._folder / "raw").mkdir(parents=True, exist_ok=True)
+        (self._folder / SAMPLES).touch()
+        self.mend()
+        files.sync(self._folder)
+
+    def reserve(self) -> None:
+        """Hold room, so that a run can still be closed and fetched when the disk is full."""
+        with self._reserve.open("wb") as stream:
+            os.posix_fallocate(stream.fileno(), 0, _RESERVE)
+
+    def release(self) -> None:
+        self._reserve.unlink(missing_ok=True)
+
+    def mend(self) -> None:
+        """Cut off a last line that a crash or a full disk left unfinished."""
+        for path in self._folder.glob("*.jsonl"):
+            with path.open("r+b") as stream:
+                stream.truncate(sum(len(line) for line in stream if line.endswith(b"\n")))
+
+    def read_host(self) -> dict[str, Any] | None:
+        record: dict[str, Any] | None = json.loads(
+            files.read_text(self._folder / "host.json") or "null"
+        )
+        return record
+
+    def lines(self, name: str) -> Iterator[dict[str, Any]]:
+        if (self._folder / name).exists():
+            with (self._folder / name).open("rb") as stream:
+                yield from (json.loads(line) for line in stream if line.endswith(b"\n"))
+
+    def rewrite(self, name: str, records: Iterable[Mapping[str, Any]]) -> None:
+        files.replace(self._folder / name, b"".join(map(_line, records)))
+
+    def last_number(self) -> int:
+        """That of the last sample's raw files."""
+        return max((int(path.stem) for path in self._folder.glob("raw/[0-9]*")), default=0)
 
     def host(self, record: Mapping[str, Any]) -> None:
         files.write_json(self._folder / "host.json", record)
@@ -48,11 +92,10 @@ class Journal:
         """Its folded stacks lie beside its raw file."""
         folded = "".join(f"{stack} {weight}\n" for stack, weight in sorted(stacks.items()))
         files.write_synced((self._folder / record["raw"]).with_suffix(".folded"), folded.encode())
-        self._append("profiles.jsonl", record)
+        self._append(PROFILES, record)
 
     def sample(self, record: Mapping[str, Any]) -> None:
-        self._append("warmup.jsonl" if record["block"] < 0 else "samples.jsonl", record)
+        self._append(WARMUP if record["block"] < 0 else SAMPLES, record)
 
     def _append(self, name: str, record: Mapping[str, Any]) -> None:
-        line = json.dumps(record, allow_nan=False) + "\n"
-        files.write_synced(self._folder / name, line.encode(), "ab")
+        files.write_synced(self._folder / name, _line(record), "ab")

@@ -2,28 +2,27 @@
 
 from __future__ import annotations
 
-import itertools
+import errno
 import json
 import os
-import shutil
 import signal
 import sys
 import time
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Mapping
 
 from . import (
+    aftermath,
     conditioning,
+    drift,
     files,
     kvm,
     layout,
-    network,
+    leftovers,
     peers,
-    precision,
     proof,
+    runs,
     sampling,
-    schedule,
-    storage,
     survey,
     tuning,
     workloads,
@@ -33,10 +32,10 @@ from .engines.base import Spec
 from .errors import Refusal, SampleFailed
 from .journal import Journal
 from .layout import FORMAT
+from .measuring import Measurement
 from .names import case_label
 from .process import Finished
 from .transcript import Transcript
-from .vm import kata
 from .workloads import served
 from .workloads.trial import Site
 
@@ -71,25 +70,47 @@ class Runner:
             "near_versions": plan["near_versions"],
             "stacks": {},
         }
+        before = journal.read_host()
+        if before:
+            resumed = [*before.get("resumed_at", ()), self.host["started_at"]]
+            kept = ("started_at", "stacks", "planned_samples")
+            self.host.update({k: before[k] for k in kept if k in before}, resumed_at=resumed)
 
     def run(self) -> None:
-        self.journal.host(self.host)
         try:
+            self.journal.open()
+            self.journal.host(self.host)
+            signal.signal(signal.SIGTERM, _stop)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
             self._call_peers()
             self._prepare_host()
             if self.plan["lends"]:
                 self._lend()
             for stack in self.stacks.values():
                 self._prove(stack)
-            self._measure_all()
+            site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
+            Measurement(self.plan, self.host, site, self.journal, say).run()
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self.host["state"] = "finished"
         except BaseException as error:
-            reason = str(error) if isinstance(error, (Refusal, Stopped)) else repr(error)
-            self.host.update(state="aborted", reason=reason)
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            self.host.update(state="aborted", reason=_reason(error))
+            if isinstance(error, OSError):
+                raise Refusal(self.host["reason"]) from error
             raise
         finally:
+            self._close()
+        say("finished")
+
+    def _close(self) -> None:
+        """The state comes last: a run that is still `running` is yet to be cleaned up."""
+        self.journal.release()
+        self.journal.mend()
+        try:
+            for line in leftovers.remove(self.plan):
+                say(line)
+        finally:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
-            kata.sweep()
 
     def _call_peers(self) -> None:
         """First, and even if no case is left for them: they wait for every host of the run."""
@@ -122,10 +143,7 @@ class Runner:
             raise Refusal(f"cannot listen as a client ({error}); check testbed_address") from error
 
     def _prepare_host(self) -> None:
-        kata.sweep()
-        network.remove()
-        if layout.SCRATCH.exists():
-            shutil.rmtree(layout.SCRATCH)
+        leftovers.remove_shared()
         shares_kernel = self.host["system"]["shares_kernel"]
         self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
         for name, setting in self.host["tuning"].items():
@@ -150,6 +168,9 @@ class Runner:
 
     def _prove(self, stack: Mapping[str, Any]) -> None:
         name, reason = stack["name"], self._obstacle(stack)
+        if name in self.host["stacks"]:
+            self._prove_again(stack, self.host["stacks"][name])
+            return
         record = {key: stack[key] for key in ("isolation", "flags", "settings")}
         record["components"] = {role: part["name"] for role, part in stack["components"].items()}
         if not reason:
@@ -163,7 +184,21 @@ class Runner:
         self.host["stacks"][name] = record
         say(f"{name}: skipped: {reason}" if reason else f"{name}: proven")
 
+    def _prove_again(self, stack: Mapping[str, Any], before: Mapping[str, Any]) -> None:
+        """A resumed run goes on with the very programs that it began with, or not at all."""
+        name = stack["name"]
+        record: dict[str, Any] = {}
+        if before["status"] == "proven":
+            reason = self._obstacle(stack) or self._test(stack, record)
+            if not reason and drift.proven(record) != drift.proven(before):
+                reason = "its programs have changed; put them back, or start a new run"
+            if reason:
+                raise Refusal(f"{name} cannot be resumed: {reason}")
+        say(f"{name}: skipped: {before['reason']}" if "reason" in before else f"{name}: proven")
+
     def _raw(self, name: str, transcript: Transcript) -> str:
+        if "resumed_at" in self.host:
+            name += f"-resumed-{len(self.host['resumed_at'])}"
         return self.journal.raw(name.replace("/", "-").replace("+", "-"), transcript)
 
     def _test(self, stack: Mapping[str, Any], record: dict[str, Any]) -> str | None:
@@ -187,89 +222,11 @@ class Runner:
                 )
         return reason
 
-    def _skip_reason(self, case: Mapping[str, Any], stack: str) -> str | None:
-        reason: str | None = self.host["stacks"][stack].get("reason") or case["skip"].get(stack)
-        return reason
 
-    def _measure_all(self) -> None:
-        work = []
-        for case in self.plan["cases"]:
-            stacks = case.get("stacks", self.stacks)
-            for stack in stacks:
-                reason = self._skip_reason(case, stack)
-                if reason:
-                    record = sampling.blank(self.host, case, stack, 0)
-                    self.journal.sample({**record, "status": "skipped", "reason": reason})
-            work.append((case, [s for s in stacks if not self._skip_reason(case, s)]))
-        self.host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
-        self.journal.host(self.host)
-        forecast = schedule.Forecast(
-            [_nominal(case) for case, stacks in work for _ in schedule.blocks(case) for _ in stacks]
-        )
-        site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
-        sampler = sampling.Sampler(self.host, site, self.journal, say)
-        for case, stacks in work:
-            if stacks:
-                self._measure_case(case, stacks, sampler, forecast)
-        for name, watch in sampler.watches.items():
-            self.host["stacks"][name]["digests_at_end"] = watch.at_end()
-
-    def _blocks(
-        self,
-        case: Mapping[str, Any],
-        values: Mapping[str, Mapping[int, float]],
-        forecast: schedule.Forecast,
-    ) -> Iterator[int]:
-        """The planned blocks, and then more until `values` have the precision that is asked."""
-        yield from schedule.blocks(case)
-        for block in range(case["repetitions"], case["max_repetitions"]):
-            if precision.reached(values, self.plan["baseline"], case["precision"]):
-                return
-            forecast.add([_nominal(case)] * len(values))
-            self.host["planned_samples"] += len(values)
-            self.journal.host(self.host)
-            yield block
-
-    def _measure_case(
-        self,
-        case: Mapping[str, Any],
-        stacks: list[str],
-        sampler: sampling.Sampler,
-        forecast: schedule.Forecast,
-    ) -> None:
-        say(case_label(case))
-        target = None
-        if case["storage"]:
-            workload, params = workloads.of(case), case["params"]
-            contents = storage.Contents(
-                workload.files(params), workload.file_size(params), case["cache"]
-            )
-            own_kernel = not self.host["system"]["shares_kernel"]
-            target = storage.target(self.plan["storage"][case["storage"]], contents, own_kernel)
-        try:
-            values: dict[str, dict[int, float]] = {stack: {} for stack in stacks}
-            for block in self._blocks(case, values, forecast):
-                for stack in schedule.block_order(self.plan["seed"], case, block, stacks):
-                    began = time.monotonic()
-                    record = sampler.take(case, self.stacks[stack], block, target)
-                    metric = record["metrics"].get(workloads.of(case).lead(case["params"]))
-                    if metric and block >= 0:
-                        values[stack][block] = metric["value"]
-                    forecast.record(_nominal(case), time.monotonic() - began)
-                    say(
-                        f"{forecast.done}/{forecast.total}, {forecast.left()} left: {stack} "
-                        f"{'warm-up ' * (block < 0)}{record['status']} {record.get('reason', '')}"
-                    )
-            for block, stack in itertools.product(range(schedule.profiles(case)), stacks):
-                record = sampler.profile(case, self.stacks[stack], block, target)
-                say(f"profile of {stack}: {record['status']} {record.get('reason', '')}")
-        finally:
-            if target:
-                target.remove()
-
-
-def _nominal(case: Mapping[str, Any]) -> float:
-    return workloads.of(case).seconds(case["params"])
+def _reason(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"the disk under {layout.STATE} is full; make room there"
+    return str(error) if isinstance(error, (Refusal, Stopped)) else repr(error)
 
 
 def _stop(*_: object) -> None:
@@ -277,33 +234,33 @@ def _stop(*_: object) -> None:
     raise Stopped("the runner was stopped by SIGTERM")
 
 
-def _guard(runner: int) -> None:
-    """Wait for the runner, however it ends, passing SIGTERM on to it."""
+def _guard(runner: int, run: str) -> None:
+    """Wait for the runner, passing SIGTERM on to it, and close the run if it has not."""
     signal.signal(signal.SIGTERM, lambda *_: os.kill(runner, signal.SIGTERM))
-    os.waitpid(runner, 0)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    # Until it is reaped, its id cannot become another's.
+    os.waitid(os.P_PID, runner, os.WEXITED | os.WNOWAIT)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    os.waitpid(runner, 0)
+    for line in aftermath.settle(run, has_lock=True):
+        say(line)
 
 
 def main() -> None:
     """Run the plan in the folder that is the only argument.
 
-    There are two processes, so that the tuning is put back even when one of them is killed.
+    There are two processes, so that the host is cleaned up even when one of them is killed.
     """
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     folder = Path(sys.argv[1])
     os.umask(0o022)
     plan = json.loads((folder / "private/plan.json").read_text())
-    runner = os.fork() if plan["tuning"] else 0
+    runner = os.fork()
     try:
-        try:
-            if runner:
-                _guard(runner)
-            else:
-                signal.signal(signal.SIGTERM, _stop)
-                Runner(plan, Journal(folder / "private/results")).run()
-        finally:
-            if plan["tuning"]:
-                for line in tuning.restore():
-                    say(line)
+        if runner:
+            _guard(runner, plan["run"])
+        else:
+            Runner(plan, runs.journal(plan["run"])).run()
     except (Refusal, Stopped) as error:
         say(f"aborted: {error}")
         sys.exit(1)

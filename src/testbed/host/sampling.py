@@ -46,7 +46,7 @@ class Sampler:
         self._others = disturbance.Watch()
         self._journal = journal
         self._say = say
-        self._taken = 0
+        self._taken = journal.last_number()
         self.watches = {name: drift.Watch(proof) for name, proof in host["stacks"].items()}
 
     def take(

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from . import cgroups, disks, kvm, layout, mounts, process, runs
+from . import cgroups, disks, kvm, layout, mounts, permissions, process, runs
 from .errors import Refusal
 from .files import read_text
 from .provision import docker_config
@@ -130,7 +130,15 @@ def survey(
     paths: Mapping[str, str], devices: Mapping[str, Any], nodes: Sequence[str]
 ) -> dict[str, Any]:
     """`nodes` are the device files that the suite's stacks ask for."""
-    facts, present = machine(), [node for node in nodes if os.path.exists(node)]
+    exposed = permissions.exposed(permissions.sources())
+    if exposed:
+        raise Refusal(exposed)
+    facts = {**machine(), "busy": runs.busy()}
+    facts["runs"] = {"running": runs.running(), "unfetched": runs.unfetched()}
+    if facts["busy"]:
+        # The rest would disturb that run.
+        return facts
+    present = [node for node in nodes if os.path.exists(node)]
     return {
         **facts,
         "nodes": present,
@@ -141,5 +149,4 @@ def survey(
         "kvm_module": kvm.vendor_module(),
         "places": {name: place(path) for name, path in paths.items()},
         "docker_obstacle": docker_config.obstacle(),
-        "busy": runs.busy(),
     }

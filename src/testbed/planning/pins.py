@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from testbed import secrecy
 from testbed.host import layout
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
@@ -157,7 +158,6 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
             raise Refusal(f"testbed_components.{name} has no digest for {arch}: {remedy}")
         source = pin["digests"][arch]
         key = source.replace(":", "-")
-        found.update(
-            source=source, digest=source, origin={kind: fill(pin[kind], pin["version"], arch)}
-        )
+        origin = secrecy.concealed({kind: fill(pin[kind], pin["version"], arch)})
+        found.update(source=source, digest=source, origin=origin)
     return found if package else {**found, "download": str(layout.DOWNLOADS / key)}

@@ -5,12 +5,24 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from testbed import secrecy
 from testbed.host import workloads
 from testbed.host.errors import Refusal
 from testbed.host.names import CONTROL
 from testbed.host.provision import boot
 
-from . import cases, estimate, pin_sets, pins, reproduction, setup, stacks, stand_ins, storage
+from . import (
+    cases,
+    continuation,
+    estimate,
+    pin_sets,
+    pins,
+    reproduction,
+    setup,
+    stacks,
+    stand_ins,
+    storage,
+)
 
 _Stacks = Sequence[Mapping[str, Any]]
 # 64-bit Raspberry Pi OS calls itself Debian.
@@ -21,7 +33,7 @@ def make(
     host: str, settings: Mapping[str, Any], survey: Mapping[str, Any], sets: Mapping[str, Any]
 ) -> dict[str, Any]:
     _check_host(survey, settings["cgroups"])
-    system = survey["system"]
+    system, inputs = survey["system"], continuation.inputs(settings)
     settings = {**settings, **reproduction.for_host(settings, host, system["package_arch"])}
     pin_set, pinned, near = pin_sets.choose(settings, sets, system)
     used, offered = _stand_ins(settings, pinned, survey)
@@ -62,7 +74,8 @@ def make(
         "system": f"{system['id']} {system['version']}",
         "arch": system["package_arch"],
         "pin_set": pin_set,
-        "pins": {"name": pin_set, "components": pinned},
+        "pins": {"name": pin_set, "components": secrecy.concealed(pinned)},
+        "inputs": inputs,
         "variants": {
             s["variant"]: settings["variants"][s["variant"]] for s in resolved if s["variant"]
         },

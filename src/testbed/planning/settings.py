@@ -49,6 +49,8 @@ VARIABLES = (
     "testbed_near_versions",
     "testbed_reproduce",
     "testbed_reproduce_consent",
+    "testbed_resume",
+    "testbed_reconnect_timeout",
 )
 # One run has one of each, whatever the host.
 _RUN_WIDE = {
@@ -58,6 +60,7 @@ _RUN_WIDE = {
     "seed": "testbed_seed",
     "results_dir": "testbed_results_dir",
     "run": "testbed_run",
+    "resume": "testbed_resume",
     "snapshot": "testbed_debian_snapshot",
     "bundle": "testbed_bundle",
     "cache_dir": "testbed_cache_dir",
@@ -92,6 +95,13 @@ def _run(value: object) -> str:
     if not re.fullmatch(r"\w[\w.-]*", name, re.ASCII):
         raise ValueError(f"{value!r} is not the name of a run folder")
     return name
+
+
+def _existing(results_dir: str, run: str) -> str:
+    folder = Path(results_dir, run)
+    if not (folder / "run.json").is_file():
+        raise ValueError(f"there is no run in {folder}; check its name and testbed_results_dir")
+    return folder.resolve().name
 
 
 def _y_cruncher(value: object) -> dict[str, Any]:
@@ -147,6 +157,7 @@ def check(
         loaded["peers"] = [name for name in loaded["peers"] if name in hosts]
     cruncher = optional("testbed_y_cruncher", _y_cruncher)
     wanted = nodes["testbed_optional_images"]
+    results_dir = nodes["testbed_results_dir"].read(_folder)
     return {
         "suite": loaded,
         "scale": scale,
@@ -165,11 +176,13 @@ def check(
         "variants": known,
         "storage": storage.declared(nodes["testbed_storage"]),
         "seed": earlier["seed"] if earlier else optional("testbed_seed", units.whole),
-        "results_dir": nodes["testbed_results_dir"].read(_folder),
+        "results_dir": results_dir,
         "mirror": mirror,
         "snapshot": snapshot,
         "download_mirror": optional("testbed_download_mirror", _url),
         "run": optional("testbed_run", _run),
+        "resume": optional("testbed_resume", lambda value: _existing(results_dir, _run(value))),
+        "reconnect_timeout": nodes["testbed_reconnect_timeout"].read(units.whole),
         "kvm": nodes["testbed_kvm"].read(units.switch),
         "cgroups": nodes["testbed_cgroups"].name("cgroup mode", ("keep", "v1", "v2")),
         "tuning": {name: node.read(_TUNING[name]) for name, node in tuning.items()},

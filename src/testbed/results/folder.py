@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import secrets
 import shutil
@@ -22,6 +23,8 @@ from testbed.images.cache import ImageCache
 from . import digests
 
 IMAGES = "images"
+STILL_THERE = "the results are still on the host: fetch them again with playbooks/collect.yml"
+_OF_A_PLAN = ("pins", "variants", "inputs")
 _HOST_FILE = re.compile(r"host\.json|(samples|warmup|profiles)\.jsonl|raw/\w[\w.-]*", re.ASCII)
 
 
@@ -34,8 +37,7 @@ def create(
     settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]], hosts: Sequence[str]
 ) -> Path:
     """Write run.json, and point `latest` at it. `hosts` includes those that have dropped out."""
-    used = sorted({(plan["arch"], name) for plan in plans for name in plan["setup"]["images"]})
-    images = {shipping.image_key(*each): ImageCache(settings, *each).require() for each in used}
+    of_hosts = _of_hosts(settings, plans)
     suite = settings["suite"]
     seeds = (settings["seed"], suite["seed"], secrets.randbelow(1 << 32))
     seed = next(seed for seed in seeds if seed is not None)
@@ -55,18 +57,44 @@ def create(
         "seed": seed,
         "hosts": list(hosts),
         "suite": suite,
-        "pins": {plan["host"]: plan["pins"] for plan in plans},
-        "variants": {plan["host"]: plan["variants"] for plan in plans},
-        **({"reproduces": settings["reproduce"]["run"]} if settings["reproduce"] else {}),
-        "images": images,
-        "addresses": {plan["host"]: plan["address"] for plan in plans if suite["peers"]},
+        **({"reproduces": settings["reproduce"]["run"]} if settings.get("reproduce") else {}),
+        **of_hosts,
     }
+    _enter(folder, record)
+    return folder
+
+
+def reopen(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -> Path:
+    """For testbed_resume. A host that had dropped out before the start joins the run."""
+    folder = find(settings["results_dir"], settings["resume"])
+    if digests.read(folder).get("run.json") != digests.of(folder / "run.json"):
+        raise Refusal(f"{folder / 'run.json'} was changed; restore it, or start a new run")
+    record, of_hosts = json.loads((folder / "run.json").read_text()), _of_hosts(settings, plans)
+    for key, image in of_hosts["images"].items():
+        if record["images"].get(key, image)["digest"] != image["digest"]:
+            raise Refusal(
+                f"the cache's {key} workload image is not that of run {folder.name}; give the "
+                "testbed_cache_dir that it was started with, or start a new run"
+            )
+    _enter(folder, {**record, **{key: {**record[key], **new} for key, new in of_hosts.items()}})
+    return folder
+
+
+def _of_hosts(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    used = sorted({(plan["arch"], name) for plan in plans for name in plan["setup"]["images"]})
+    return {
+        **{key: {plan["host"]: plan[key] for plan in plans} for key in _OF_A_PLAN},
+        "images": {shipping.image_key(*one): ImageCache(settings, *one).require() for one in used},
+        "addresses": {plan["host"]: plan["address"] for plan in plans if plan["peers"]},
+    }
+
+
+def _enter(folder: Path, record: Mapping[str, Any]) -> None:
     files.write_json(folder / "run.json", record)
     digests.record(folder, "run.json")
-    draft = folder.with_name(f".{name}")
-    draft.symlink_to(name)
-    draft.replace(latest)
-    return folder
+    draft = folder.with_name(f".{folder.name}")
+    draft.symlink_to(folder.name)
+    draft.replace(folder.with_name("latest"))
 
 
 def find(results_dir: str, run: str | None) -> Path:
@@ -74,6 +102,18 @@ def find(results_dir: str, run: str | None) -> Path:
     if not (folder / "run.json").is_file():
         raise Refusal(f"there is no run in {folder}; check testbed_run and testbed_results_dir")
     return folder.resolve()
+
+
+def receive(packed: bytes, destination: Path) -> None:
+    archive = destination.with_name(f".{destination.name}.tar.gz")
+    try:
+        destination.parent.mkdir(exist_ok=True)
+        archive.write_bytes(packed)
+        unpack(archive, destination)
+    except OSError as error:
+        raise Refusal(f"cannot write to {destination} ({error.strerror}); {STILL_THERE}") from error
+    finally:
+        archive.unlink(missing_ok=True)
 
 
 def unpack(archive: Path, destination: Path) -> None:
@@ -85,15 +125,21 @@ def unpack(archive: Path, destination: Path) -> None:
         try:
             _extract(archive, draft)
         except (tarfile.TarError, EOFError, OSError) as error:
+            raise Refusal(f"cannot unpack {archive} ({error}); {STILL_THERE}") from error
+        if _samples(draft) < _samples(destination):
             raise Refusal(
-                f"cannot unpack {archive} ({error}); the results are still on the host: "
-                "fetch them again with playbooks/collect.yml"
-            ) from error
+                f"the host sent fewer samples than {destination} has, which stays as it is; move "
+                "that folder away if you want the host's"
+            )
         if destination.exists():
             destination.rename(Path(scratch, "old"))
         draft.rename(destination)
     digests.record(destination.parents[1], f"hosts/{destination.name}")
     archive.unlink()
+
+
+def _samples(folder: Path) -> int:
+    return len((files.read_text(folder / "samples.jsonl") or "").splitlines())
 
 
 def _extract(archive: Path, folder: Path) -> None:

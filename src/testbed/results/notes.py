@@ -82,6 +82,9 @@ def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> It
             )
         for each in stand_ins.of(host).items():
             yield f"{name}: a stand-in was used: {stand_ins.describe(*each)}"
+        if "resumed_at" in host:
+            times = ", ".join(host["resumed_at"])
+            yield f"{name}: the run was resumed at {times}, which may have split a block"
         if "client_of" in host:
             yield f"{name}: was the client of {', '.join(host['client_of'])}, and measured nothing"
         if any(_fits_in_memory(case, host) for case in results.cases.values() if case.host == name):

@@ -39,7 +39,9 @@ class Analysis:
         self.cases = cells.group(results.samples, self.stacks)
         self.comparisons = comparisons.compare(self.cases, self.baseline, self.margin)
         self.areas = areas.bases(self.cases, self.comparisons, self.baseline)
-        self.profiles = [(sample, self._profile(sample)) for sample in results.profiles]
+        self.profiles = [
+            (sample, self._profile(sample)) for sample in results.profiles if not sample.repeated
+        ]
 
     def _profile(self, sample: Sample) -> dict[str, Any]:
         found = {**sample.case.fields, "stack": sample.stack, "status": sample.status}

@@ -9,8 +9,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from testbed.host import files
+from testbed.secrecy import GONE
 
-GONE = "REDACTED"
 _SECRETS = (
     (re.compile(r"(?<=://)[^/@\s]+(?=@)"), GONE),
     (re.compile(r"(https?://[^\s?\"']+\?)[^\s\"']+"), rf"\1{GONE}"),
@@ -19,7 +19,7 @@ _SECRETS = (
 # Keys whose values are prose or a program's words, in which a host may be named.
 _PROSE = ("reason", "aborted", "stdout", "stderr", "argv")
 _HOSTS = ("host", "hosts", "peers", "client", "client_of")
-_BY_HOST = ("pins", "variants", "addresses")
+_BY_HOST = ("pins", "variants", "inputs", "addresses")
 _PRIVATE = ("serial", "id", "command_line")
 
 

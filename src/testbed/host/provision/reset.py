@@ -7,7 +7,7 @@ import pwd
 import shutil
 from pathlib import Path
 
-from .. import layout, mounts, network, process, runs, tuning
+from .. import layout, mounts, network, permissions, process, runs, tuning
 from ..engines import ENGINES
 from ..errors import Refusal
 from ..vm import kata
@@ -28,6 +28,9 @@ class Reset:
         _refuse_to_lose_results()
         if not any(path.exists() for path in (*layout.OWNED, layout.LEDGER)):
             return
+        exposed = permissions.exposed(permissions.sources())
+        if exposed:
+            raise Refusal(exposed)
         if not self._check:
             self.changes += tuning.restore()
             for engine in ("native", "firecracker"):

@@ -1,4 +1,4 @@
-"""Pack a run's results into one archive."""
+"""Stop a run, and wait until its runner has cleaned up."""
 
 from __future__ import annotations
 
@@ -11,14 +11,7 @@ from ..module_utils.host import runs
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
-    if module.check_mode:
-        return {"changed": True}
-    archive = runs.pack(module.params["run"])
-    return {
-        "changed": True,
-        "archive": str(archive),
-        "receipt": str(archive.with_name(runs.RECEIPT)),
-    }
+    return {"changed": runs.stop(module.params["run"], module.check_mode)}
 
 
 if __name__ == "__main__":

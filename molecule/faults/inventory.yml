@@ -1,0 +1,12 @@
+---
+all:
+  hosts:
+    faults:
+      __state: "{{ inventory_dir }}/../../.hosts/faults"
+      __host_tool: tools.disposable
+      __host_options: [--mirror, "{{ testbed_debian_mirror }}"]
+      ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
+      ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"
+      testbed_suite: "{{ inventory_dir }}/suite.yml"
+      testbed_pins: debian13
+      testbed_debian_mirror: "{{ lookup('ansible.builtin.env', 'MIRROR', default='http://deb.debian.org/debian') }}"

@@ -1,0 +1,81 @@
+import contextlib
+import json
+from pathlib import Path
+
+import pytest
+from containers import left_on
+from driving import ROOT, Lab, connect
+from relay import Relay
+
+INVENTORY = Path(__file__).parents[1] / "inventory.yml"
+BLOCKS = sorted((stack, block) for stack in ("native", "docker/runc") for block in range(5))
+
+
+def until(process, text):
+    assert any(text in line for line in process.stdout), f"the playbook ended before {text!r}"
+
+
+class Watched(Lab):
+    def __init__(self, machine, scratch, results=None):
+        super().__init__(INVENTORY, scratch, results)
+        self._machine = machine
+        self._seen = []
+
+    @property
+    def run(self):
+        return (self.results / "latest").resolve().name
+
+    @contextlib.contextmanager
+    def midway(self, playbook="benchmark", **variables):
+        """Some samples are finished, and noted."""
+        with self.start(playbook, **variables) as process:
+            until(process, " 4/")
+            path = f"/var/lib/testbed/runs/{self.run}/private/results/samples.jsonl"
+            lines = self._machine.file(path).content_string.splitlines()
+            self._seen = [line for line in map(json.loads, lines) if line["status"] == "ok"]
+            assert self._seen
+            yield process
+
+    def kept(self, outcome):
+        return outcome.samples(status="ok")[: len(self._seen)] == self._seen
+
+    def assert_whole(self, outcome, blocks=BLOCKS):
+        """No finished sample is lost, changed or doubled, and there is only the one run."""
+        assert self.kept(outcome)
+        assert sorted((s["stack"], s["block"]) for s in outcome.samples(status="ok")) == blocks
+        assert [*self.results.glob("2*")] == [outcome.folder]
+
+    def resume(self, **variables):
+        return self.play("benchmark", testbed_resume=self.run, **variables)
+
+
+@pytest.fixture(scope="session")
+def machine():
+    return connect("faults")
+
+
+@pytest.fixture
+def lab(machine, tmp_path):
+    return Watched(machine, tmp_path)
+
+
+@pytest.fixture
+def relay():
+    with contextlib.closing(Relay(int((ROOT / ".hosts/faults/port").read_text()))) as relay:
+        yield relay
+
+
+@pytest.fixture
+def leftovers(machine):
+    more = (
+        "pgrep -af '[r]unner.pyz'; ls -d /var/lib/testbed/testbed-*.id; "
+        "find /sys/fs/cgroup -maxdepth 2 -regex '.*/testbed-[0-9a-f]+'; "
+        "grep -E 'overlay2|netns/|/testbed/[ij]' /proc/mounts; :"
+    )
+    return lambda: left_on(machine) + machine.check_output(more)
+
+
+@pytest.fixture(autouse=True)
+def nothing_left(leftovers):
+    yield
+    assert leftovers() == ""

@@ -1,0 +1,94 @@
+"""The wheel in an empty environment, used from a folder that has nothing of the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from driving import ROOT
+from ruamel.yaml import YAML
+
+UV = Path(sys.executable).with_name("uv")
+SUITE = "stacks: native\nrepetitions: 1\nwarmup: 0\nworkloads: lifecycle"
+
+
+def run(*argv, cwd, **variables):
+    plain = {key: value for key, value in os.environ.items() if not key.startswith("ANSIBLE_")}
+    result = subprocess.run(
+        argv,
+        cwd=cwd,
+        env={**plain, **variables},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
+    return result.stdout
+
+
+def install(source, folder):
+    """At the locked versions, so that no one's new release decides this test."""
+    locked = folder / "locked.txt"
+    run(UV, "export", "--frozen", "--no-emit-project", "--no-hashes", "-o", locked, cwd=ROOT)
+    run(UV, "venv", "--python", sys.executable, "env", cwd=folder)
+    run(UV, "pip", "install", "--python", "env", "--constraint", locked, source, cwd=folder)
+    return folder / "env/bin"
+
+
+def listing(programs):
+    (packages,) = programs.parent.glob("lib/*/site-packages")
+    found = (*packages.glob("testbed/**/*"), *packages.glob("ansible_collections/testbed/**/*"))
+    return {path.relative_to(packages) for path in found if "__pycache__" not in path.parts}
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    # By way of the source archive.
+    run(UV, "build", "--out-dir", folder, cwd=ROOT)
+    return install(*folder.glob("*.whl"), folder)
+
+
+def test_the_wheel_runs_the_main_job_from_any_folder(programs, tmp_path):
+    assert "lab/hosts.yml" in run(programs / "testbed", "init", "lab", cwd=tmp_path)
+    assert "cells" in run(programs / "testbed", "plan", "quick", cwd=tmp_path)
+    inventory, state = YAML().load(tmp_path / "lab/hosts.yml"), ROOT / ".hosts/workloads"
+    inventory["all"]["hosts"] = {
+        "workloads": {
+            "ansible_port": int((state / "port").read_text()),
+            "ansible_ssh_common_args": f"-F '{state}/ssh_config'",
+        }
+    }
+    inventory["all"]["vars"].update(
+        testbed_suite="suite.yml",
+        testbed_pins="debian13",
+        testbed_kvm=False,
+        testbed_tuning={},
+        testbed_cache_dir=str(ROOT / ".hosts/cache"),
+    )
+    YAML().dump(inventory, tmp_path / "lab/hosts.yml")
+    (tmp_path / "suite.yml").write_text(SUITE)
+    site = (programs / "ansible-playbook", "testbed.runtimes.site", "-i", "lab")
+    assert f"Results: {tmp_path}/results/" in run(*site, cwd=tmp_path)
+    run(programs / "testbed", "verify", "results/latest", cwd=tmp_path)
+    assert json.loads((tmp_path / "results/latest/summary.json").read_text())["counts"]["ok"] == 1
+
+
+def test_a_git_url_installs_the_same_files(programs, tmp_path):
+    """Those of the last commit."""
+    assert listing(install(f"git+{ROOT.as_uri()}", tmp_path)) == listing(programs)
+
+
+def test_galaxy_builds_a_collection_that_works(programs, tmp_path):
+    galaxy, inventory = programs / "ansible-galaxy", ROOT / "molecule/workloads/inventory.yml"
+    run(galaxy, "collection", "build", ROOT, cwd=tmp_path)
+    there = {"cwd": tmp_path, "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")}
+    run(galaxy, "collection", "install", "--force", *tmp_path.glob("*.tar.gz"), **there)
+    run(galaxy, "collection", "verify", "--offline", "testbed.runtimes", **there)
+    preflight = (programs / "ansible-playbook", "testbed.runtimes.preflight", "-i", inventory)
+    output = run(*preflight, "-vv", **there)
+    assert f"{tmp_path}/collections/ansible_collections/testbed/runtimes/roles" in output
+    assert "suite smoke; pin set gvisor-go" in output

@@ -1,0 +1,22 @@
+---
+- name: Stop the run
+  hosts: all
+  gather_facts: false
+  become: true
+  tasks:
+    - name: The runner has ended, and cleaned up
+      testbed.runtimes.run_stop:
+        results_dir: "{{ __testbed_input.settings.results_dir }}"
+        run: "{{ __testbed_input.settings.run }}"
+      register: __stopped
+
+    # Another operator's run is for them to fetch.
+    - name: Collect
+      ansible.builtin.import_role:
+        name: testbed.runtimes.runner
+        tasks_from: collect
+      vars:
+        runner_settings: "{{ __testbed_input.settings }}"
+        runner_run: "{{ __testbed_input.settings.run }}"
+        runner_must_be_whole: false
+      when: __stopped.ours and not ansible_check_mode

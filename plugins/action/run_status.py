@@ -1,0 +1,14 @@
+"""Say how far a host's run has come."""
+
+from __future__ import annotations
+
+from testbed.following import status
+
+from ..plugin_utils.adapter import Values
+from ..plugin_utils.watching import Watcher
+
+
+class ActionModule(Watcher):
+    def act(self, run: str | None) -> Values:
+        self.say("\n".join(status(run, self.shell)))
+        return {}

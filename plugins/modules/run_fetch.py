@@ -1,0 +1,26 @@
+"""Close a run if its runner could not, and return its results as one archive."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import serve
+from ..module_utils.host import aftermath, runs
+
+
+def act(module: AnsibleModule) -> dict[str, Any]:
+    run = module.params["run"]
+    if module.check_mode:
+        return {"changed": True}
+    return {
+        "changed": True,
+        "said": aftermath.settle_if_ended(run),
+        "archive": base64.b64encode(runs.pack(run)).decode(),
+    }
+
+
+if __name__ == "__main__":
+    serve({"run": {"type": "str"}}, act)

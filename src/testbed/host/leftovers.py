@@ -1,0 +1,64 @@
+"""Removing all that a run has on its host, however it ended. Only for the holder of the lock."""
+
+from __future__ import annotations
+
+import shutil
+from functools import partial
+from typing import Any, Callable, Iterator, Mapping
+
+from . import cgroups, layout, network, procfs, storage, tuning
+from .engines import ENGINES
+from .errors import Refusal, SampleFailed
+from .vm import kata
+
+
+def _is_stray(entry: procfs.Process) -> bool:
+    """A recording, or an engine's client that may be about to make one more sandbox."""
+    if entry.name == "perf":
+        return any(word.startswith(f"{layout.SCRATCH}/") for word in entry.args)
+    return entry.name in ("podman", "docker") and f"--label={layout.SANDBOX_LABEL}" in entry.args
+
+
+def remove_shared() -> None:
+    """What belongs to no one engine."""
+    kata.sweep()
+    network.remove()
+    if layout.SCRATCH.exists():
+        shutil.rmtree(layout.SCRATCH)
+    for path in layout.STATE.glob("testbed-*.id"):
+        path.unlink()
+
+
+def _cgroups() -> None:
+    ours = "testbed-" + "[0-9a-f]" * 16
+    for group in (*cgroups.ROOT.glob(ours), *cgroups.ROOT.glob(f"*/{ours}")):
+        # Two controllers' folders may be links to one.
+        if group.exists():
+            group.rmdir()
+
+
+def _data(place: Mapping[str, Any]) -> None:
+    target = storage.BoundTarget(place, storage.Contents({}, 0, None), False)
+    target.check_mount()
+    target.remove()
+
+
+def _steps(plan: Mapping[str, Any]) -> Iterator[Callable[[], object]]:
+    yield partial(procfs.kill_all, lambda: list(filter(_is_stray, procfs.processes())))
+    clients = plan["setup"]["clients"]
+    for name, client in clients.items():
+        if not any(part in plan["unavailable"] for part in client["needs"]):
+            yield partial(ENGINES[name].sweep, client["argv"])
+    yield from (remove_shared, _cgroups)
+    yield from (partial(_data, place) for place in plan["storage"].values() if "folder" in place)
+
+
+def remove(plan: Mapping[str, Any]) -> list[str]:
+    """Returns what there is to say. A step that fails stops no other."""
+    said = []
+    for step in _steps(plan):
+        try:
+            step()
+        except (Refusal, SampleFailed, OSError) as error:
+            said.append(f"left for the next run to clean up: {error}")
+    return said + (tuning.restore() if plan["tuning"] else [])

@@ -1,0 +1,86 @@
+"""Going on with an earlier run: picking it up, or resuming it. Neither mixes two setups."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from testbed import secrecy, shipping
+from testbed.host.errors import Refusal
+from testbed.results import folder, schema
+
+# The settings that bear on a sample, with their variables.
+_VARIABLES = {
+    "suite": "the suite or testbed_scale",
+    "pins": "testbed_pins",
+    "components": "testbed_components",
+    "variants": "testbed_variants",
+    "storage": "testbed_storage",
+    "tuning": "testbed_tuning",
+    "cgroups": "testbed_cgroups",
+    "stand_ins": "testbed_stand_ins",
+    "near": "testbed_near_versions",
+    "images": "testbed_y_cruncher",
+    "optional_images": "testbed_optional_images",
+    "snapshot": "testbed_debian_snapshot",
+}
+
+
+def inputs(settings: Mapping[str, Any]) -> dict[str, str]:
+    """A short digest of each, for run.json."""
+    texts = {
+        key: json.dumps(secrecy.concealed(settings.get(key)), sort_keys=True) for key in _VARIABLES
+    }
+    return {key: hashlib.sha256(text.encode()).hexdigest()[:16] for key, text in texts.items()}
+
+
+def _changed(
+    run: Mapping[str, Any], host: str, now: Mapping[str, str], seed: int | None
+) -> list[str]:
+    recorded = run.get("inputs", {})
+    # Of a host that dropped out before the start, only the suite is known.
+    before = recorded.get(host) or {**now, "suite": next(iter(recorded.values()), {}).get("suite")}
+    names = [name for key, name in _VARIABLES.items() if before.get(key) != now[key]]
+    return names + ["testbed_seed"] * (seed not in (None, run["seed"]))
+
+
+def to_pick_up(
+    settings: Mapping[str, Any], runs: Mapping[str, Any], now: Mapping[str, Mapping[str, str]]
+) -> str | None:
+    """The run that this same command started, if a host is still at it or has unfetched results.
+
+    `runs` and `now` are by host: what its survey found, and its inputs.
+    """
+    running = {each["running"] for each in runs.values()}
+    if settings["resume"]:
+        return settings["resume"] if settings["resume"] in running else None
+    latest = Path(settings["results_dir"], "latest").resolve()
+    if latest.name not in running.union(*(each["unfetched"] for each in runs.values())):
+        return None
+    run = schema.read(latest / "run.json", "run")
+    same = (h in run["hosts"] and not _changed(run, h, now[h], settings["seed"]) for h in now)
+    return latest.name if all(same) else None
+
+
+def check_resumable(settings: Mapping[str, Any], plan: Mapping[str, Any]) -> None:
+    """Before anything is provisioned."""
+    name, host = settings["resume"], plan["host"]
+    run = schema.read(folder.find(settings["results_dir"], name) / "run.json", "run")
+    if host not in run["hosts"]:
+        raise Refusal(f"{host} is no host of run {name}; leave it out with --limit")
+    if run["runner"] != shipping.runner_digest():
+        raise Refusal(
+            f"run {name} was measured by another build of the testbed ({run['version']}); "
+            "resume it with that one, or start a new run"
+        )
+    changed = _changed(run, host, plan["inputs"], settings["seed"])
+    if not changed and run["pins"].get(host, plan["pins"]) != plan["pins"]:
+        changed = [f"the pin set {plan['pin_set']}"]
+    if changed:
+        raise Refusal(
+            f"run {name} cannot be resumed, since this has changed: {', '.join(changed)}; give "
+            "the command and inventory that started it, or start a new run"
+        )
