@@ -8,6 +8,7 @@ from driving import Lab
 from ruamel.yaml import YAML
 
 from testbed.planning import settings
+from tools.variables import page
 
 
 def refusal(inventory, tmp_path, **variables):
@@ -74,5 +75,4 @@ def test_defaults_specs_code_and_docs_name_the_same_variables():
     options = specs["argument_specs"]["main"]["options"]
     assert {name: option.get("default") for name, option in options.items()} == defaults
     assert set(defaults) == set(settings.VARIABLES)
-    documented = (ROOT / "docs/variables.md").read_text()
-    assert [name for name in defaults if f"| `{name}` |" not in documented] == []
+    assert (ROOT / "docs/variables.md").read_text() == page(), "run `make variables`"

@@ -17,7 +17,7 @@ _PACKAGE = Path(__file__).parent
 
 def runner() -> bytes:
     """The package `testbed.host`, zipped so that Python runs it. Same sources, same bytes."""
-    members = {"__main__.py": b"from host.runner import main\n\nmain()\n"}
+    members = {"__main__.py": b"from host.guard import main\n\nmain()\n"}
     for path in sorted(_PACKAGE.glob("host/**/*.py")):
         members[path.relative_to(_PACKAGE).as_posix()] = path.read_bytes()
     buffer = io.BytesIO()

@@ -31,10 +31,7 @@ class Process:
             return ""
 
     def link(self, entry: str) -> str:
-        try:
-            return os.readlink(self.path(entry))
-        except OSError:
-            return ""
+        return link(self.pid, entry)
 
     def open_files(self) -> list[str]:
         try:
@@ -43,10 +40,19 @@ class Process:
             return []
 
 
-def processes() -> list[Process]:
+def link(pid: int, entry: str) -> str:
+    try:
+        return os.readlink(f"/proc/{pid}/{entry}")
+    except OSError:
+        return ""
+
+
+def processes(wanted: Callable[[int], bool] = bool) -> list[Process]:
     """Every process but the zombies."""
     found = []
     for entry in filter(str.isdigit, os.listdir("/proc")):
+        if not wanted(int(entry)):
+            continue
         try:
             stat = Path("/proc", entry, "stat").read_text(errors="replace")
             args = Path("/proc", entry, "cmdline").read_text(errors="replace")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import errno
 import json
-import os
 import signal
 import sys
 import time
@@ -12,7 +11,6 @@ from pathlib import Path
 from typing import Any, Mapping
 
 from . import (
-    aftermath,
     conditioning,
     drift,
     files,
@@ -234,33 +232,11 @@ def _stop(*_: object) -> None:
     raise Stopped("the runner was stopped by SIGTERM")
 
 
-def _guard(runner: int, run: str) -> None:
-    """Wait for the runner, passing SIGTERM on to it, and close the run if it has not."""
-    signal.signal(signal.SIGTERM, lambda *_: os.kill(runner, signal.SIGTERM))
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-    # Until it is reaped, its id cannot become another's.
-    os.waitid(os.P_PID, runner, os.WEXITED | os.WNOWAIT)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    os.waitpid(runner, 0)
-    for line in aftermath.settle(run, has_lock=True):
-        say(line)
-
-
 def main() -> None:
-    """Run the plan in the folder that is the only argument.
-
-    There are two processes, so that the host is cleaned up even when one of them is killed.
-    """
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-    folder = Path(sys.argv[1])
-    os.umask(0o022)
-    plan = json.loads((folder / "private/plan.json").read_text())
-    runner = os.fork()
+    """Run the plan in the folder that is the only argument."""
+    plan = json.loads(Path(sys.argv[1], "private/plan.json").read_text())
     try:
-        if runner:
-            _guard(runner, plan["run"])
-        else:
-            Runner(plan, runs.journal(plan["run"])).run()
+        Runner(plan, runs.journal(plan["run"])).run()
     except (Refusal, Stopped) as error:
         say(f"aborted: {error}")
         sys.exit(1)

@@ -53,7 +53,7 @@ VARIABLES = (
     "testbed_reconnect_timeout",
 )
 # One run has one of each, whatever the host.
-_RUN_WIDE = {
+RUN_WIDE = {
     "reproduce": "testbed_reproduce",
     "scale": "testbed_scale",
     "suite": "testbed_suite",
@@ -218,7 +218,7 @@ def problems(checked: Mapping[str, Mapping[str, Any]]) -> Collection[str]:
         return [f"suite {suite['name']}: every host is a client; add a host to measure"]
     return [
         f"{variable} differs between {first} and {host}, but a run has only one; set it for `all`"
-        for key, variable in _RUN_WIDE.items()
+        for key, variable in RUN_WIDE.items()
         for host, entry in others
         if entry["settings"][key] != reference["settings"][key]
     ][:1]

@@ -17,7 +17,8 @@ from .base import Sandbox, Spec, ulimits
 
 
 def _rooted_in(folder: Path) -> list[procfs.Process]:
-    return [entry for entry in procfs.processes() if folder in Path(entry.link("root")).parents]
+    """Asked after every sample, so all else is read only of the few processes that it finds."""
+    return procfs.processes(lambda pid: procfs.link(pid, "root").startswith(f"{folder}/"))
 
 
 class Native(Sandbox):

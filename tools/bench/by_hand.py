@@ -1,0 +1,72 @@
+"""The testbed's figures against the same commands without the runner and its wrapper."""
+
+from __future__ import annotations
+
+import math
+import shlex
+from collections import defaultdict
+from collections.abc import Mapping
+from statistics import median
+from typing import Any
+
+from scipy import stats
+
+from testbed.host import layout, storage, workloads
+
+from .lab import Lab, Row, shell
+
+_ROUNDS, _EACH = 6, 3
+_SUITE = f"""stacks: podman/runc\nrepetitions: {_EACH}\nwarmup: 0\nworkloads:
+- {{name: lifecycle, warmup: 1}}
+- {{name: fio, storage: tmpfs, params: {{rw: read, bs: 64k, size: 64m, runtime: 1}}}}
+- {{name: syscall, params: {{passes: 1}}}}"""
+_METRICS = {
+    "lifecycle": ("container start time", "first_output"),
+    "fio": ("fio's bandwidth", "bandwidth"),
+    "syscall": ("the rate of system calls", "rate"),
+}
+_FOLDER = "/run/by-hand"
+
+
+def _engine(argv: list[str]) -> list[str]:
+    """The sample's own `podman run`, up to its image."""
+    ours = ("--name=", "--cidfile=", "--volume=")
+    *options, image = (w for w in argv[: argv.index(layout.SHELL)] if not w.startswith(ours))
+    volume = any(word.startswith("--volume=") for word in argv)
+    return [
+        *options,
+        *[f"--volume={_FOLDER}:{layout.DATA_MOUNT}"] * volume,
+        "--name=by-hand",
+        image,
+    ]
+
+
+def _by_hand(sample: Mapping[str, Any], metric: str) -> list[float]:
+    argv, again = sample["main"]["argv"], "podman rm by-hand >/dev/null"
+    if sample["workload"] == "lifecycle":
+        start = shlex.join([*_engine(argv), "echo", "ready"])
+        once = f"a=$EPOCHREALTIME; {start} | {{ read; echo $a $EPOCHREALTIME; }}; {again}; "
+        lines = shell("bash", "-ec", once * (_EACH + 1)).splitlines()[1:]
+        return [float(end) - float(begin) for begin, end in map(str.split, lines)]
+    tool = argv[argv.index(layout.SHELL) + 5 :]
+    once = f"{shlex.join([*_engine(argv), *tool])}; {again}"
+    texts = (shell("bash", "-ec", once) for _ in range(_EACH))
+    return [workloads.of(sample).read(text, sample["params"])[metric]["value"] for text in texts]
+
+
+def rows(lab: Lab) -> list[Row]:
+    shell("sh", "-c", f"mkdir -p {_FOLDER}; head -c 64M /dev/urandom >{_FOLDER}/{storage.FILE}")
+    logs = defaultdict(list)
+    for number in range(_ROUNDS):
+        lab.play("benchmark" if number else "site", _SUITE)
+        for name, (what, metric) in _METRICS.items():
+            samples = [sample for sample in lab.samples() if sample["workload"] == name]
+            ours = median(sample["metrics"][metric]["value"] for sample in samples)
+            logs[what].append(math.log(ours / median(_by_hand(samples[0], metric))))
+    found = []
+    for what, each in logs.items():
+        ratio = math.exp(sum(each) / len(each))
+        low, high = map(math.exp, stats.ttest_1samp(each, 0).confidence_interval())
+        measured, met = f"{ratio:.3f} ({low:.3f} to {high:.3f})", abs(ratio - 1) <= 0.03
+        found.append(Row(what, "by hand", measured, "within 3%, or noise", met or low <= 1 <= high))
+    return found
