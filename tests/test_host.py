@@ -51,6 +51,7 @@ def test_the_shipped_runner_stands_alone(tmp_path):
         },
         **{"addresses": {}, "peers": [], "lends": [], "native": {}},
         **{"tuning": {}, "kvm": False, "awaits_reboot": []},
+        **{"stand_ins": {}, "near_versions": [], "unavailable": {}, "setup": {"clients": {}}},
         "cases": [{**case, "repetitions": 3, "warmup": 0, "image": "standard"}],
     }
     (tmp_path / "private/plan.json").write_text(json.dumps(plan))

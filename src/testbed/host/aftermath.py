@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import json
+from pathlib import Path
 
 from . import layout, leftovers, runs
 from .errors import Refusal
@@ -14,18 +14,17 @@ def settle_if_ended(run: str) -> list[str]:
     with runs.locked() as lock:
         if not lock and runs.running() == run:
             raise Refusal(f"run {run} has been resumed meanwhile")
-        return settle(run, has_lock=bool(lock))
+        return settle(layout.RUNS / run, has_lock=bool(lock))
 
 
-def settle(run: str, has_lock: bool) -> list[str]:
+def settle(folder: Path, has_lock: bool) -> list[str]:
     """Returns what there is to say. Without the lock, what is on the host is another run's."""
-    journal = runs.journal(run)
+    journal = runs.journal(folder)
     journal.release()
     host = journal.read_host()
     if not host or host["state"] != "running":
         return []
     journal.mend()
-    plan = json.loads((layout.RUNS / run / "private/plan.json").read_text())
-    said = leftovers.remove(plan) if has_lock else []
+    said = leftovers.remove(runs.orders(folder)) if has_lock else []
     journal.host({**host, "state": "aborted", "reason": REASON})
     return [*said, f"aborted: {REASON}"]

@@ -11,6 +11,9 @@ from .files import read_text
 
 ROOT = Path("/sys/fs/cgroup")
 PERIOD = 100_000
+# Which groups are ours, for the cleaning up after a killed runner.
+_NOTES = Path("/run")
+_NOTE = "testbed-cgroups-"
 
 
 def mode() -> str:
@@ -32,6 +35,7 @@ class Limits:
         self._name = name
         self._resources = resources
         self._groups: set[Path] = set()
+        self._note = _NOTES / (_NOTE + name.replace("/", "-"))
 
     def create(self) -> None:
         try:
@@ -72,6 +76,7 @@ class Limits:
                 if not unified and not read_text(group / key):
                     (group / key).write_text((group.parent / key).read_text())
         self._groups.add(group)
+        self._note.write_text("\n".join(map(str, self._groups)))
         return group
 
     def join(self) -> None:
@@ -82,3 +87,11 @@ class Limits:
         """A runtime may have removed them already."""
         for group in filter(Path.exists, self._groups):
             group.rmdir()
+        self._note.unlink(missing_ok=True)
+
+
+def sweep() -> None:
+    for note in _NOTES.glob(f"{_NOTE}*"):
+        for group in filter(Path.exists, map(Path, note.read_text().splitlines())):
+            group.rmdir()
+        note.unlink()

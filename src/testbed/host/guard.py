@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+from pathlib import Path
 
 
 def _wait_for(runner: int) -> None:
@@ -33,5 +34,5 @@ def main() -> None:
     _wait_for(child)
     from . import aftermath
 
-    for line in aftermath.settle(os.path.basename(sys.argv[1]), has_lock=True):
+    for line in aftermath.settle(Path(sys.argv[1]), has_lock=True):
         print(line, flush=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from functools import partial
 from typing import Any, Callable, Iterator, Mapping
@@ -14,6 +15,9 @@ from .vm import kata
 
 def _is_stray(entry: procfs.Process) -> bool:
     """A recording, or an engine's client that may be about to make one more sandbox."""
+    # Not one of another host, which is a container on this one.
+    if entry.link("ns/pid") != os.readlink("/proc/self/ns/pid"):
+        return False
     if entry.name == "perf":
         return any(word.startswith(f"{layout.SCRATCH}/") for word in entry.args)
     return entry.name in ("podman", "docker") and f"--label={layout.SANDBOX_LABEL}" in entry.args
@@ -29,14 +33,6 @@ def remove_shared() -> None:
         path.unlink()
 
 
-def _cgroups() -> None:
-    ours = "testbed-" + "[0-9a-f]" * 16
-    for group in (*cgroups.ROOT.glob(ours), *cgroups.ROOT.glob(f"*/{ours}")):
-        # Two controllers' folders may be links to one.
-        if group.exists():
-            group.rmdir()
-
-
 def _data(place: Mapping[str, Any]) -> None:
     target = storage.BoundTarget(place, storage.Contents({}, 0, None), False)
     target.check_mount()
@@ -49,7 +45,7 @@ def _steps(plan: Mapping[str, Any]) -> Iterator[Callable[[], object]]:
     for name, client in clients.items():
         if not any(part in plan["unavailable"] for part in client["needs"]):
             yield partial(ENGINES[name].sweep, client["argv"])
-    yield from (remove_shared, _cgroups)
+    yield from (remove_shared, cgroups.sweep)
     yield from (partial(_data, place) for place in plan["storage"].values() if "folder" in place)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import json
 import signal
 import sys
 import time
@@ -234,9 +233,9 @@ def _stop(*_: object) -> None:
 
 def main() -> None:
     """Run the plan in the folder that is the only argument."""
-    plan = json.loads(Path(sys.argv[1], "private/plan.json").read_text())
+    folder = Path(sys.argv[1])
     try:
-        Runner(plan, runs.journal(plan["run"])).run()
+        Runner(runs.orders(folder), runs.journal(folder)).run()
     except (Refusal, Stopped) as error:
         say(f"aborted: {error}")
         sys.exit(1)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import io
+import json
 import os
 import signal
 import subprocess
@@ -69,8 +70,12 @@ def receipt(run: str) -> Path:
     return layout.RUNS / run / "private" / RECEIPT
 
 
-def journal(run: str) -> Journal:
-    return Journal(layout.RUNS / run / "private/results")
+def journal(folder: Path) -> Journal:
+    return Journal(folder / "private/results")
+
+
+def orders(folder: Path) -> Any:
+    return json.loads((folder / "private/plan.json").read_text())
 
 
 @contextlib.contextmanager
@@ -116,7 +121,7 @@ def _furnish(folder: Path, plan: Mapping[str, Any], runner: bytes) -> None:
         (folder / "private").mkdir(mode=0o700, exist_ok=True)
         files.write_json(folder / "private/plan.json", plan)
         files.replace(folder / "private/runner.pyz", runner)
-        journal(folder.name).reserve()
+        journal(folder).reserve()
         receipt(folder.name).unlink(missing_ok=True)
         if (folder / "progress.log").exists():
             (folder / "progress.log").rename(folder / f"progress-until-{files.timestamp()}.log")
