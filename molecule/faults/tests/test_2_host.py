@@ -42,7 +42,7 @@ def test_after_ctrl_c_a_run_is_seen_stopped_and_resumed_only_unchanged(lab, left
 
 @pytest.mark.parametrize("victims", [f"$(pgrep -P {GUARD})", f"-- -{GUARD}"], ids=["one", "both"])
 def test_a_killed_runner(lab, machine, leftovers, victims):
-    with lab.midway(suite=ON_DISK) as process:
+    with lab.midway("site", suite=ON_DISK) as process:
         machine.check_output("bash -c %s", f"{IN_A_CONTAINER}; kill -KILL {victims}")
         assert "samples: the runner was killed" in process.stdout.read()
     assert process.returncode == 2

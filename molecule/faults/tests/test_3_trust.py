@@ -63,7 +63,7 @@ def test_text_with_shell_syntax_stays_text(lab, machine, tmp_path):
     text = "$(touch /made); `touch /made` & {{ 6 * 7 }}"
     suite = f"""stacks: [native, docker/runc]\n{ONCE}workloads:
     - {{name: command, params: {{argv: "echo '{text}'"}}}}
-    - {{name: dd, storage: disk, params: {{size: 1m}}}}"""
+    - {{name: dd, storage: disk, params: {{bs: 1m, count: 4}}}}"""
     outcome = lab.play("site", suite=suite, testbed_storage={"disk": {"path": folder}})
     assert len(outcome.samples(status="ok")) == 4
     for sample in outcome.samples(workload="command"):

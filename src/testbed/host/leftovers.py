@@ -35,8 +35,9 @@ def remove_shared() -> None:
 
 def _data(place: Mapping[str, Any]) -> None:
     target = storage.BoundTarget(place, storage.Contents({}, 0, None), False)
-    target.check_mount()
-    target.remove()
+    if os.path.isdir(place["folder"]):
+        target.check_mount()
+        target.remove()
 
 
 def _steps(plan: Mapping[str, Any]) -> Iterator[Callable[[], object]]:
