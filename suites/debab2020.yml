@@ -60,6 +60,7 @@ study:
       versions: {podman: "1.6.2", rkt: "1.29.0", docker: "19.03.8", runc: 1.0.0-rc10, firecracker: "0.18.1", kata-9p: 1.11.0-rc0}
   differences:
     - {what: STREAM, published: the original, here: the testbed's variant}
+    - {what: Docker's containerd, published: 1.3.3, here: the one that comes with the pinned Docker}
     - {what: Firecracker, published: with containerd 1.3.3 and runc inside, here: the workload alone in its guest}
     - {what: network, published: each engine's own, here: one bridge for all}
     - {what: y-cruncher's file, published: 16 GB, here: y-cruncher's choice for the memory}

@@ -152,7 +152,7 @@ study:
       trend: rises
       over: bs
     - id: gvisor-write-flat
-      says: gVisor's sequential writes are no faster at 16 KB than at 4 KB.
+      says: gVisor's sequential writes are about as fast at 16 KB as at 4 KB.
       place: *sequential
       of: {<<: *fio-bandwidth, stack: gVisor, rw: write}
       alike: [{bs: 4k}, {bs: 16k}]

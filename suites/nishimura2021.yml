@@ -267,6 +267,8 @@ study:
       each: {arch: *both, stack: [runc, crun, gVisor]}
       bound: [Kata, each]
       at_least: 2
+      # The sides would be on two engines, and only the CRI boots the guest in `create`.
+      without_stand_in: crio
     - {<<: *slowest, id: kata-slowest.start, of: *start}
     - {<<: *slowest, id: kata-slowest.destroy, of: *destroy}
     - id: files-runc-before-gvisor

@@ -167,10 +167,10 @@ study:
       of: *random
       ratio: [Kata, host]
       is: 0.975
-      within: 5%
-    - {<<: *overhead, id: memory-random.gvisor, ratio: [gVisor, host], is: 0.945}
-    - {<<: *overhead, id: memory-sequential.kata, of: *sequential, is: 0.92}
-    - {<<: *overhead, id: memory-sequential.gvisor, of: *sequential, ratio: [gVisor, host], is: 0.87}
+      within: 2%
+    - {<<: *overhead, id: memory-random.gvisor, ratio: [gVisor, host], is: 0.945, within: 5%}
+    - {<<: *overhead, id: memory-sequential.kata, of: *sequential, is: 0.92, within: 5%}
+    - {<<: *overhead, id: memory-sequential.gvisor, of: *sequential, ratio: [gVisor, host], is: 0.87, within: 5%}
     - id: gvisor-boots-faster
       says: gVisor boots faster than Kata.
       place: slide "Boot time"

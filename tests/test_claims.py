@@ -166,3 +166,24 @@ def test_a_studys_text_stays_text_in_the_report(read_suite, tmp_path):
     path = studies.folder(tmp_path / "run", study, samples)
     assert "0 reproduced, 0 contradicted, 0 inconclusive, 1 not-run" in cli("report", path).output
     assert "<b>&lt;script&gt;</b>" in (path / "report.html").read_text()
+
+
+def test_shares_too_small_to_measure_on_both_sides_decide_nothing(judge):
+    sides = ", ".join(f"{{stack: {name}, metric: host_cpu.iowait}}" for name in "AB")
+    found = judge(f"order: [{sides}]", {"A": 1, "B": 2})
+    assert (found["verdict"], found["reason"][:13]) == ("inconclusive", "on both sides")
+
+
+@pytest.mark.parametrize(("failing", "verdict"), [("B", "reproduced"), ("AB", "not-run")])
+def test_a_failure_decides_only_beside_a_success(read_suite, tmp_path, failing, verdict):
+    text = SUITE.replace("bandwidth", "completed") % (False, "bound: [B, A], at_most: 0.5")
+    study, failed = read_suite(text), {"status": "failed", "reason": "no room", "metrics": {}}
+    samples = [
+        {**sample, **(failed if name in failing else {})}
+        for name in "AB"
+        for case in study["cases"]
+        for sample in studies.blocks(case, STACKS[name], {"bandwidth": 1})
+    ]
+    (found,) = studies.summary(studies.folder(tmp_path / "run", study, samples, h1={}))["claims"]
+    assert found["verdict"] == verdict
+    assert found["reason"].endswith("failed: no room")

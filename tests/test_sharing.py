@@ -12,6 +12,7 @@ from testbed.host import files
 from testbed.host.errors import Refusal
 from testbed.planning import pin_sets, reproduction
 from testbed.results import digests, folder
+from testbed.sharing.redaction import Redaction
 
 
 def unpacked(archive):
@@ -68,6 +69,20 @@ def test_secrets_names_and_addresses_stay_behind(run, tmp_path):
         assert not re.search(rb"hunter|somebody|10\.9\.8\.7|\bdemo\b", name.encode() + data), name
     ratios = [cli("query", each, "comparisons[].ratio").output for each in (run, copy)]
     assert ratios[0] == ratios[1]
+
+
+def test_an_address_in_a_url_a_name_with_its_domain_and_a_clients_stand_in_are_replaced():
+    run = {"hosts": ["bench1", "client"], "addresses": {"bench1": "10.9.8.7"}}
+    document = {
+        "argv": ["http://10.9.8.7:80/page", "10.9.8.70", "bench1.lab.example"],
+        "storage": {"a": {"source": "/dev/mapper/bench1--vg-root"}, "b": {"source": "/dev/vda1"}},
+        "stand_ins": {"client": {"kind": "client"}},
+    }
+    assert json.loads(Redaction(run, True).content("a.json", json.dumps(document).encode())) == {
+        "argv": ["http://192.0.2.1:80/page", "10.9.8.70", "host1"],
+        "storage": {"a": {"source": "REDACTED"}, "b": {"source": "/dev/vda1"}},
+        "stand_ins": {"host2": {"kind": "client"}},
+    }
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def as_published(tmp_path_factory):
         study = studies.shipped(name)
         arches = [setup["arch"] for setup in study["study"]["setups"]]
         samples = [sample for arch in arches for sample in from_tables(study, arch)]
-        hosts = {arch: {"hardware": {"arch": arch}} for arch in arches}
+        hosts = {arch: {"hardware": {"arch": arch, "swap": 1 << 30}} for arch in arches}
         folders[name] = studies.folder(
             tmp_path_factory.mktemp(name) / "run", study, samples, **hosts
         )

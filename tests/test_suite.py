@@ -107,4 +107,4 @@ def test_one_cell_cannot_be_in_a_suite_twice(read_suite):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("suites/*.yml")), ids=lambda path: path.stem)
 def test_shipped_suites_load(read_suite, path):
-    assert read_suite(path.read_text())["baseline"] == "podman/runc"
+    assert read_suite(path.read_text())["baseline"].endswith("/runc")

@@ -61,7 +61,9 @@ def _suite(
             for name, each in stored.get("stand_ins", {}).items()
         },
     }
-    found = suite.read(Node(source, file, key="suite"), _printable(stored["name"]), known)
+    found = suite.read(
+        Node(source, file, key="suite"), _printable(stored["name"]), known, "scale" in stored
+    )
     if len(found["cases"]) != len(stored["cases"]):
         raise Refusal(f"{file}: a case of its suite has a list as a parameter; restore it")
     # These reach only the report.
@@ -137,7 +139,10 @@ def _effects(earlier: Mapping[str, Any]) -> Iterator[str]:
             if told:
                 digests = "".join(f"\n      {a} {d}" for a, d in pin["digests"].items())
                 yield f"component {name}: {json.dumps(told)}{digests}"
-        yield from (f"a stand-in for {_printable(name)}" for name in host["stand_ins"])
+    for name, entry in earlier["suite"].get("stand_ins", {}).items():
+        yield f"perhaps, in place of {_printable(name)}: {json.dumps(entry['use'])}"
+    if earlier["snapshot"]:
+        yield f"an image of Debian's packages as they were at {earlier['snapshot']}"
     for name, variant in earlier["variants"].items():
         yield f"variant {name}: {json.dumps(variant)}"
     for image in earlier["images"].values():

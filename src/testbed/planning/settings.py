@@ -151,7 +151,11 @@ def check(
     else:
         loaded = suite.load(suite.find(nodes["testbed_suite"], shipped_suites), known)
     scale = optional("testbed_scale", scaling.factor)
-    loaded = scaling.scaled(loaded, scale)
+    if scale and loaded.get("scale", scale) != scale:
+        raise given["testbed_scale"].error(
+            f"the run to reproduce has its own scale, {loaded['scale']:g}; leave this out"
+        )
+    loaded = loaded if "scale" in loaded else scaling.scaled(loaded, scale)
     if "study" in loaded:
         # Without its second host, a study still has its other experiments.
         loaded["peers"] = [name for name in loaded["peers"] if name in hosts]

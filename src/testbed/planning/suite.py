@@ -109,7 +109,8 @@ def load(path: Path, variants: Mapping[str, Any]) -> dict[str, Any]:
     return read(top, path.stem, variants)
 
 
-def read(top: Node, name: str, variants: Mapping[str, Any]) -> dict[str, Any]:
+def read(top: Node, name: str, variants: Mapping[str, Any], twins: bool = False) -> dict[str, Any]:
+    """`twins`: cases may be alike, as a scale makes them."""
     fields = top.fields(_SUITE_KEYS)
     if "format" in fields and fields["format"].read(units.count) > FORMAT:
         raise fields["format"].error(f"this release reads format {FORMAT}; upgrade the testbed")
@@ -131,9 +132,10 @@ def read(top: Node, name: str, variants: Mapping[str, Any]) -> dict[str, Any]:
                 case["stated"] = reading.stated({**fields, **_fields(entry)}, case)
             if definitions.setdefault(case["workload"], case.get("own")) != case.get("own"):
                 raise entry.error(f"another workload is named {case['workload']}; rename one")
-            if case_label(case) in cases:
+            label = case_label(case) + f" {len(cases)}" * twins
+            if label in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
-            cases[case_label(case)] = case
+            cases[label] = case
     blocks = sum(c["max_repetitions"] + c["warmup"] + schedule.profiles(c) for c in cases.values())
     if len(compared) * blocks > SAMPLE_LIMIT:
         raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")

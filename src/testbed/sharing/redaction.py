@@ -18,9 +18,14 @@ _SECRETS = (
 )
 # Keys whose values are prose or a program's words, in which a host may be named.
 _PROSE = ("reason", "aborted", "stdout", "stderr", "argv")
-_HOSTS = ("host", "hosts", "peers", "client", "client_of")
+_HOSTS = ("host", "hosts", "peers", "client", "client_of", "without_stand_in")
 _BY_HOST = ("pins", "variants", "inputs", "addresses")
 _PRIVATE = ("serial", "id", "command_line")
+
+
+def _replaced(text: str, words: Mapping[str, str], pattern: str) -> str:
+    either = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return re.sub(pattern % either, lambda found: words[found[1]], text) if words else text
 
 
 class Redaction:
@@ -57,10 +62,9 @@ class Redaction:
     def _text(self, text: str, names: Mapping[str, str]) -> str:
         for pattern, replacement in _SECRETS:
             text = pattern.sub(replacement, text)
-        words = {**names, **self._addresses}
-        if words:
-            whole = rf"(?<![\w./-])({'|'.join(map(re.escape, words))})(?![\w/-]|\.\w)"
-            text = re.sub(whole, lambda found: words[found[1]], text)
+        text = _replaced(text, self._addresses, r"(?<![\d.])(%s)(?!\.?\d)")
+        # With its domain, if it has one. Within a path, a name is mostly another thing's.
+        text = _replaced(text, names, r"(?:(?<=://)|(?<![\w./-]))(%s)(?:\.\w[\w-]*)*(?![\w-])")
         if self._anonymous:
             # iperf3 prints the `uname` of its client's host, and a kernel names its builder.
             text = re.sub(r'("system_info":\s*"Linux )\S+', rf"\1{GONE}", text)
@@ -72,7 +76,9 @@ class Redaction:
         if isinstance(value, list):
             return [self._value(item, keys) for item in value]
         if isinstance(value, dict):
-            names = self._names if len(keys) == 1 and key in _BY_HOST else {}
+            # A stand-in for a client has that host's name.
+            by_host = (len(keys) == 1 and key in _BY_HOST) or key == "stand_ins"
+            names = self._names if by_host else {}
             return {names.get(k, k): self._value(v, (*keys, k)) for k, v in value.items()}
         if not isinstance(value, str):
             return value
@@ -80,6 +86,9 @@ class Redaction:
             return self._names.get(value, value)
         if self._anonymous and key in _PRIVATE and keys[0] in ("storage", "kernel"):
             return GONE
+        if self._anonymous and key == "source" and keys[0] == "storage":
+            # A volume group or a file server is often named after a host.
+            return value if re.fullmatch(r"(/dev/)?[a-z0-9]+", value) else GONE
         if self._anonymous and key == "file" and keys[0] in ("pins", "suite"):
             return f"/{GONE}/{PurePosixPath(value).name}"
         # A case's own words are no prose: they say what was measured.

@@ -103,6 +103,9 @@ class Measured:
         return Cell(case, stack, (), samples, False)
 
     def _blocks(self, cell: Cell, metrics: Sequence[str]) -> dict[int, float]:
+        swap_off = self.host.get("tuning", {}).get("swap", {}).get("steps")
+        if "swap_taken" in metrics and (swap_off or not self.host["hardware"]["swap"]):
+            raise Missing("the host had no swap to take; turn it on, also in testbed_tuning")
         if metrics[0].partition(".")[0] == "profile":
             by_block = self._profiles[cell.case, cell.stack]
         else:

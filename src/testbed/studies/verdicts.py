@@ -10,7 +10,7 @@ from testbed.planning import stand_ins
 from testbed.results import statistics
 from testbed.results.comparisons import unfair
 
-from .measured import Measured, Missing, Values
+from .measured import LEAST_SHARE, Measured, Missing, Values
 
 _VERDICTS = {True: "reproduced", False: "contradicted", None: "inconclusive"}
 _DIRECTIONS = {True: "holds", False: "fails", None: "unclear"}
@@ -104,10 +104,19 @@ def _obstacle(check: Mapping[str, Any], of: Values, to: Values) -> str | None:
         return f"fewer than {statistics.LEAST_PAIRS} blocks have both sides"
     if check["of"]["metric"] == ["completed"]:
         return None
+    least = LEAST_SHARE * len(check["of"]["metric"]) * 1.001
+    is_share = check["of"]["metric"][0].startswith(("host_cpu.", "profile."))
+    if is_share and max(*of.blocks.values(), *to.blocks.values()) <= least:
+        return "on both sides the share is too small to measure"
     others = {cell.case: cell for cell in to.cells}
     pairs = [(cell, others.get(cell.case, cell)) for cell in of.cells]
     pairs += [(cell, cell) for cell in to.cells if all(cell is not other for _, other in pairs)]
     return next(filter(None, (unfair(*pair) for pair in pairs)), None)
+
+
+def _failure(side: Values) -> str | None:
+    failed = (s for cell in side.cells for s in cell.samples if s.status == "failed")
+    return next((f"{sample.stack} failed: {sample.reason}" for sample in failed), None)
 
 
 def _values(claim: Mapping[str, Any], measured: Measured) -> list[tuple[Values, Values]]:
@@ -120,6 +129,8 @@ def _values(claim: Mapping[str, Any], measured: Measured) -> list[tuple[Values, 
         cells = [[(cell.case, cell.stack) for cell in side.cells] for side in (of, to)]
         if cells[0] == cells[1] and check["of"]["metric"] == check["to"]["metric"]:
             raise Missing("a stand-in or the scale has made both of its sides the same")
+        if check["to"]["metric"] == ["completed"] and not all(cell.ok for cell in to.cells):
+            raise Missing(f"the side to compare with failed too: {_failure(to)}")
         found.append((of, to))
     if measured.host["emulated"]:
         raise Missing("the host is emulated, and its samples decide no claim")
@@ -153,6 +164,8 @@ def _judge(claim: Mapping[str, Any], measured: Measured, caveats: Sequence[str])
     record["size"] = _SIZES[_every(sizes)] if sizes else None
     if outcome is None:
         record["reason"] = "an interval reaches both sides of its bound; raise repetitions"
+    elif checks[0]["of"]["metric"] == ["completed"]:
+        record["reason"] = _failure(sides[0][0])
     return record
 
 
