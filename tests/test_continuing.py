@@ -5,12 +5,15 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from serving import serve
 
 from testbed import following, secrecy
 from testbed.cli import main
-from testbed.host import permissions, resuming, survey
+from testbed.host import permissions, resuming, sampling, survey
 from testbed.host.errors import Refusal
 from testbed.host.journal import Journal
+from testbed.host.measuring import Measurement
+from testbed.host.provision import debian
 from testbed.planning import continuation
 from testbed.results import folder
 
@@ -100,3 +103,40 @@ def test_init_overwrites_nothing(tmp_path):
     result = CliRunner().invoke(main, ["init", str(tmp_path)])
     assert (result.exit_code, (tmp_path / "hosts.yml").read_text()) == (1, "mine")
     assert "is not overwritten" in result.output
+
+
+def test_a_mirrors_password_is_never_shown(tmp_path):
+    with serve(tmp_path) as (url, asked), pytest.raises(Refusal, match="404") as refusal:
+        debian.download_keyring(url.replace("://", "://me:s3cret@"), tmp_path)
+    assert len(asked) == 1
+    assert "s3cret" not in str(refusal.value)
+
+
+def measurement(tmp_path, make, lines, skip):
+    plan, journal = {**make("native"), "seed": 1}, Journal(tmp_path)
+    (case,) = plan["cases"]
+    case["skip"] = skip
+    host = {"host": "h1", "images": {}, "stacks": {"native": {}}, "planned_samples": 5}
+    journal.open()
+    for block, changes in enumerate(lines):
+        journal.sample({**sampling.blank(host, case, "native", block), **changes})
+    return Measurement(plan, host, None, journal, print), journal
+
+
+def test_a_passing_obstacle_stops_a_resumption_and_skips_no_cell(tmp_path, make):
+    resumed, journal = measurement(tmp_path, make, [], {"native": "no room"})
+    with pytest.raises(Refusal, match="can no longer run lifecycle: no room"):
+        resumed.run()
+    assert [*journal.lines("samples.jsonl")] == []
+
+
+def test_an_obstacle_to_a_whole_cell_does_not_matter(tmp_path, make):
+    resumed, journal = measurement(tmp_path, make, [{}] * 5, {"native": "no room"})
+    resumed.run()
+    assert len([*journal.lines("samples.jsonl")]) == journal.read_host()["planned_samples"] == 5
+
+
+def test_a_cell_that_is_now_planned_otherwise_is_not_measured_twice(tmp_path, make):
+    resumed, _ = measurement(tmp_path, make, [{"params": {"reserve": "9m"}}], {})
+    with pytest.raises(Refusal, match="now plans .*9m.* otherwise"):
+        resumed.run()

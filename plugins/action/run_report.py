@@ -18,10 +18,12 @@ class ActionModule(Adapter):
     def act(self, folder: str, earlier: Values | None, must_be_whole: bool) -> Values:
         # Here, in the worker, so that Ansible does not fork with SciPy's threads loaded.
         from testbed.reporting import report, terminal
-        from testbed.results import changes, reading, summary
+        from testbed.results import changes, digests, reading, summary
 
         try:
-            written = report.write(Path(folder))
+            # Not while another playbook unpacks.
+            with digests.locked(Path(folder, "hosts")):
+                written = report.write(Path(folder))
         except OSError as error:
             raise Refusal(f"{error}; mend that, and run `testbed report {folder}`") from error
         closing = terminal.closing(written, Path(folder))

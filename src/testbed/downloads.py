@@ -47,7 +47,9 @@ def retrieve(origin: Mapping[str, str], target: Path, mirror: str | None) -> str
             ) from error
         return origin["file"]
     url = mirrored(origin["url"], mirror)
-    if urllib.parse.urlsplit(url).password:
+    # A mirror's own URL may be a secret.
+    shown = origin["url"] + " through the mirror" * bool(mirror)
+    if "@" in urllib.parse.urlsplit(url).netloc:
         raise Refusal("a download's URL must not hold a password; use a mirror that needs none")
     try:
         with urllib.request.urlopen(url, timeout=120) as web, target.open("wb") as copy:
@@ -56,10 +58,10 @@ def retrieve(origin: Mapping[str, str], target: Path, mirror: str | None) -> str
                 raise http.client.IncompleteRead(b"", web.length)
     except (OSError, http.client.HTTPException) as error:
         raise Refusal(
-            f"cannot download {url} ({error}); check the pin and the network, or set "
+            f"cannot download {shown} ({error}); check the pin and the network, or set "
             "testbed_download_mirror"
         ) from error
-    return url
+    return shown
 
 
 def cached(component: Mapping[str, Any], cache_dir: str) -> Path:

@@ -82,7 +82,7 @@ def status(run: str | None, shell: Shell) -> list[str]:
         for state, name, last in found
         if state == "1" or name == wanted
     ]
-    if wanted not in (name for _, name, _ in found):
+    if wanted not in [name for _, name, _ in found]:
         lines.append(f"this host has no run {run}" if run else "this host has had no run")
     return lines
 

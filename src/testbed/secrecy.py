@@ -7,8 +7,8 @@ from typing import Any
 
 GONE = "REDACTED"
 _CREDENTIALS = re.compile(
-    r"(?<=://)[^/@\s]+(?=@)"
-    r"|([?&][\w.-]*(?:token|sig|signature|key|secret|credential|password|auth)=)[^&\s\"']+",
+    r"(?<=://)[^/\s]+(?=@)"
+    r"|([?&][\w.-]*(?:token|sig|signature|key|secret|credential|password|auth|jwt|code)=)[^&\s\"']+",
     re.I,
 )
 

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import fcntl
 from pathlib import Path
 
-from . import layout, leftovers, runs
+from . import layout, leftovers, runs, tuning
 from .errors import Refusal
 
 REASON = "the runner was killed, or the host restarted"
 
 
 def settle_if_ended(run: str) -> list[str]:
-    with runs.locked() as lock:
-        if not lock and runs.running() == run:
-            raise Refusal(f"run {run} has been resumed meanwhile")
-        return settle(layout.RUNS / run, has_lock=bool(lock))
+    folder = layout.RUNS / run
+    # Two may fetch at once, and the second has to wait for this.
+    with (folder / "private/plan.json").open("rb") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        with runs.locked() as lock:
+            if not lock and runs.running() == run:
+                raise Refusal(f"run {run} has been resumed meanwhile")
+            return settle(folder, has_lock=bool(lock))
 
 
 def settle(folder: Path, has_lock: bool) -> list[str]:
@@ -26,5 +31,10 @@ def settle(folder: Path, has_lock: bool) -> list[str]:
         return []
     journal.mend()
     said = leftovers.remove(runs.orders(folder)) if has_lock else []
+    try:
+        said += tuning.restore() if has_lock else []
+    except Refusal as error:
+        # The samples are to be fetched all the same.
+        said.append(str(error))
     journal.host({**host, "state": "aborted", "reason": REASON})
     return [*said, f"aborted: {REASON}"]

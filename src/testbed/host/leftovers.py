@@ -7,7 +7,7 @@ import shutil
 from functools import partial
 from typing import Any, Callable, Iterator, Mapping
 
-from . import cgroups, layout, network, procfs, storage, tuning
+from . import cgroups, layout, network, procfs, storage
 from .engines import ENGINES
 from .errors import Refusal, SampleFailed
 from .vm import kata
@@ -15,8 +15,7 @@ from .vm import kata
 
 def _is_stray(entry: procfs.Process) -> bool:
     """A recording, or an engine's client that may be about to make one more sandbox."""
-    # Not one of another host, which is a container on this one.
-    if entry.link("ns/pid") != os.readlink("/proc/self/ns/pid"):
+    if not entry.is_on_this_host():
         return False
     if entry.name == "perf":
         return any(word.startswith(f"{layout.SCRATCH}/") for word in entry.args)
@@ -58,4 +57,4 @@ def remove(plan: Mapping[str, Any]) -> list[str]:
             step()
         except (Refusal, SampleFailed, OSError) as error:
             said.append(f"left for the next run to clean up: {error}")
-    return said + (tuning.restore() if plan["tuning"] else [])
+    return said

@@ -31,10 +31,13 @@ class Measurement:
         self._plan, self._host, self._journal, self._say = plan, host, journal, say
         self._stacks = {stack["name"]: stack for stack in plan["stacks"]}
         self._earlier = resuming.Earlier(journal)
+        # Which cells are skipped is settled once.
+        self._settled = "planned_samples" in host
         self._sampler = sampling.Sampler(host, site, journal, say)
         self._forecast = schedule.Forecast([])
 
     def run(self) -> None:
+        self._earlier.check_planned(self._plan["cases"], self._stacks)
         work = [(case, self._usable(case)) for case in self._plan["cases"]]
         resuming.reopen(self._journal)
         self._host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
@@ -56,9 +59,11 @@ class Measurement:
             if self._earlier.skipped(case, stack):
                 continue
             reason = self._host["stacks"][stack].get("reason") or case["skip"].get(stack)
-            if reason and self._earlier.blocks(case, stack):
-                raise Refusal(f"{stack} can no longer run {case_label(case)}: {reason}")
-            if reason:
+            if reason and self._settled:
+                if any(self._missing(case, [stack], b) for b in range(case["repetitions"])):
+                    raise Refusal(f"{stack} can no longer run {case_label(case)}: {reason}")
+                usable.append(stack)
+            elif reason:
                 record = sampling.blank(self._host, case, stack, 0)
                 self._journal.sample({**record, "status": "skipped", "reason": reason})
             else:

@@ -33,6 +33,10 @@ class Process:
     def link(self, entry: str) -> str:
         return link(self.pid, entry)
 
+    def is_on_this_host(self) -> bool:
+        """And not on another, which is a container on this one."""
+        return self.link("ns/pid") == os.readlink("/proc/self/ns/pid")
+
     def open_files(self) -> list[str]:
         try:
             return [self.link(f"fd/{entry}") for entry in os.listdir(self.path("fd"))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from typing import Any, Mapping
+from typing import Any, Iterable, Mapping
 
 from . import survey
 from .errors import Refusal
@@ -13,7 +13,7 @@ from .journal import PROFILES, SAMPLES, WARMUP, Journal
 _CELL = ("workload", "params", "storage", "cache", "resources")
 _SAME = {
     "kernel": ("version", "command_line", "cgroups", "mitigations"),
-    "hardware": ("board", "cpu", "cpus"),
+    "hardware": ("board", "cpu", "cpus", "memory"),
     "system": ("name", "hypervisor"),
 }
 _WITHOUT_RESULT = ("failed", "rejected")
@@ -41,10 +41,15 @@ def is_needed(plan: Mapping[str, Any], journal: Journal) -> bool:
     return True
 
 
+def _differs(key: str, before: Any, now: Any) -> bool:
+    """What a kernel keeps for itself varies a little from boot to boot."""
+    return bool(abs(now / before - 1) > 0.01 if key == "memory" else before != now)
+
+
 def _check_machine(before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
     for part, keys in _SAME.items():
         for key in keys:
-            if before[part][key] != now[part][key]:
+            if _differs(key, before[part][key], now[part][key]):
                 raise Refusal(
                     f"the host's {part} {key} was {before[part][key]!r:.200} in this run, and is "
                     f"{now[part][key]!r:.200} now; put that back, or start a new run"
@@ -84,6 +89,12 @@ class Earlier:
         for record in journal.lines(PROFILES):
             if record["status"] == "ok":
                 self._profiled.add((_cell(record, record["stack"]), record["block"]))
+
+    def check_planned(self, cases: Iterable[Mapping[str, Any]], stacks: Iterable[str]) -> None:
+        """A parameter `auto` may have come out otherwise, and its cell would be measured twice."""
+        planned = {_cell(case, stack) for case in cases for stack in case.get("stacks", stacks)}
+        for cell in sorted({*self._skipped, *self._blocks} - planned)[:1]:
+            raise Refusal(f"the host now plans {cell} otherwise; start a new run")
 
     def skipped(self, case: Mapping[str, Any], stack: str) -> bool:
         return _cell(case, stack) in self._skipped

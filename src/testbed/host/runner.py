@@ -45,6 +45,13 @@ def say(line: str) -> None:
     print(" ".join(line.split()), flush=True)
 
 
+def _progress(line: str) -> None:
+    """An error in a sandbox's cleaning up may have taken the place of `Stopped`."""
+    say(line)
+    if signal.getsignal(signal.SIGTERM) is signal.SIG_IGN:
+        _stop()
+
+
 class Runner:
     def __init__(self, plan: Mapping[str, Any], journal: Journal) -> None:
         self.plan = plan
@@ -86,7 +93,7 @@ class Runner:
             for stack in self.stacks.values():
                 self._prove(stack)
             site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
-            Measurement(self.plan, self.host, site, self.journal, say).run()
+            Measurement(self.plan, self.host, site, self.journal, _progress).run()
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self.host["state"] = "finished"
         except BaseException as error:
@@ -104,7 +111,8 @@ class Runner:
         self.journal.release()
         self.journal.mend()
         try:
-            for line in leftovers.remove(self.plan):
+            said = leftovers.remove(self.plan)
+            for line in said + (tuning.restore() if self.plan["tuning"] else []):
                 say(line)
         finally:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
@@ -147,7 +155,8 @@ class Runner:
             say(f"tuning {name}: {setting.get('reason') or setting['wanted']}")
         if self.plan["kvm"]:
             self.host["kvm"] = kvm.status(self.host)
-        for name, place in self.plan["storage"].items():
+        # Not again for a run that has begun to measure.
+        for name, place in () if "planned_samples" in self.host else self.plan["storage"].items():
             if place.get("trim") or place.get("precondition"):
                 say(f"conditioning {name}")
                 try:

@@ -139,7 +139,7 @@ def stop(run: str, check: bool) -> bool:
         return True
     # By their arguments: the process that the lock names may be gone, and its id another's.
     for entry in procfs.processes():
-        if entry.args[-2:] == _arguments(layout.RUNS / run):
+        if entry.args[-2:] == _arguments(layout.RUNS / run) and entry.is_on_this_host():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(entry.pid, signal.SIGTERM)
     deadline = time.monotonic() + _PATIENCE

@@ -42,7 +42,8 @@ def _changed(
 ) -> list[str]:
     recorded = run.get("inputs", {})
     # Of a host that dropped out before the start, only the suite is known.
-    before = recorded.get(host) or {**now, "suite": next(iter(recorded.values()), {}).get("suite")}
+    suite = next((each.get("suite") for each in recorded.values()), None)
+    before = recorded.get(host) or {**now, "suite": suite}
     names = [name for key, name in _VARIABLES.items() if before.get(key) != now[key]]
     return names + ["testbed_seed"] * (seed not in (None, run["seed"]))
 
@@ -76,6 +77,9 @@ def check_resumable(settings: Mapping[str, Any], plan: Mapping[str, Any]) -> Non
             f"run {name} was measured by another build of the testbed ({run['version']}); "
             "resume it with that one, or start a new run"
         )
+    if plan["peers"] != run["suite"]["peers"]:
+        clients = ", ".join(run["suite"]["peers"]) or "none"
+        raise Refusal(f"run {name} cannot be resumed but with the clients that it had: {clients}")
     changed = _changed(run, host, plan["inputs"], settings["seed"])
     if not changed and run["pins"].get(host, plan["pins"]) != plan["pins"]:
         changed = [f"the pin set {plan['pin_set']}"]

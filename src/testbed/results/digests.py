@@ -5,6 +5,8 @@ from __future__ import annotations
 import fcntl
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from testbed.host import files
@@ -28,12 +30,20 @@ def read(folder: Path) -> dict[str, str]:
     return found
 
 
-def record(folder: Path, *names: str) -> None:
-    """Enter these files or folders anew. Every other line stays, so no edit is ever approved."""
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
     lock = os.open(folder, os.O_RDONLY)
     try:
-        # Each host's results arrive in a process of their own.
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+def record(folder: Path, *names: str) -> None:
+    """Enter these files or folders anew. Every other line stays, so no edit is ever approved."""
+    # Each host's results arrive in a process of their own.
+    with locked(folder):
         old = (folder / FILE).read_bytes().splitlines() if (folder / FILE).exists() else []
         anew = tuple(f"{name}/".encode() for name in names)
         lines = [line for line in old if not (line[66:] + b"/").startswith(anew)]
@@ -42,5 +52,3 @@ def record(folder: Path, *names: str) -> None:
             lines += [f"{of(path)}  {path.relative_to(folder)}".encode() for path in paths]
         lines.sort(key=lambda line: line[66:])
         files.replace(folder / FILE, b"".join(line + b"\n" for line in lines))
-    finally:
-        os.close(lock)

@@ -105,15 +105,17 @@ def find(results_dir: str, run: str | None) -> Path:
 
 
 def receive(packed: bytes, destination: Path) -> None:
-    archive = destination.with_name(f".{destination.name}.tar.gz")
+    """One at a time: whoever stops a run fetches it, and so does whoever follows it."""
     try:
         destination.parent.mkdir(exist_ok=True)
-        archive.write_bytes(packed)
-        unpack(archive, destination)
+        with (
+            digests.locked(destination.parent),
+            tempfile.TemporaryDirectory(dir=destination.parent, prefix=".") as scratch,
+        ):
+            Path(scratch, "results.tar.gz").write_bytes(packed)
+            unpack(Path(scratch, "results.tar.gz"), destination)
     except OSError as error:
         raise Refusal(f"cannot write to {destination} ({error.strerror}); {STILL_THERE}") from error
-    finally:
-        archive.unlink(missing_ok=True)
 
 
 def unpack(archive: Path, destination: Path) -> None:

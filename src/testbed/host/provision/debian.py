@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import base64
+import http.client
+import urllib.parse
 import urllib.request
 from pathlib import Path
 from typing import Sequence
@@ -24,13 +27,25 @@ def keyring(mirror: str, scratch: Path) -> Path:
     return download_keyring(mirror, scratch)
 
 
+def _request(url: str) -> urllib.request.Request:
+    """urllib would take a password for a port, and print it."""
+    parts = urllib.parse.urlsplit(url)
+    login, _, host = parts.netloc.rpartition("@")
+    request = urllib.request.Request(parts._replace(netloc=host).geturl())
+    if login:
+        token = base64.b64encode(urllib.parse.unquote_to_bytes(login)).decode()
+        request.add_unredirected_header("Authorization", f"Basic {token}")
+    return request
+
+
 def download_keyring(mirror: str, scratch: Path) -> Path:
     package = scratch / "keyring.deb"
     remedy = "check the mirror, or install a debian-archive-keyring that has Debian 13's keys"
     try:
-        with urllib.request.urlopen(f"{mirror.rstrip('/')}/{_KEYRING_PACKAGE}", timeout=120) as web:
+        request = _request(f"{mirror.rstrip('/')}/{_KEYRING_PACKAGE}")
+        with urllib.request.urlopen(request, timeout=120) as web:
             package.write_bytes(web.read(1 << 24))
-    except OSError as error:
+    except (OSError, http.client.HTTPException) as error:
         raise Refusal(f"cannot download {_KEYRING_PACKAGE} ({error}); {remedy}") from error
     if files.file_digest(package) != _KEYRING_DIGEST:
         raise Refusal(f"the mirror's {_KEYRING_PACKAGE} has the wrong digest; {remedy}")
