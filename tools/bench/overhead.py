@@ -65,7 +65,7 @@ def _tasks(lab: Lab) -> float:
 
 
 def samples(lab: Lab) -> list[Row]:
-    shell("apt-get", "-qq", "install", "--no-install-recommends", "hyperfine")
+    shell("DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq", "install", "hyperfine")
     run("tools/packages.sh", "time")
     ways: dict[str, Callable[[Lab], float]] = {"the testbed": _testbed, "ReBench": _rebench}
     ratios = defaultdict(list)

@@ -79,13 +79,16 @@ class Journal:
             }
             for stream, data in (("stdout", command.stdout), ("stderr", command.stderr)):
                 if command is transcript.main:
-                    files.write_synced(self._folder / f"raw/{name}.{stream}", data)
+                    write = files.write_synced if data else Path.write_bytes
+                    write(self._folder / f"raw/{name}.{stream}", data)
                 else:
                     entry[stream] = data.decode(errors="replace")
             commands.append(entry)
         path = f"raw/{name}.json"
         record = {"format": FORMAT, "commands": commands, "readings": transcript.readings, **more}
-        files.write_json(self._folder / path, record)
+        # In place: nothing names these files until they are on disk.
+        files.write_synced(self._folder / path, files.to_json(record).encode())
+        files.sync(self._folder / "raw")
         return path
 
     def profile(self, record: Mapping[str, Any], stacks: Mapping[str, int]) -> None:

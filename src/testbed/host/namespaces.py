@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable
+from typing import Callable, TypeVar
 
 _CLONE_NEWNS, _CLONE_NEWNET = 0x20000, 0x40000000
 READ_ONLY, _REMOUNT, _BIND, _REC, _PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
 _LIBC = ctypes.CDLL(None, use_errno=True)
+_T = TypeVar("_T")
 
 
 def _checked(status: int, action: str) -> None:
@@ -33,13 +35,29 @@ def join_network(path: Path) -> None:
         _checked(_LIBC.setns(namespace.fileno(), _CLONE_NEWNET), f"enter {path}")
 
 
+def _leave() -> None:
+    _checked(_LIBC.unshare(_CLONE_NEWNS), "unshare")
+    mount("none", "/", flags=_REC | _PRIVATE)
+
+
+def apart(prepare: Callable[[], None], action: Callable[[], _T]) -> _T:
+    """Both in a thread that has mounts and a root of its own, which its children inherit."""
+
+    def both() -> _T:
+        _leave()
+        prepare()
+        return action()
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(both).result()
+
+
 def privately(prepare: Callable[[], None]) -> Callable[[], None]:
     """`prepare` as the `enter` of a process, in a mount namespace of its own."""
 
     def enter() -> None:
         try:
-            _checked(_LIBC.unshare(_CLONE_NEWNS), "unshare")
-            mount("none", "/", flags=_REC | _PRIVATE)
+            _leave()
             prepare()
         except OSError as error:
             # An exception's text would not reach the parent.

@@ -48,6 +48,7 @@ def run(
     cwd: str = "/",
     enter: Callable[[], None] | None = None,
     on_stderr: Callable[[bytearray], None] | None = None,
+    spawn: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen,
 ) -> Finished:
     """Run `argv` in a process group of its own, which is killed at the deadline.
 
@@ -56,7 +57,7 @@ def run(
     result = Finished(list(argv))
     began = time.monotonic()
     try:
-        child = subprocess.Popen(
+        child = spawn(
             argv,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import resource
 import shutil
+import subprocess
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
@@ -25,7 +26,7 @@ class Native(Sandbox):
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         self._limits = cgroups.Limits(self.name, spec.resources)
-        self._ulimits = ulimits()
+        self._ulimits = {getattr(resource, f"RLIMIT_{k.upper()}"): v for k, v in ulimits().items()}
         self._root = layout.image_root(spec.image)
         self._launched: Background | None = None
 
@@ -50,11 +51,33 @@ class Native(Sandbox):
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         self._limits.create()
+        # Only a whole process can join a cgroup.
         enter = namespaces.privately(self._enter)
-        return self.transcript.run("native", argv, True, enter=enter, on_stderr=on_stderr)
+        way = {"enter": enter} if self.spec.resources else {"spawn": self._spawn}
+        return self.transcript.run("native", argv, True, on_stderr=on_stderr, **way)
+
+    def _spawn(self, *args: Any, **options: Any) -> subprocess.Popen[bytes]:
+        """Without a copy of the runner, which takes longer than all the rest of the start."""
+        own = {kind: resource.getrlimit(kind) for kind in self._ulimits}
+        try:
+            # Root may not be able to raise a hard limit again, so the runner's own stay.
+            for kind, value in self._ulimits.items():
+                resource.setrlimit(kind, (value, own[kind][1]))
+            child = namespaces.apart(self._mount, lambda: subprocess.Popen(*args, **options))
+        finally:
+            for kind, limits in own.items():
+                resource.setrlimit(kind, limits)
+        for kind, value in self._ulimits.items():
+            resource.prlimit(child.pid, kind, (value, value))
+        return child
 
     def _enter(self) -> None:
         self._limits.join()
+        self._mount()
+        for kind, value in self._ulimits.items():
+            resource.setrlimit(kind, (value, value))
+
+    def _mount(self) -> None:
         root, data = self._root, f"{self._root}{layout.DATA_MOUNT}"
         namespaces.bind(root, root, writable=False)
         namespaces.mount("proc", root / "proc", "proc")
@@ -68,8 +91,6 @@ class Native(Sandbox):
             namespaces.mount("tmpfs", data, "tmpfs", data=f"size={self.spec.tmpfs}")
         os.chroot(root)
         os.chdir("/")
-        for name, value in self._ulimits.items():
-            resource.setrlimit(getattr(resource, f"RLIMIT_{name.upper()}"), (value, value))
 
     def destroy(self) -> None:
         if self._launched:
