@@ -86,14 +86,14 @@ def test_firecracker_hands_back_failures_and_takes_every_storage(lab):
         - {{name: fio, storage: [rootfs, container-tmpfs], {FIO}}}
         - name: command
           params: {{argv: "sh -c 'sleep 900 & seq 20000; echo no luck >&2; exit 3'"}}
-        - {{name: fio, storage: nvme, timeout: 2, {FIO}}}
+        - {{name: fio, storage: nvme, timeout: 11, {FIO}}}
         """,
     )
     assert [s["evidence"]["filesystem"] for s in outcome.samples(status="ok")] == ["ext4", "tmpfs"]
     failed = outcome.samples(workload="command")[-1]
     assert "exit status 3: no luck" in failed["reason"]
     assert stdout(outcome, failed).split() == [str(number) for number in range(1, 20001)]
-    assert "deadline of 2 s" in outcome.samples(storage="nvme")[-1]["reason"]
+    assert "deadline of 11 s" in outcome.samples(storage="nvme")[-1]["reason"]
     assert (
         '"cache_type": "Unsafe"' in outcome.host()["stacks"]["firecracker-unsafe"]["configuration"]
     )
