@@ -100,18 +100,15 @@ def test_firecracker_hands_back_failures_and_takes_every_storage(lab):
 
 
 def test_the_other_kata_variants_under_containerd(lab):
-    filesystems = {
-        "containerd/kata-block": "ext4",
-        "containerd/kata-template": "9p",
-    }
-    suite = f"stacks: [{', '.join(filesystems)}, containerd/kata-dax]\n{ONCE}"
+    """Not kata-template: Kata gives up on a template's guest before emulation has booted it."""
+    suite = f"stacks: [containerd/kata-block, containerd/kata-dax]\n{ONCE}"
     outcome = lab.play("site", suite=f"{suite}workloads: {{name: fio, storage: nvme, {FIO}}}")
-    measured = outcome.samples(status="ok")
-    assert {s["stack"]: s["evidence"]["filesystem"] for s in measured} == filesystems
+    (sample,) = outcome.samples(status="ok")
+    assert (sample["stack"], sample["evidence"]["filesystem"]) == ("containerd/kata-block", "ext4")
     stacks = outcome.host()["stacks"]
     assert "is built without DAX" in stacks["containerd/kata-dax"]["reason"]
-    assert stacks["containerd/kata-template"]["network"]["reachable"]
     block = stacks["containerd/kata-block"]
+    assert block["network"]["reachable"]
     assert (block["settings"]["cache"], block["settings"]["direct_io"]) == ("never", True)
     assert any("firecracker-kernel" in path for path in block["files"])
 
