@@ -20,6 +20,8 @@ class Mount:
     source: str
     device: str
     options: str
+    # The folder of the filesystem that is seen at the point.
+    root: str = "/"
 
 
 def unescape(field: str) -> str:
@@ -31,7 +33,8 @@ def parse(mountinfo: str) -> list[Mount]:
     for line in mountinfo.splitlines():
         before, _, after = line.partition(" - ")
         head, (fstype, source, options) = before.split(" "), after.split(" ", 2)
-        found.append(Mount(unescape(head[4]), fstype, unescape(source), head[2], options))
+        root, point = map(unescape, head[3:5])
+        found.append(Mount(point, fstype, unescape(source), head[2], options, root))
     return found
 
 

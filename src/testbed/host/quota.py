@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Iterator
 
-from . import cgroups, inside
+from . import cgroups, inside, mounts
 from .engines.base import Sandbox
 from .errors import InvalidResult
 from .files import read_text
@@ -16,12 +16,14 @@ from .files import read_text
 def _groups(membership: str) -> Iterator[Path]:
     """A process's CPU cgroup, and those above it."""
     unified = cgroups.mode() == "v2"
+    folder = cgroups.ROOT if unified else cgroups.ROOT / "cpu"
+    # A host that is a container may have only its own branch mounted.
+    top = Path(mounts.holding(folder).root)
     for line in membership.splitlines():
         _, controllers, path = line.split(":", 2)
-        if unified or "cpu" in controllers.split(","):
-            root = cgroups.ROOT if unified else cgroups.ROOT / "cpu"
-            own = Path(path.lstrip("/"))
-            yield from (root / part for part in (own, *own.parents))
+        if (unified or "cpu" in controllers.split(",")) and top in Path(path).parents:
+            own = Path(path).relative_to(top)
+            yield from (folder / part for part in (own, *own.parents) if part.name)
 
 
 def _file(group: Path) -> Path:
