@@ -24,6 +24,7 @@ def nothing_left(machine):
     yield
     left = machine.check_output(
         "ps -eo comm= | grep -E '^(qemu|virtiofsd|firecracker|containerd-shim)'; docker ps -aq; "
+        "losetup --list; "
         "ls /sys/class/net /run/netns 2>/dev/null | grep testbed; grep kata-templ /proc/mounts; "
         "find /var/lib/testbed/jails /var/lib/testbed/mnt/nvme/testbed-data/* 2>/dev/null; :"
     )

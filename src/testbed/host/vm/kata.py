@@ -7,12 +7,12 @@ import os
 import shlex
 import shutil
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, BinaryIO, Mapping, Sequence
 
 from .. import files, layout, mounts, process, procfs
 from ..errors import InvalidResult, Refusal
 from ..procfs import Process
-from . import guest, kata_config
+from . import guest, kata_config, loop
 
 # The names of the processes that make up a guest, as the kernel shortens them.
 PROCESSES = ("qemu-system", "cloud-hyperviso", "virtiofsd")
@@ -33,6 +33,7 @@ class Kata:
             self._config.set("runtime", sandbox_cgroup_only=True)
         self._vmm = Path(self._config.get(self._table, "path"))
         self._volume: Path | None = None
+        self._device: BinaryIO | None = None
 
     def configure(self) -> None:
         """The engines know the file's place. It is written anew for each sandbox's size."""
@@ -57,15 +58,20 @@ class Kata:
 
     def pass_disk(self, folder: Path, disk: Path) -> None:
         """Have the guest mount `disk` where the engine asks for `folder`."""
+        # Kata hands its VMM no plain file.
+        self._device = loop.attach(disk, self._settings["direct_io"])
         self._volume = _VOLUMES / base64.urlsafe_b64encode(os.fsencode(folder)).decode()
         self._volume.mkdir(mode=0o700, parents=True, exist_ok=True)
-        volume = {"volume-type": "block", "device": str(disk), "fstype": "ext4"}
-        files.write_json(self._volume / "mountInfo.json", volume)
+        volume = {"volume-type": "block", "device": self._device.name, "fstype": "ext4"}
+        # Kata passes over this last key, which tells `sweep` that the volume is ours.
+        files.write_json(self._volume / "mountInfo.json", {**volume, "file": str(disk)})
 
     def release(self) -> None:
         if self._volume:
             shutil.rmtree(self._volume)
             self._volume = None
+        if self._device:
+            self._device.close()
 
     def evidence(self, tree: Sequence[Process], seen: Mapping[str, str]) -> dict[str, Any]:
         """Told from the guest's running processes, and from its own report."""
