@@ -57,9 +57,14 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
             # /tmp may be small, or mounted without devices.
             result = process.run(argv, 7200, {**apt.environment(), **_EPOCH, "TMPDIR": name})
             if result.status != 0:
+                # mmdebstrap's own last words hide those of pip.
+                said = (result.stdout + result.stderr).decode(errors="replace")
+                pip = re.findall(r"^(?:ERROR: |Could not fetch ).*", said, re.M)
+                cause = " | ".join([*pip[:2], result.complaint()])
+                index = ", reaches and trusts the Python index," if recipe["wheels"] else ""
                 raise Refusal(
-                    f"mmdebstrap could not build the workload image ({result.complaint()}); check "
-                    "that the host reaches testbed_debian_mirror and has "
+                    f"mmdebstrap could not build the workload image ({cause}); check "
+                    f"that the host reaches testbed_debian_mirror{index} and has "
                     f"{6 if recipe['wheels'] else 1} GB free in {layout.IMAGES}"
                 )
 
