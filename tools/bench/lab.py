@@ -13,6 +13,7 @@ from ..hosts import STATE, run
 
 PROGRAMS = Path(sys.executable).parent
 FIRST = "bench01"
+_AS_ROOT = ("sudo", "env", "PODMAN_IGNORE_CGROUPSV1_WARNING=1")
 
 
 class Row(NamedTuple):
@@ -31,7 +32,7 @@ def timed(*argv: str | Path) -> float:
 
 def shell(*argv: str) -> str:
     """As root on the first host."""
-    return run("ssh", "-F", STATE / FIRST / "ssh_config", FIRST, shlex.join(["sudo", *argv]))
+    return run("ssh", "-F", STATE / FIRST / "ssh_config", FIRST, shlex.join([*_AS_ROOT, *argv]))
 
 
 class Lab:
