@@ -30,7 +30,7 @@ def _sources(pattern: str) -> dict[str, str]:
 RECIPES: dict[str, dict[str, Any]] = {
     STANDARD_IMAGE: {"packages": PACKAGES, "wheels": [], "programs": _sources("*.c")},
     "resnet": {
-        "packages": {**_ALWAYS, "python3": None, "python3-pip": None},
+        "packages": {**_ALWAYS, "python3": None, "python3-pip": None, "libstdc++6": None},
         "wheels": _TENSORFLOW,
         "programs": _sources("resnet.py"),
     },
