@@ -38,7 +38,8 @@ class Resnet(Workload):
     def measure(self, trial: Trial) -> None:
         script = f"{layout.PROGRAMS}/resnet.py"
         argv = ["python3", script, *(str(trial.params[key]) for key in self.params)]
-        trial.run(["env", "KERAS_HOME=/tmp", *argv])
+        # oneDNN can die of SIGFPE under gVisor, so every stack does without it.
+        trial.run(["env", "KERAS_HOME=/tmp", "TF_ENABLE_ONEDNN_OPTS=0", *argv])
 
     def read(self, text: str, params: Params) -> Metrics:
         with documents.reading(text, "the training", "see its raw output") as report:
