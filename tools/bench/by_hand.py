@@ -6,6 +6,7 @@ import math
 import shlex
 from collections import defaultdict
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 from typing import Any
 
@@ -17,15 +18,22 @@ from .lab import Lab, Row, shell
 
 _ROUNDS, _EACH = 6, 3
 _SUITE = f"""stacks: podman/runc\nrepetitions: {_EACH}\nwarmup: 0\nworkloads:
-- {{name: lifecycle, warmup: 1}}
 - {{name: fio, storage: tmpfs, params: {{rw: read, bs: 64k, size: 64m, runtime: 1}}}}
+- {{name: lifecycle, warmup: 1}}
 - {{name: syscall, params: {{passes: 1}}}}"""
 _METRICS = {
     "lifecycle": ("container start time", "first_output"),
     "fio": ("fio's bandwidth", "bandwidth"),
     "syscall": ("the rate of system calls", "rate"),
 }
-_FOLDER = "/run/by-hand"
+_FOLDER = layout.TMPFS / "by-hand"
+
+
+def _keep_file() -> None:
+    """Waits for fio's file. A copy would lie elsewhere in memory, and differ in speed."""
+    file = layout.TMPFS / "scratch" / storage.FILE
+    link = f"until [ -e {file} ]; do sleep 0.5; done; mkdir -p {_FOLDER}; ln -f {file} {_FOLDER}"
+    shell("timeout", "600", "sh", "-ec", link)
 
 
 def _engine(argv: list[str]) -> list[str]:
@@ -55,14 +63,17 @@ def _by_hand(sample: Mapping[str, Any], metric: str) -> list[float]:
 
 
 def rows(lab: Lab) -> list[Row]:
-    shell("sh", "-c", f"mkdir -p {_FOLDER}; head -c 64M /dev/urandom >{_FOLDER}/{storage.FILE}")
     logs = defaultdict(list)
     for number in range(_ROUNDS):
-        lab.play("benchmark" if number else "site", _SUITE)
+        with ThreadPoolExecutor() as beside:
+            kept = beside.submit(_keep_file)
+            lab.play("benchmark" if number else "site", _SUITE)
+            kept.result()
         for name, (what, metric) in _METRICS.items():
             samples = [sample for sample in lab.samples() if sample["workload"] == name]
             ours = median(sample["metrics"][metric]["value"] for sample in samples)
             logs[what].append(math.log(ours / median(_by_hand(samples[0], metric))))
+    shell("rm", "-r", str(_FOLDER))
     found = []
     for what, each in logs.items():
         ratio = math.exp(sum(each) / len(each))
