@@ -27,3 +27,4 @@ testbed_reproduce: null
 testbed_reproduce_consent: null
 testbed_resume: null
 testbed_reconnect_timeout: 300
+testbed_strict: false

@@ -113,3 +113,7 @@ argument_specs:
         type: raw
         default: 300
         description: For how many seconds the control node tries to reach a measuring host again.
+      testbed_strict:
+        type: raw
+        default: false
+        description: Exit non-zero if a stack is broken, after all else has been measured and reported.

@@ -51,6 +51,7 @@ VARIABLES = (
     "testbed_reproduce_consent",
     "testbed_resume",
     "testbed_reconnect_timeout",
+    "testbed_strict",
 )
 # One run has one of each, whatever the host.
 RUN_WIDE = {
@@ -65,6 +66,7 @@ RUN_WIDE = {
     "bundle": "testbed_bundle",
     "cache_dir": "testbed_cache_dir",
     "images": "testbed_y_cruncher",
+    "strict": "testbed_strict",
 }
 _TUNING: Mapping[str, Callable[[object], Any]] = {
     "governor": matching(r"[a-z_]+", "a governor, such as performance"),
@@ -187,6 +189,7 @@ def check(
         "run": optional("testbed_run", _run),
         "resume": optional("testbed_resume", lambda value: _existing(results_dir, _run(value))),
         "reconnect_timeout": nodes["testbed_reconnect_timeout"].read(units.whole),
+        "strict": bool(optional("testbed_strict", units.switch)),
         "kvm": nodes["testbed_kvm"].read(units.switch),
         "cgroups": nodes["testbed_cgroups"].name("cgroup mode", ("keep", "v1", "v2")),
         "tuning": {name: node.read(_TUNING[name]) for name, node in tuning.items()},
@@ -224,5 +227,5 @@ def problems(checked: Mapping[str, Mapping[str, Any]]) -> Collection[str]:
         f"{variable} differs between {first} and {host}, but a run has only one; set it for `all`"
         for key, variable in RUN_WIDE.items()
         for host, entry in others
-        if entry["settings"][key] != reference["settings"][key]
+        if entry["settings"].get(key) != reference["settings"].get(key)
     ][:1]
