@@ -4,11 +4,12 @@ MIRROR ?= http://deb.debian.org/debian
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export MIRROR
+export LAB_FILES
 # Where that is set, Ansible and SciPy are compiled anew at each of their many starts.
 unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 
-.PHONY: demo bench variables test test-faults test-vm test-microvm vm-tools lint unit scenario workloads setup host-tools go browser clean
+.PHONY: demo bench variables test test-faults test-vm test-microvm test-lab vm-tools lint unit scenario workloads setup host-tools go browser clean
 .NOTPARALLEL:
 
 demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018,$(SUITE)),go)
@@ -55,6 +56,11 @@ test-microvm: setup
 	@$(MAKE) --no-print-directory vm-tools
 	@tools/packages.sh zstd=zstd cpio=cpio kmod
 	$(BIN)/molecule test $(MOLECULE) --scenario-name microvm </dev/null
+
+test-lab: setup host-tools
+	@$(BIN)/python -m tools.lab_files check
+	@tools/packages.sh zstd=zstd bzip2=bzip2
+	$(BIN)/molecule test $(MOLECULE) --scenario-name lab </dev/null
 
 vm-tools:
 	@tools/packages.sh mmdebstrap=mmdebstrap ssh=openssh-client debian-archive-keyring \
