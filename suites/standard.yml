@@ -13,12 +13,13 @@ stacks:
   - docker/kata
   - containerd/runc
   - containerd/kata-9p
-  - containerd/kata-dax
   - containerd/kata-block
   - containerd/kata-template
   - containerd/kata-clh
   - containerd-cri/runc
+  - containerd-cri/gvisor
   - crio/runc
+  - crio/gvisor
   - firecracker
   - firecracker-unsafe
 baseline: podman/runc

@@ -84,7 +84,7 @@ def survey():
             "gic": None,
             "cache": 32 << 20,
         },
-        "kernel": {"controllers": ["cpu", "cpuset"], "cgroups": "v2"},
+        "kernel": {"controllers": ["cpu", "cpuset", "memory"], "cgroups": "v2"},
         "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
         "docker_obstacle": None,
         "busy": None,

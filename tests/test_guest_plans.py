@@ -13,7 +13,6 @@ DIGESTS = {"amd64": "sha256:" + "0" * 64}
 @pytest.fixture(autouse=True)
 def with_kvm(survey):
     survey["hardware"]["kvm_device"] = True
-    survey["kernel"]["controllers"].append("memory")
 
 
 def pinned(name, version):
@@ -62,7 +61,7 @@ def test_nothing_is_downloaded_where_kvm_runs_no_guest(make, survey):
         ("docker/kata-9p", {"components": pinned("kata-9p", "3.29.0")}, "3.29.0 has no 9p"),
         ("docker/kata", {"components": pinned("kata", "1.12.1")}, "configures Kata 3"),
         ("docker/kata", {"components": pinned("docker", "20.10.5")}, "use containerd/kata"),
-        ("crio/gvisor", {}, "use containerd/gvisor"),
+        ("containerd/kata-dax", {}, "without DAX; use the variant kata, or pin an archive"),
         ("docker/rune", {}, "/dev/sgx_enclave"),
         ("docker/runnc", {}, "images of its own"),
         ("rkt", {}, "discontinued"),

@@ -20,7 +20,8 @@ def test_nothing_is_installed_for_a_stack_that_cannot_run(make, survey):
     [
         ("debian", "12", "debian12"),
         ("debian", "13", "debian13"),
-        ("ubuntu", "22.04", "distribution"),
+        ("ubuntu", "20.04", "distribution"),
+        ("ubuntu", "24.04", "distribution"),
     ],
 )
 def test_auto_takes_the_hosts_own_pin_set(make, survey, system, version, pin_set):
@@ -32,7 +33,8 @@ def test_auto_takes_the_hosts_own_pin_set(make, survey, system, version, pin_set
     ("change", "message"),
     [
         ({"version": "12"}, "host runs debian 12; use debian12"),
-        ({"version": "11"}, "not supported"),
+        ({"version": "10"}, "not supported; use Debian 11 to 13"),
+        ({"id": "ubuntu", "version": "18.04"}, "not supported; use .* Ubuntu 20.04 to 24.04"),
         ({"id": "fedora"}, "not supported"),
         ({"package_arch": "i386"}, "64-bit system"),
     ],
@@ -117,7 +119,8 @@ def test_an_unmounted_nvme_is_not_measured_as_one(make, survey, found, message):
         ("{name: lifecycle, resources: {cpus: 4}}", "there are 2"),
     ],
 )
-def test_a_cell_that_cannot_run_is_skipped_with_its_cause(make, workload, reason):
+def test_a_cell_that_cannot_run_is_skipped_with_its_cause(make, survey, workload, reason):
+    survey["kernel"]["controllers"].remove("memory")
     cases = make(workloads=f"{workload}, sysbench-cpu")["cases"]
     assert reason in cases[0]["skip"]["podman/runc"]
     assert cases[1]["skip"] == {}

@@ -15,7 +15,6 @@ STUDIES = ("lee2023", "nishimura2021", "debab2020", "wang2018")
 
 @pytest.fixture
 def planned(make, survey):
-    survey["kernel"]["controllers"].append("memory")
     survey["hardware"]["memory"] = 32 << 30
 
     def of(name, pins="upstream", components=None, **settings):
@@ -47,12 +46,12 @@ def test_with_consent_the_host_gets_those_that_it_needs(planned):
     assert "/dev/kvm" in skips(made)["docker/kata-dax"]
 
 
-def test_a_host_that_lacks_nothing_gets_only_those_that_are_named(planned, survey):
+def test_a_host_gets_one_that_it_does_not_need_only_by_name(planned, survey):
     survey["hardware"]["kvm_device"] = True
-    assert [*planned("lee2023", stand_ins=True)["stand_ins"]] == ["nvme"]
-    assert usable(planned("lee2023", stand_ins=["kata-dax"]))[1:3] == [
+    assert [*planned("lee2023", stand_ins=True)["stand_ins"]] == ["kata-dax", "nvme"]
+    assert usable(planned("lee2023", stand_ins=["kata-dax", "gvisor-kvm"]))[1:3] == [
         "docker/kata",
-        "docker/gvisor-kvm",
+        "docker/gvisor",
     ]
 
 

@@ -33,6 +33,8 @@ all:
     testbed_suite: standard
     testbed_pins: upstream
     testbed_kvm: true
+    # A stack that should have run, and broke, ends the command with a non-zero status.
+    testbed_strict: true
     # For the length of a run; the old values are put back afterwards.
     testbed_tuning: {governor: performance, turbo: false, swap: false, timers: false}
     # A new Pi needs one reboot for its memory cgroup. Without consent, you are told what waits.

@@ -25,5 +25,11 @@
     settings: "{{ __testbed_input.settings }}"
     survey: "{{ __testbed_survey.survey }}"
     pin_sets: "{{ __testbed_pin_sets }}"
+    identities: "{{ dict(ansible_play_hosts | zip(__identities)) }}"
+    # A bundle has to last beyond a reboot by hand, too.
+    as_rebooted: "{{ __bundling | default(false) or (__testbed_input.settings.allow_reboot and not __only_measuring) }}"
+  vars:
+    __identities: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_survey', 'survey', 'identity']) }}"
+    __only_measuring: "{{ __measuring | default(false) and not __provisioning | default(false) }}"
   register: __testbed_planned
   when: not __testbed_picked_up

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +15,18 @@ from testbed.host.vm import guest
 from testbed.host.workloads import served
 from testbed.host.workloads.base import Offer
 
-from . import stacks, storage
+from . import guests, reboots, stacks, storage
 
 _CONTROLLERS = {"cpus": "cpu", "cpuset": "cpuset", "memory": "memory"}
+_Stacks = Sequence[Mapping[str, Any]]
+
+
+def stacks_of(case: Mapping[str, Any], every: _Stacks) -> _Stacks:
+    return [stack for stack in every if stack["name"] in case.get("stacks", [stack["name"]])]
+
+
+def measured(case: Mapping[str, Any], every: _Stacks) -> _Stacks:
+    return [s for s in stacks_of(case, every) if not s["skip"] and s["name"] not in case["skip"]]
 
 
 def _offer(
@@ -36,19 +45,31 @@ def _offer(
     )
 
 
-def fitted(settings: Mapping[str, Any], survey: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """With `own` and `auto` spelt out. A case that spells them out itself wins."""
+def fitted(
+    settings: Mapping[str, Any], survey: Mapping[str, Any], with_guests: _Stacks = ()
+) -> list[dict[str, Any]]:
+    """With `own` and `auto` spelt out. A case that spells them out itself wins.
+
+    `with_guests` are the usable stacks that start a guest. A case of theirs gets the guest's size,
+    and its `auto` threads fit that under every stack.
+    """
     cases = settings["suite"]["cases"]
     named = {case_label(case) for case in cases}
     found: dict[str, dict[str, Any]] = {}
     for case in cases:
-        workload = workloads.of(case)
-        params = workload.fit(case["params"], _offer(case, settings, survey))
+        workload, offer = workloads.of(case), _offer(case, settings, survey)
+        if stacks_of(case, with_guests) and not case["resources"].keys() & {"cpus", "cpuset"}:
+            offer = replace(offer, cpus=min(offer.cpus, guests.USUAL_CPUS))
+        params = workload.fit(case["params"], offer)
         own = case["storage"] == storage.OWN
         for name in storage.own(settings["storage"]) if own else [case["storage"]]:
             spelt = {**case, "params": params, "storage": name, "image": workload.image(params)}
             if case_label(spelt) == case_label(case) or case_label(spelt) not in named:
                 _join(found.setdefault(case_label(spelt), spelt), spelt)
+    for case in found.values():
+        if stacks_of(case, with_guests):
+            offer = _offer(case, settings, survey)
+            case["guest"] = guests.for_case(case, offer, survey["hardware"])
     return list(found.values())
 
 
@@ -85,7 +106,8 @@ def obstacle(
 ) -> str | None:
     workload, offer = workloads.of(case), _offer(case, settings, survey)
     if stack["guest"]:
-        offer = replace(offer, memory=guest.size(stack, case["resources"]).mebibytes << 20)
+        size = guest.size(guest.sized(stack, case), case["resources"])
+        offer = replace(offer, memory=size.mebibytes << 20)
     return (
         host_obstacle(case, place, settings, survey)
         or stacks.cannot_give(stack, case, place)
@@ -125,10 +147,7 @@ def _resource_obstacle(resources: Mapping[str, Any], survey: Mapping[str, Any]) 
     for resource in resources:
         controller = _CONTROLLERS[resource]
         if controller not in survey["kernel"]["controllers"]:
-            return (
-                f"resources.{resource} needs the {controller} cgroup, which is off; boot the host "
-                f"with cgroup_enable={controller} on its kernel command line"
-            )
+            return f"resources.{resource} needs {reboots.missing_controller(controller, survey)}"
     cpus, memory = survey["hardware"]["cpus"], survey["hardware"]["memory"]
     asked = units.cpu_numbers(resources["cpuset"]) if "cpuset" in resources else cpus
     if not set(asked) <= set(cpus):

@@ -10,6 +10,8 @@ from typing import Any
 _GVISOR_FLAGS = {"overlay2": (20221205,), "directfs": (20230306,)}
 # By component, the first release that runs on cgroups v2.
 _CGROUPS_V2 = {"runsc": (20211129,), "docker": (20, 10)}
+# The first release of gVisor that runs on aarch64 with addresses of less than 48 bits.
+GVISOR_NARROW_ADDRESSES = 20260316
 
 
 def _release(name: str, pin: Mapping[str, Any]) -> tuple[int, ...]:
@@ -25,6 +27,10 @@ def lacking_flags(name: str, pin: Mapping[str, Any]) -> list[str]:
     release = _release(name, pin) if name == "runsc" else ()
     newer = [flag for flag, first in _GVISOR_FLAGS.items() if () < release < first]
     return [*pin.get("lacks", ()), *newer]
+
+
+def needs_wide_addresses(gvisor: Mapping[str, Any]) -> bool:
+    return () < _release("runsc", gvisor) < (GVISOR_NARROW_ADDRESSES,)
 
 
 def needs_cgroups_v1(name: str, pin: Mapping[str, Any]) -> bool:

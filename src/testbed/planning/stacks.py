@@ -9,9 +9,11 @@ from testbed.host import kvm, layout
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
 
-from . import guests, pins, releases, variants
+from . import guests, gvisor, overlays, pins, releases, variants
 
 NATIVE = "native"
+# Between two reasons for which one stack is skipped.
+BESIDES = "; besides, "
 
 
 def _stands_alone(variant: Mapping[str, Any]) -> bool:
@@ -58,6 +60,8 @@ def resolve(
         reason = next(filter(None, lacks), None)
     if name != NATIVE and not reason:
         _add_components(stack, variant, pinned, survey["system"]["package_arch"])
+        if stack["engine"] == "docker" and not stack["components"]["engine"]["version"]:
+            stack["components"]["engine"]["found_version"] = survey.get("docker_version")
         if variants.starts_guest(variant):
             guests.complete(stack, survey)
         reason = _obstacle(stack, survey)
@@ -106,15 +110,20 @@ def _add_components(
 
 def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
     engine = ENGINES[stack["engine"]]
+    is_gvisor = stack["isolation"] == "user-space-kernel"
     reason = engine.obstacle(stack) or guests.obstacle(stack, survey)
+    if is_gvisor and not reason:
+        reason = gvisor.address_obstacle(stack, survey)
     no_kvm = _kvm_obstacle(survey) if stack["needs_kvm"] else None
     if reason:
-        return f"{reason}; besides, {no_kvm}" if no_kvm else reason
+        return f"{reason}{BESIDES}{no_kvm}" if no_kvm else reason
     if engine.service and not survey["system"]["systemd"]:
         return f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
     if stack["client"] == ["docker"] and survey["docker_obstacle"]:
         return str(survey["docker_obstacle"])
-    return no_kvm
+    reason = no_kvm or overlays.obstacle(stack, survey)
+    # Last, so that a stack is said to wait for a reboot only if that is all it lacks.
+    return gvisor.cgroup_obstacle(survey) if is_gvisor and not reason else reason
 
 
 def _kvm_obstacle(survey: Mapping[str, Any]) -> str | None:

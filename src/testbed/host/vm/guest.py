@@ -17,9 +17,17 @@ class Size(NamedTuple):
     cpus: int
     mebibytes: int
 
+    def __str__(self) -> str:
+        return f"{self.cpus} {'CPU' if self.cpus == 1 else 'CPUs'} and {self.mebibytes} MiB"
+
+
+def sized(stack: Mapping[str, Any], case: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The stack with the guest that the plan has chosen for this case."""
+    return {**stack, "guest": case["guest"]} if stack["guest"] and "guest" in case else stack
+
 
 def size(stack: Mapping[str, Any], resources: Mapping[str, Any]) -> Size:
-    """As many CPUs as a container would get. A stack's `guest` has the size without resources."""
+    """What the resources say. Where they are silent, the stack's `guest` has the size."""
     cpus = stack["guest"]["cpus"]
     if "cpuset" in resources:
         cpus = len(units.cpu_numbers(resources["cpuset"]))

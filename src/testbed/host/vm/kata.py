@@ -16,6 +16,7 @@ from . import guest, kata_config, loop
 
 # The names of the processes that make up a guest, as the kernel shortens them.
 PROCESSES = ("qemu-system", "cloud-hyperviso", "virtiofsd")
+DAX_REMEDY = "use the variant kata, or pin an archive of your own whose QEMU and virtiofsd have DAX"
 _TEMPLATES = Path("/run/testbed-kata-templates")
 _VOLUMES = Path("/run/kata-containers/shared/direct-volumes")
 
@@ -40,7 +41,7 @@ class Kata:
         if self._settings.get("dax"):
             device = process.run([str(self._vmm), "-device", "vhost-user-fs-pci,help"], 120)
             if device.status == 0 and "cache-size" not in device.text:
-                raise Refusal(f"{self._vmm} is built without DAX; pin a Kata whose QEMU has it")
+                raise Refusal(f"{self._vmm} is built without DAX; {DAX_REMEDY}")
         path = layout.kata_configuration(self._stack["variant"])
         path.parent.mkdir(parents=True, exist_ok=True)
         firmware = kata_config.home(self._stack) / "share/kata-qemu/qemu"
