@@ -17,7 +17,11 @@ def act(module: AnsibleModule) -> dict[str, Any]:
     outcome = installer.ensure(module.params["components"], module.params["tools"])
     for reason in outcome.unavailable.values():
         module.warn(reason)
-    return {**changed(outcome.changes), "unavailable": outcome.unavailable}
+    return {
+        **changed(outcome.changes),
+        "unavailable": outcome.unavailable,
+        "failed_steps": outcome.failed_steps,
+    }
 
 
 if __name__ == "__main__":

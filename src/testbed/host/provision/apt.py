@@ -12,15 +12,16 @@ from typing import Collection, Sequence
 from .. import process
 from ..errors import Refusal, Unavailable
 from ..layout import ENVIRONMENT
-from . import ledger
+from . import dpkg, ledger
+from .dpkg import installed as installed
 
-_LOCK_WAIT = 600
+HELPER = "/usr/lib/apt/apt-helper"
 _NO_CACHES = ("--option=Dir::Cache::pkgcache=", "--option=Dir::Cache::srcpkgcache=")
 _UNATTENDED = (
     "--yes",
     "--quiet",
     "--no-install-recommends",
-    f"--option=DPkg::Lock::Timeout={_LOCK_WAIT}",
+    f"--option=DPkg::Lock::Timeout={dpkg.LOCK_WAIT}",
     "--option=DPkg::Options::=--force-confold",
 )
 
@@ -29,6 +30,11 @@ def environment() -> dict[str, str]:
     """Keeps proxy settings. Ubuntu's needrestart would restart services, Docker among them."""
     quiet = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
     return {**os.environ, **ENVIRONMENT, **quiet}
+
+
+def without_passwords(message: str) -> str:
+    """apt and pip may quote the URL of a mirror or a proxy."""
+    return re.sub(r"(?<=://)[^/\s]+@", "", message)
 
 
 @dataclass(frozen=True)
@@ -57,12 +63,6 @@ def satisfies(version: str, pinned: str | None) -> bool:
     return pinned is None or re.fullmatch(pattern, version) is not None
 
 
-def installed() -> dict[str, bool]:
-    """Each installed package, and whether it is held."""
-    listing = process.output(["dpkg-query", "-W", "-f=${db:Status-Abbrev} ${Package}\\n"], 300)
-    return {name: want == "h" for want, name in re.findall(r"^(.)i. (\S+)$", listing, re.M)}
-
-
 def owner(program: Path) -> str | None:
     """The package and version that a file belongs to."""
     package = process.run(["dpkg-query", "--search", str(program)], 300).text.partition(":")[0]
@@ -71,18 +71,39 @@ def owner(program: Path) -> str | None:
     return process.run(["dpkg-query", "-W", "-f=${Package}=${Version}", package], 300).text or None
 
 
+def _complaint(result: process.Finished) -> str:
+    """Why apt failed. It ends with a mere list of packages when dpkg has given the cause."""
+    causes = re.findall(
+        r"^dpkg: error processing (?:package|archive) (\S+).*\n (.*)", result.text, re.M
+    )
+    said = [f"{Path(package).name}: {cause.strip()}" for package, cause in causes[:2]]
+    return without_passwords(" | ".join([*said, result.complaint()]))
+
+
+def _withdraw(transaction: dpkg.Transaction) -> list[str]:
+    """Remove the packages that it added and dpkg could not complete, and return the change."""
+    names = sorted(set(transaction.added) & set(dpkg.unfinished()))
+    if names:
+        # If this fails, they stay unfinished and the transaction stays open, which callers report.
+        process.run(["dpkg", "--force-remove-reinstreq", "--remove", *names], 7200, environment())
+    if not dpkg.interrupted():
+        dpkg.end()
+    return [f"remove the unfinished {name}" for name in names]
+
+
 class Apt:
     """Under `check` nothing is written. `options` may point apt at other sources."""
 
     def __init__(self, check: bool = False, options: Sequence[str] = ()) -> None:
         self._check = check
         self._updated = check
+        self._update_failure: Refusal | None = None
         # Even a query would write apt's caches.
         self._options = [*options, *(_NO_CACHES if check else ())]
 
     def _patiently(self, program: str, *args: str, cwd: str = "/") -> process.Finished:
         """apt waits for dpkg's lock, but not for that of its lists or archives."""
-        deadline = time.monotonic() + _LOCK_WAIT
+        deadline = time.monotonic() + dpkg.LOCK_WAIT
         while True:
             result = process.run([program, *self._options, *args], 7200, environment(), cwd)
             locked = re.search(rb"Could not get lock|lock was locked", result.stderr)
@@ -93,16 +114,64 @@ class Apt:
     def do(self, program: str, *args: str, cwd: str = "/") -> str:
         result = self._patiently(program, *args, cwd=cwd)
         if result.status != 0:
+            command = " ".join([program, *(arg for arg in args if arg not in _UNATTENDED)])
             raise Refusal(
-                f"`{program} {' '.join(arg for arg in args if arg not in _UNATTENDED)}` failed "
-                f"({result.complaint()}); mend the host's package sources, network or packages"
+                f"`{command}` failed ({_complaint(result)}); fix the host's package sources, "
+                "network or packages"
             )
         return result.text
 
     def update(self) -> None:
+        """Once, also if it fails: sources that do not answer take minutes."""
         if not self._updated:
-            self.do("apt-get", "--quiet", "update")
             self._updated = True
+            try:
+                self.do("apt-get", "--quiet", "update")
+            except Refusal as failure:
+                self._update_failure = failure
+        if self._update_failure:
+            raise self._update_failure
+
+    def repair(self) -> list[str]:
+        """Complete an interrupted install or removal of the testbed's own, and return the changes.
+
+        Anyone else's is left alone.
+        """
+        if not dpkg.interrupted():
+            if not self._check:
+                dpkg.end()
+            return []
+        own = dpkg.own_transaction()
+        if not own:
+            return []
+        changes = [" ".join(["finish the interrupted install", *sorted(dpkg.unfinished())])]
+        if self._check:
+            return changes
+        # It fails for a package whose dependencies were never unpacked. What is left counts.
+        process.run(["dpkg", "--force-confold", "--configure", "--pending"], 7200, environment())
+        upgraded = sorted(set(own.upgraded) & set(dpkg.unfinished()))
+        if upgraded:
+            self.update()
+            again = ["--no-remove", "--fix-broken", "--reinstall", "install", *upgraded]
+            self.do("apt-get", *_UNATTENDED, *again)
+        changes += _withdraw(own)
+        if dpkg.interrupted():
+            raise Refusal(f"the testbed cannot finish its interrupted install: {dpkg.describe()}")
+        return changes
+
+    def require_clean(self) -> None:
+        """Refuse if dpkg has unfinished work, which apt would take up or undo along with ours."""
+        if not dpkg.interrupted():
+            return
+        if not dpkg.own_transaction():
+            raise Refusal(f"a package install outside the testbed is unfinished: {dpkg.describe()}")
+        if not self._check:
+            raise Refusal(f"the testbed's package install is unfinished: {dpkg.describe()}")
+
+    def _commit(self, transaction: dpkg.Transaction, *args: str) -> None:
+        dpkg.begin(transaction)
+        self.do("apt-get", *_UNATTENDED, *args)
+        dpkg.end()
 
     def offers(self, package: str) -> list[Offer]:
         """The versions that can be downloaded, newest first."""
@@ -140,8 +209,9 @@ class Apt:
 
     def add(self, verb: str, *wanted: str) -> list[str]:
         """`install` packages or `satisfy` dependencies, and return the change, if it is one."""
+        self.require_clean()
         self.update()
-        if self._check and not self._has_lists():
+        if self._check and (dpkg.interrupted() or not self._has_lists()):
             return [f"{verb} {' '.join(wanted)}, with what that depends on"]
         plan = self.do("apt-get", *_UNATTENDED, "--simulate", verb, *wanted)
         removed = re.findall(r"^Remv (\S+)", plan, re.M)
@@ -152,8 +222,17 @@ class Apt:
             )
         steps = re.findall(r"^Inst (\S+) (\[\S+\] )?\((\S+)", plan, re.M)
         if steps and not self._check:
-            ledger.note("packages", {name: None for name, old, _ in steps if not old})
-            self.do("apt-get", *_UNATTENDED, "--no-remove", verb, *wanted)
+            transaction = dpkg.Transaction(
+                added=[name for name, old, _ in steps if not old],
+                upgraded=[name for name, old, _ in steps if old],
+            )
+            ledger.note("packages", dict.fromkeys(transaction.added))
+            try:
+                self._commit(transaction, "--no-remove", verb, *wanted)
+            except Refusal:
+                # A half-configured package would fail every later install too.
+                _withdraw(transaction)
+                raise
         return [f"{'upgrade' if old else 'install'} {name}={new}" for name, old, new in steps]
 
     def hold(self, packages: Sequence[str]) -> list[str]:
@@ -184,7 +263,8 @@ class Apt:
             needed = self._with_dependencies(needed_by or set(installed()) - doomed) & doomed
             doomed = doomed - needed if needed else set()
         if doomed and not self._check:
-            self.do("apt-get", *_UNATTENDED, "--no-auto-remove", "remove", *sorted(doomed))
+            names = sorted(doomed)
+            self._commit(dpkg.Transaction(added=names), "--no-auto-remove", "remove", *names)
         return sorted(doomed)
 
     def unpack(self, offer: Offer, folder: Path) -> Path:

@@ -11,7 +11,6 @@ import json
 import os
 import re
 import shutil
-import tarfile
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,15 +19,19 @@ from typing import Any, Mapping, Sequence
 from .. import files, layout, mounts, process
 from ..engines import ENGINES
 from ..errors import Refusal, Unavailable
-from . import apt
+from . import apt, archives, contents, dpkg
 
 _RECORD = "component.json"
+# With less than this free after a failure, the disk is taken for the cause.
+_FULL = 64 << 20
 
 
 @dataclass
 class Outcome:
     changes: list[str] = field(default_factory=list)
     unavailable: dict[str, str] = field(default_factory=dict)
+    # Those of the reasons that are failures, which end the playbook with an error.
+    failed_steps: list[str] = field(default_factory=list)
 
 
 def _which(program: str) -> Path | None:
@@ -36,10 +39,18 @@ def _which(program: str) -> Path | None:
     return Path(path).resolve() if path else None
 
 
+def _engine_packages(name: str) -> list[str]:
+    paths = map(_which, (*ENGINES[name].programs, *ENGINES[name].helpers))
+    return dpkg.owners([path for path in paths if path])
+
+
 def system_engine(name: str) -> dict[str, Any] | None:
-    paths = [_which(program) for program in ENGINES[name].programs]
-    program = paths[-1]
-    if not program or not all(paths):
+    """The engine on the host's PATH. None if it is missing, or dpkg has only unpacked it."""
+    programs = ENGINES[name].programs
+    program = _which(programs[-1])
+    if not program or not all(map(_which, programs)):
+        return None
+    if dpkg.unfinished().keys() & _engine_packages(name):
         return None
     banner = process.output([str(program), "--version"], 300).strip()
     version = re.search(r"version v?([^\s,]+)", banner)
@@ -56,12 +67,33 @@ def found(component: Mapping[str, Any]) -> dict[str, Any] | None:
     if not component["binary"]:
         engine = system_engine(component["name"])
         return engine if engine and apt.satisfies(engine["version"], component["version"]) else None
-    binary, note = Path(component["binary"]), Path(component["folder"], _RECORD)
-    if not binary.is_file() or not note.is_file():
+    if difference(component):
         return None
-    record: dict[str, Any] = json.loads(note.read_text())
-    same = (record["source"], record["digest"]) == (component["source"], files.file_digest(binary))
-    return record if same else None
+    record = _record(component)
+    record.pop("contents", None)
+    return record
+
+
+def _record(component: Mapping[str, Any]) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    try:
+        record: dict[str, Any] = json.loads(Path(component["folder"], _RECORD).read_text())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return record
+
+
+def difference(component: Mapping[str, Any]) -> str | None:
+    """How a component under the prefix differs from its pin, or None if it does not."""
+    binary, record = Path(component["binary"]), _record(component)
+    if not binary.is_file():
+        return f"{binary} is missing"
+    if record.get("source") != component["source"]:
+        return f"{binary} is from another source"
+    if record["digest"] != files.file_digest(binary):
+        return f"{binary} has changed"
+    # An older record has the main program alone.
+    return contents.first_difference(Path(component["folder"]), record.get("contents", {}))
 
 
 def packages_of(component: Mapping[str, Any], packages: apt.Apt) -> list[apt.Offer]:
@@ -80,22 +112,33 @@ class Installer:
     def ensure(self, wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> Outcome:
         """`tools` are packages that provisioning itself needs, at any version."""
         os.umask(0o022)
-        # Before anything is installed.
+        self._prepare(wanted, tools)
         for component in wanted:
-            if component["download"] and not self._check and not found(component):
-                _verify(component)
-        lacking = sorted(set(tools) - set(apt.installed())) if tools else []
-        if lacking:
-            self.outcome.changes += self._apt.add("install", *lacking)
-        for component in wanted:
+            name = component["name"]
             try:
                 if component["binary"]:
                     self._under_prefix(component)
                 else:
                     self._system_engine(component)
             except Unavailable as reason:
-                self.outcome.unavailable[component["name"]] = str(reason)
+                self.outcome.unavailable[name] = str(reason)
+            except (Refusal, OSError) as error:
+                self.outcome.unavailable[name] = f"{name} could not be installed: {error}"
+                self.outcome.failed_steps.append(self.outcome.unavailable[name])
         return self.outcome
+
+    def _prepare(self, wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> None:
+        """All that stops the whole host, before any component is installed."""
+        for component in wanted:
+            if component["download"] and not self._check and not found(component):
+                _verify(component)
+        self.outcome.changes += self._apt.repair()
+        # With nothing to install, someone else's unfinished package does no harm.
+        if dpkg.interrupted() and not all(map(found, wanted)):
+            self._apt.require_clean()
+        lacking = sorted(set(tools) - set(apt.installed()))
+        if lacking:
+            self.outcome.changes += self._apt.add("install", *lacking)
 
     def _system_engine(self, component: Mapping[str, Any]) -> None:
         name, pinned = component["name"], component["version"]
@@ -113,49 +156,66 @@ class Installer:
         if not present:
             offers = packages_of(component, self._apt)
             self.outcome.changes += self._apt.add("install", *map(str, offers))
-        programs = filter(None, map(_which, (*ENGINES[name].programs, *ENGINES[name].helpers)))
-        owners = process.run(["dpkg-query", "--search", *map(str, programs)], 300).text
-        self.outcome.changes += self._apt.hold(re.findall(r"^([^\s:]+): /", owners, re.M))
+        self.outcome.changes += self._apt.hold(_engine_packages(name))
 
     def _under_prefix(self, component: Mapping[str, Any]) -> None:
         if found(component):
             return
-        folder, binary = Path(component["folder"]), Path(component["binary"])
+        folder = Path(component["folder"])
         offer = packages_of(component, self._apt)[0] if component["package"] else None
         if offer and offer.depends:
             self.outcome.changes += self._apt.add("satisfy", offer.depends)
-        self.outcome.changes.append(f"unpack {offer or component['source']} as {binary}")
+        change = f"unpack {offer or component['source']} as {component['binary']}"
         if self._check:
+            self.outcome.changes.append(change)
             return
+        tool = None if offer else archives.decompressor(Path(component["download"]))
+        if tool and not _which(tool):
+            self.outcome.changes += self._apt.add("install", tool)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             draft = Path(scratch, "new")
-            draft.mkdir()
-            program = draft / binary.relative_to(folder)
-            if offer:
-                tree = self._apt.unpack(offer, Path(scratch))
-                for name in (binary.name, *component["companions"]):
-                    for path in filter(_is_program, tree.glob(f"usr/**/{name}")):
-                        os.replace(path, draft / name)
-            else:
-                _unpack(Path(component["download"]), draft, program)
-            if not _is_program(program):
-                raise Refusal(
-                    f"{offer or component['source']} has no program {program.relative_to(draft)}; "
-                    f"set `program` in the pin of {component['name']}"
-                )
-            record = {
-                "version": offer.version if offer else component["version"],
-                "package": offer and str(offer),
-                "source": component["source"],
-                "path": str(binary),
-                "digest": files.file_digest(program),
-            }
-            files.write_json(draft / _RECORD, record)
+            try:
+                self._unpack(component, offer, draft)
+            except (Refusal, OSError) as error:
+                if mounts.free_bytes(scratch) < _FULL:
+                    raise Unavailable(
+                        f"{folder.parents[1]} has no room to unpack {component['name']}; "
+                        "make room there"
+                    ) from error
+                raise
             os.sync()
             if folder.exists():
                 folder.rename(Path(scratch, "old"))
             draft.rename(folder)
+        self.outcome.changes.append(change)
+
+    def _unpack(self, component: Mapping[str, Any], offer: apt.Offer | None, draft: Path) -> None:
+        """Make `draft` what the component's folder is to be, with its record."""
+        binary = Path(component["binary"])
+        program = draft / binary.relative_to(component["folder"])
+        draft.mkdir()
+        if offer:
+            tree = self._apt.unpack(offer, draft.parent)
+            for name in (binary.name, *component["companions"]):
+                for path in filter(_is_program, tree.glob(f"usr/**/{name}")):
+                    os.replace(path, draft / name)
+        else:
+            archives.unpack(Path(component["download"]), draft, program)
+        if not _is_program(program):
+            raise Refusal(
+                f"{offer or 'its archive'} has no program {program.relative_to(draft)}; "
+                f"set `program` in the pin of {component['name']}"
+            )
+        record = {
+            "version": offer.version if offer else component["version"],
+            "package": offer and str(offer),
+            "source": component["source"],
+            "path": str(binary),
+            "digest": files.file_digest(program),
+            "contents": contents.record(draft),
+        }
+        files.write_json(draft / _RECORD, record)
 
 
 def _is_program(path: Path) -> bool:
@@ -166,27 +226,3 @@ def _verify(component: Mapping[str, Any]) -> None:
     download, pinned = Path(component["download"]), component["digest"]
     if pinned and files.file_digest(download, pinned.partition(":")[0]) != pinned:
         raise Refusal(f"{download} is not {pinned}; delete it, and provision again")
-
-
-def _is_tar(download: Path) -> bool:
-    with download.open("rb") as stream:
-        if stream.read(4) != b"\x28\xb5\x2f\xfd":
-            return tarfile.is_tarfile(download)
-    # Python cannot read zstd, in which an initrd may be packed too, as a cpio archive.
-    head = process.run(["sh", "-c", 'zstd -dc "$0" | head -c 6', str(download)], 600)
-    return head.stdout != b"070701"
-
-
-def _unpack(download: Path, folder: Path, program: Path) -> None:
-    """A tar file is unpacked whole, since a program may need what lies beside it."""
-    if _is_tar(download):
-        plain = ["--no-same-owner", "--no-same-permissions"]
-        result = process.run(["tar", *plain, "-xf", str(download), "-C", str(folder)], 3600)
-        if result.status != 0 and mounts.free_bytes(folder) < 64 << 20:
-            raise Unavailable(f"{folder.parents[1]} has no room to unpack it; make room there")
-        if result.status != 0:
-            raise Refusal(f"tar cannot unpack {download} ({result.complaint()}); mend the pin")
-    else:
-        program.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(download, program)
-        program.chmod(0o755)

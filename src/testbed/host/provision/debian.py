@@ -2,57 +2,92 @@
 
 from __future__ import annotations
 
-import base64
-import http.client
-import urllib.parse
-import urllib.request
+import io
+import lzma
+import re
+import tarfile
 from pathlib import Path
 from typing import Sequence
 
 from .. import files, process
 from ..errors import Refusal
+from . import apt
 
 SUITE = "trixie"
 MIRROR = "http://deb.debian.org/debian"
 
 _KEYRINGS = Path("/usr/share/keyrings")
-_KEYRING_PACKAGE = "pool/main/d/debian-archive-keyring/debian-archive-keyring_2025.1_all.deb"
-_KEYRING_DIGEST = "sha256:9ea7778e443144ca490668737a8ab22dd3e748bb99e805e22ec055abeb3c7fac"
+_KEYRING_PACKAGE = "debian-archive-keyring"
+# The keys are pinned, and not their package: that leaves the mirrors when Debian replaces it, while
+# a key's file is the same in each version. The older keys sign the releases of the test hosts.
+_SUITE_KEY = "sha256:8dbd0029697f8c9b009eeb9a153c6536b62ca031fa0a5b4cec74e8d718fccef6"
+_KEYS = {
+    _SUITE_KEY: "trixie-automatic",
+    "sha256:abced156a22aa8683b228299ac35c1ea51515eef900cec0e562f56716dfe3915": "trixie-stable",
+    "sha256:59dbde1397f8edc4e4aa24829ba36f9583ea5b4480091c34b89dad9e56360a19": "bookworm-automatic",
+    "sha256:1891e84fa2e1ff6db0acfbc0e398824379b415534dd0154ecb1d21e70fe2ac62": "bookworm-stable",
+    "sha256:9395df01c1c6226584206a77d237c60fdc7039a015ece4e6bd3b1947db6c3b1e": "bullseye-automatic",
+    "sha256:0cdd043ff2e04448802488fd4a4e3812c298a1ab5d81374ea9a9693a274cef8c": "bullseye-stable",
+}
+_REMEDY = f"check the mirror, or install a {_KEYRING_PACKAGE} that has Debian 13's keys"
 
 
 def keyring(mirror: str, scratch: Path) -> Path:
-    """Debian 13's archive keys. Ubuntu and older Debians lack them, and get a pinned download."""
+    """Debian 13's archive keys. Ubuntu and older Debians get them from the mirror."""
     if any(_KEYRINGS.glob(f"debian-archive-{SUITE}-*")):
         return _KEYRINGS / "debian-archive-keyring.gpg"
     return download_keyring(mirror, scratch)
 
 
-def _request(url: str) -> urllib.request.Request:
-    """urllib would take a password for a port, and print it."""
-    parts = urllib.parse.urlsplit(url)
-    login, _, host = parts.netloc.rpartition("@")
-    request = urllib.request.Request(parts._replace(netloc=host).geturl())
-    if login:
-        token = base64.b64encode(urllib.parse.unquote_to_bytes(login)).decode()
-        request.add_unredirected_header("Authorization", f"Basic {token}")
-    return request
+def _download(mirror: str, path: str, target: Path) -> None:
+    """Through apt's own downloader, which has the host's proxy, logins and certificates."""
+    argv = [apt.HELPER, "download-file", f"{mirror.rstrip('/')}/{path}", str(target)]
+    result = process.run(argv, 1800, apt.environment())
+    if result.status != 0:
+        cause = apt.without_passwords(result.complaint())
+        raise Refusal(f"cannot download {path} ({cause}); {_REMEDY}")
+
+
+def _keyring_package(mirror: str, scratch: Path) -> Path:
+    """The version that the mirror has today. Nothing has vouched for it yet."""
+    arch = process.output(["dpkg", "--print-architecture"]).strip()
+    index, package = scratch / "Packages.xz", scratch / "keyring.deb"
+    _download(mirror, f"dists/{SUITE}/main/binary-{arch}/Packages.xz", index)
+    with lzma.open(index, "rt", encoding="utf-8", errors="replace") as lines:
+        entry = re.compile(rf"Filename: (pool/\S+/{_KEYRING_PACKAGE}_\S+\.deb)$")
+        listed = next(filter(None, map(entry.match, lines)), None)
+    if not listed:
+        raise Refusal(f"the mirror has no {_KEYRING_PACKAGE} for Debian 13; {_REMEDY}")
+    _download(mirror, listed[1], package)
+    return package
+
+
+def _pinned_keys(package: Path) -> dict[str, bytes]:
+    """The package's files that have a pinned digest. It is only read, and never unpacked."""
+    found = {}
+    tree = process.run(["dpkg-deb", "--fsys-tarfile", str(package)], 300).stdout
+    with tarfile.open(fileobj=io.BytesIO(tree)) as archive:
+        for member in archive:
+            stream = archive.extractfile(member) if member.isfile() else None
+            data = stream.read() if stream else b""
+            digest = files.stream_digest(io.BytesIO(data))
+            if digest in _KEYS:
+                found[digest] = data
+    return found
 
 
 def download_keyring(mirror: str, scratch: Path) -> Path:
-    package = scratch / "keyring.deb"
-    remedy = "check the mirror, or install a debian-archive-keyring that has Debian 13's keys"
     try:
-        request = _request(f"{mirror.rstrip('/')}/{_KEYRING_PACKAGE}")
-        with urllib.request.urlopen(request, timeout=120) as web:
-            package.write_bytes(web.read(1 << 24))
-    except (OSError, http.client.HTTPException) as error:
-        raise Refusal(f"cannot download {_KEYRING_PACKAGE} ({error}); {remedy}") from error
-    if files.file_digest(package) != _KEYRING_DIGEST:
-        raise Refusal(f"the mirror's {_KEYRING_PACKAGE} has the wrong digest; {remedy}")
-    process.output(["dpkg-deb", "--extract", str(package), str(scratch / "keys")])
+        found = _pinned_keys(_keyring_package(mirror, scratch))
+    except (lzma.LZMAError, EOFError, tarfile.TarError) as error:
+        raise Refusal(
+            f"the mirror's index or its {_KEYRING_PACKAGE} is damaged ({error}); {_REMEDY}"
+        ) from error
+    if _SUITE_KEY not in found:
+        raise Refusal(f"the mirror's {_KEYRING_PACKAGE} lacks the pinned key; {_REMEDY}")
     # Older versions of apt take a binary keyring only under this ending.
     keys = scratch / "keyring.gpg"
-    keys.write_bytes((scratch / "keys/usr/share/keyrings/debian-archive-keyring.gpg").read_bytes())
+    keys.write_bytes(b"".join(found.values()))
     keys.chmod(0o644)
     scratch.chmod(0o755)
     return keys

@@ -12,7 +12,7 @@ from typing import Any, Callable, Mapping, Sequence
 
 from .. import files, layout, process
 from ..errors import Refusal
-from . import apt, debian
+from . import apt, debian, proxy
 
 OPTIONS = (
     "--variant=essential",
@@ -35,16 +35,14 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
     """Leave the archive in the host's image folder, and return its manifest."""
     os.umask(0o022)
     layout.IMAGES.mkdir(parents=True, exist_ok=True)
-    needed = {"mmdebstrap", *["ca-certificates"] * bool(recipe["wheels"])} - {*apt.installed()}
-    if "mmdebstrap" in needed and 'VERSION_ID="18.04"' in (
-        files.read_text("/etc/os-release") or ""
-    ):
-        raise Refusal(
-            "Ubuntu 18.04 cannot build the workload image; have it built into the control node's "
-            "cache first, by provisioning a newer host of this architecture or by `make demo`"
-        )
+    tools = {"mmdebstrap", "ca-certificates"} if recipe["wheels"] else {"mmdebstrap"}
+    installer = apt.Apt()
+    installer.repair()
+    needed = tools - set(apt.installed())
     if needed:
-        apt.Apt().add("install", *sorted(needed))
+        installer.add("install", *sorted(needed))
+    # mmdebstrap does not read the host's apt.conf, and would leave an --aptopt in the image.
+    environment = {**apt.environment(), **proxy.variables(mirror), **_EPOCH}
     with tempfile.TemporaryDirectory(dir=layout.IMAGES) as name:
         scratch, tar = Path(name), Path(name, "image.tar")
         scratch.chmod(0o755)
@@ -54,16 +52,13 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
 
         def bootstrap(target: Path, packages: Sequence[str], options: Sequence[str]) -> None:
             argv = debian.mmdebstrap(target, mirror, keys, packages, [*options, *dated])
+            argv = [*_with_device_files(scratch), *argv]
             # /tmp may be small, or mounted without devices.
-            result = process.run(argv, 7200, {**apt.environment(), **_EPOCH, "TMPDIR": name})
+            result = process.run(argv, 7200, {**environment, "TMPDIR": name})
             if result.status != 0:
-                # mmdebstrap's own last words hide those of pip.
-                said = (result.stdout + result.stderr).decode(errors="replace")
-                pip = re.findall(r"^(?:ERROR: |Could not fetch ).*", said, re.M)
-                cause = " | ".join([*pip[:2], result.complaint()])
                 index = ", reaches and trusts the Python index," if recipe["wheels"] else ""
                 raise Refusal(
-                    f"mmdebstrap could not build the workload image ({cause}); check "
+                    f"mmdebstrap could not build the workload image ({_cause(result)}); check "
                     f"that the host reaches testbed_debian_mirror{index} and has "
                     f"{6 if recipe['wheels'] else 1} GB free in {layout.IMAGES}"
                 )
@@ -81,6 +76,29 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
         "debian": debian.SUITE,
         "packages": packages,
     }
+
+
+def _with_device_files(scratch: Path) -> list[str]:
+    """What to put before mmdebstrap's command, on a host that is a container without a console.
+
+    On a `nodev` filesystem mmdebstrap binds the host's device files, and its releases before 1.0
+    fail if one is missing. They are given a view of the folder in which they can make their own.
+    """
+    if os.path.exists("/dev/console"):
+        return []
+    if not process.output(["mmdebstrap", "--version"]).startswith("mmdebstrap 0."):
+        return []
+    script = 'mount --bind "$0" "$0" && mount -o remount,bind,dev "$0" && exec "$@"'
+    return ["unshare", "--mount", "--propagation=private", "sh", "-c", script, str(scratch)]
+
+
+def _cause(result: process.Finished) -> str:
+    """The first errors of pip, apt or mmdebstrap. The last lines are only about cleaning up."""
+    said = (result.stdout + result.stderr).decode(errors="replace")
+    errors = re.findall(r"^(?:ERROR: |Could not fetch |E: |dpkg: error).*", said, re.M)
+    if result.aborted or not errors:
+        return apt.without_passwords(result.complaint())
+    return apt.without_passwords(" | ".join(errors[:3]))[:700]
 
 
 def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) -> Path:

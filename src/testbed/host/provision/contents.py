@@ -1,0 +1,49 @@
+"""What a component's folder held when it was unpacked, and whether it still does."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Mapping, TypedDict
+
+from .. import files
+
+
+class Entry(TypedDict):
+    # A file's digest, or the target of a symbolic link.
+    content: str
+    mode: int
+    # Inode, size and change time. Any write moves the last, and no program can set it back.
+    stamp: list[int]
+
+
+def _stamp(status: os.stat_result) -> list[int]:
+    return [status.st_ino, status.st_size, status.st_ctime_ns]
+
+
+def _entry(path: Path) -> Entry:
+    status = path.lstat()
+    content = os.readlink(path) if path.is_symlink() else files.file_digest(path)
+    return {"content": content, "mode": status.st_mode, "stamp": _stamp(status)}
+
+
+def record(folder: Path) -> dict[str, Entry]:
+    """Every file and link, except Kata's configuration files, which an operator may edit."""
+    return {
+        str(path.relative_to(folder)): _entry(path)
+        for path in sorted(folder.rglob("*"))
+        if (path.is_symlink() or path.is_file()) and path.suffix != ".toml"
+    }
+
+
+def first_difference(folder: Path, recorded: Mapping[str, Entry]) -> str | None:
+    """Which file is missing or has changed. Only one whose stamp has moved is read."""
+    for name, before in recorded.items():
+        path = folder / name
+        if not (path.is_symlink() or path.is_file()):
+            return f"{path} is missing"
+        if _stamp(path.lstat()) != before["stamp"]:
+            now = _entry(path)
+            if (now["content"], now["mode"]) != (before["content"], before["mode"]):
+                return f"{path} has changed"
+    return None

@@ -1,0 +1,120 @@
+"""The state of the host's packages, and whose work an interrupted dpkg was doing."""
+
+from __future__ import annotations
+
+import fcntl
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+from .. import process
+from ..errors import Refusal
+from . import ledger
+
+LOCK_WAIT = 600
+_DATABASE = Path("/var/lib/dpkg")
+# A package that only waits for triggers works, and the next run of apt sees to those.
+_INSTALLED = ("installed", "triggers-awaited", "triggers-pending")
+_UNFINISHED = ("half-installed", "unpacked", "half-configured")
+
+
+class Package(NamedTuple):
+    name: str
+    status: str
+    held: bool
+
+
+class Transaction(NamedTuple):
+    """The packages of one apt command of the testbed's."""
+
+    # The host did not have these before the testbed came, so they may be removed again.
+    added: Sequence[str] = ()
+    upgraded: Sequence[str] = ()
+
+
+def _packages() -> list[Package]:
+    fields = "-f=${Package} ${db:Status-Status} ${db:Status-Want}\\n"
+    rows = map(str.split, process.output(["dpkg-query", "-W", fields], 300).splitlines())
+    return [Package(name, status, want == "hold") for name, status, want in rows]
+
+
+def installed() -> dict[str, bool]:
+    """Each installed package, and whether it is held."""
+    return {each.name: each.held for each in _packages() if each.status in _INSTALLED}
+
+
+def unfinished() -> dict[str, str]:
+    """Each package that dpkg has begun and not completed, with its status."""
+    return {each.name: each.status for each in _packages() if each.status in _UNFINISHED}
+
+
+def owners(programs: Sequence[Path]) -> list[str]:
+    """The packages that these files belong to."""
+    listing = process.run(["dpkg-query", "--search", *map(str, programs)], 300).text
+    return re.findall(r"^([^\s:]+): /", listing, re.M)
+
+
+def _needs_repair() -> bool:
+    """dpkg empties its journal when it ends, and apt refuses to work until it has."""
+    return bool(unfinished()) or any(_DATABASE.glob("updates/[0-9]*"))
+
+
+def _at_work() -> bool:
+    for lock in _DATABASE.glob("lock*"):
+        with lock.open("rb") as stream:
+            try:
+                fcntl.lockf(stream, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                return True
+    return False
+
+
+def interrupted() -> bool:
+    """Whether dpkg has left work undone. An install that is still running is waited for."""
+    deadline = time.monotonic() + LOCK_WAIT
+    while _needs_repair():
+        if not _at_work():
+            # It may have ended between the two looks.
+            return _needs_repair()
+        if time.monotonic() > deadline:
+            raise Refusal(
+                f"another program has been installing packages for {LOCK_WAIT} s; let it end, "
+                "and run again"
+            )
+        time.sleep(1)
+    return False
+
+
+def begin(transaction: Transaction) -> None:
+    ledger.note("transaction", transaction._asdict())
+
+
+def end() -> None:
+    if any(ledger.read("transaction").values()):
+        begin(Transaction())
+
+
+def own_transaction() -> Transaction | None:
+    """The testbed's interrupted command, if that accounts for every unfinished package."""
+    noted, left = ledger.read("transaction"), set(unfinished())
+    if noted:
+        own = Transaction(**noted)
+    elif left:
+        # An older ledger has only the packages that were added.
+        own = Transaction(added=list(ledger.read("packages")))
+    else:
+        return None
+    names = {*own.added, *own.upgraded}
+    return own if names and left <= names else None
+
+
+def describe() -> str:
+    """What is unfinished, and how the operator completes it."""
+    left = [f"{name} is {status}" for name, status in sorted(unfinished().items())]
+    if len(left) > 8:
+        left[8:] = [f"and {len(left) - 8} more, which `dpkg --audit` lists"]
+    return (
+        f"{', '.join(left) or 'dpkg was interrupted'}; on the host, run `dpkg --configure -a` "
+        "and `apt-get --fix-broken install`, then run again"
+    )
