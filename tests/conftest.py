@@ -2,7 +2,7 @@ import copy
 from pathlib import Path
 
 import pytest
-from hosts import place
+from hosts import surveyed
 from hypothesis import settings
 
 from testbed.planning import pins as own_pins
@@ -64,36 +64,7 @@ def sample():
 
 @pytest.fixture
 def survey():
-    return {
-        "system": {
-            "id": "debian",
-            "version": "13",
-            "name": "Some Linux",
-            "package_arch": "amd64",
-            "systemd": True,
-            "shares_kernel": False,
-            "hypervisor": "none",
-            "wsl": None,
-        },
-        "hardware": {
-            "arch": "x86_64",
-            "cpus": [0, 1],
-            "memory": 4 << 30,
-            "kvm_device": False,
-            "raspberry_pi": False,
-            "gic": None,
-            "cache": 32 << 20,
-        },
-        "kernel": {"controllers": ["cpu", "cpuset", "memory"], "cgroups": "v2"},
-        "places": {"disk": place("/var/lib/testbed"), "tmpfs": place("/var/lib/testbed/tmpfs")},
-        "docker_obstacle": None,
-        "busy": None,
-        "devices": {},
-        "kvm_module": None,
-        "kvm_obstacle": None,
-        "nodes": [],
-        "address": "192.0.2.1",
-    }
+    return surveyed(cpus=2, memory=4 << 30, cache=32 << 20)
 
 
 @pytest.fixture

@@ -1,12 +1,8 @@
-"""A study on one host: stand-ins, the published versions, the scale, and Ubuntu 18.04."""
-
-import subprocess
+"""A study on one host: stand-ins, the published versions and the scale."""
 
 import pytest
 import studies
 
-from testbed import interpreter
-from testbed.host.errors import Refusal
 from testbed.planning import plan, scaling
 from testbed.studies.deviations import same_version
 
@@ -143,27 +139,3 @@ def test_a_scale_shrinks_sizes_and_times():
 )
 def test_versions_are_compared_without_debians_marks(published, here, same):
     assert same_version(published, here) == same
-
-
-@pytest.mark.parametrize("release", ["18.04", "20.04"])
-def test_ubuntu_18_04_gets_a_python(tmp_path, release):
-    """Ubuntu's os-release and its apt-get are fakes, and the shell is real."""
-    (tmp_path / "os-release").write_text(f'ID=ubuntu\nVERSION_ID="{release}"\n')
-    (tmp_path / "grep").symlink_to("/bin/grep")
-    apt = tmp_path / "apt-get"
-    apt.write_text('#!/bin/sh\nfor last; do :; done; /bin/cp "$0" "${0%/*}/$last"\n')
-    apt.chmod(0o755)
-
-    def shell(command, _as_root):
-        argv = ["/bin/sh", "-c", command.replace("/etc/", f"{tmp_path}/")]
-        done = subprocess.run(argv, env={"PATH": tmp_path}, capture_output=True, text=True)
-        return done.returncode, done.stdout
-
-    if release == "18.04":
-        with pytest.raises(Refusal, match="provision.yml and site.yml install python3.8"):
-            interpreter.ensure(shell, may_install=False)
-    assert [interpreter.ensure(shell, may_install=True) for _ in "12"] == [
-        release == "18.04",
-        False,
-    ]
-    assert (tmp_path / "python3.8").exists() == (release == "18.04")

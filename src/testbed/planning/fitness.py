@@ -13,14 +13,19 @@ from . import pins
 _SYSTEMS = {"debian": ("11", "13"), "ubuntu": ("20.04", "24.04")}
 
 
-def check(survey: Mapping[str, Any], cgroups: str) -> None:
-    system, machine = survey["system"], survey["hardware"]["arch"]
+def check_system(system: Mapping[str, Any]) -> None:
+    """It needs only the `id`, `version` and `name` of /etc/os-release."""
     oldest, newest = _SYSTEMS.get(system["id"], (None, None))
     if not (oldest and newest and oldest <= (system["version"] or "") <= newest):
         raise Refusal(
             f"{system['name']} is not supported; use Debian 11 to 13, Ubuntu 20.04 to 24.04, "
             "or 64-bit Raspberry Pi OS"
         )
+
+
+def check(survey: Mapping[str, Any], cgroups: str) -> None:
+    system, machine = survey["system"], survey["hardware"]["arch"]
+    check_system(system)
     if pins.MACHINES.get(system["package_arch"]) != machine:
         raise Refusal(
             f"the kernel is {machine} and the packages are {system['package_arch']}; install a "

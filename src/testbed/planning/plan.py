@@ -24,8 +24,9 @@ from . import (
     storage,
 )
 from .description import describe
+from .fitness import check_system
 
-__all__ = ["describe", "make"]
+__all__ = ["check_system", "describe", "make"]
 
 
 def make(

@@ -16,7 +16,7 @@ from testbed.host import units
 from testbed.host.errors import Refusal
 from testbed.host.names import CONTROL, case_label
 
-from . import estimate, pin_sets, scaling, storage, suite, variants
+from . import description, estimate, pin_sets, scaling, storage, suite, variants
 from .source import Node
 
 
@@ -46,10 +46,16 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
         loaded = scaling.scaled(loaded, scale.read(scaling.factor))
     names = loaded["stacks"] + [loaded["baseline"] + CONTROL] * loaded["control"]
 
+    def variant(stack: str) -> Mapping[str, Any]:
+        return dict(known.get(stack.removesuffix(CONTROL).rpartition("/")[2], {}))
+
+    # What else is skipped depends on the host, and is for preflight to say.
+    never = {each: variant(each)["unsupported"] for each in names if "unsupported" in variant(each)}
+
     def isolations(case: Mapping[str, Any]) -> list[str]:
-        plain = (each.removesuffix(CONTROL) for each in names)
-        used = (each.rpartition("/")[2] for each in plain if each in case.get("stacks", [each]))
-        return [known.get(each, {}).get("isolation", "shared-kernel") for each in used]
+        plain = (each.removesuffix(CONTROL) for each in names if each not in never)
+        used = (each for each in plain if each in case.get("stacks", [each]))
+        return [variant(each).get("isolation", "shared-kernel") for each in used]
 
     places = storage.own(variables.get("testbed_storage") or {})
     cases = [
@@ -67,8 +73,9 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
     ]
     samples = sum(len(isolations(case)) * estimate.blocks(case) for case, _ in cases)
     cells = sum(len(isolations(case)) for case, _ in cases)
+    skipped = "".join(f"{line}\n" for line in description.skipped_lines(never.items()))
     return (
-        f"Suite {loaded['name']}, each case under: {', '.join(names)}\n\n"
+        f"Suite {loaded['name']}, each case under: {', '.join(names)}\n{skipped}\n"
         f"{tabulate(body, ['time', 'blocks', 'case'], disable_numparse=True)}\n\n"
         f"{cells} cells, {samples} samples: {estimate.total(cases)}."
     )
