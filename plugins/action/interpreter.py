@@ -1,4 +1,4 @@
-"""See that the host has a Python that Ansible can use."""
+"""Refuse an unsupported system before a module runs, since its Python may be too old for one."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from ..plugin_utils.adapter import Adapter, Values
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, provisioning: bool) -> Values:
-        may_install = provisioning and not self._task.check_mode
-        return {"changed": interpreter.ensure(self._shell, may_install)}
+    def act(self, provisioning: bool = False) -> Values:
+        interpreter.ensure(self._shell, provisioning)
+        return {}
 
     def _shell(self, command: str, as_root: bool) -> tuple[int, str]:
         result = self._low_level_execute_command(command, sudoable=as_root)

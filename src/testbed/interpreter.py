@@ -1,33 +1,26 @@
-"""Ubuntu 18.04's Python is too old for Ansible, so a shell has to see to a newer one."""
+"""Refusing an unsupported system through a shell, since its Python may be too old for Ansible."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
-from testbed.host.errors import Refusal
+from testbed.planning.fitness import check_system
 
-# Ansible finds it by this name, before python3.
-_LACKS = (
-    "grep -qx 'VERSION_ID=\"18.04\"' /etc/os-release && ! command -v python3.8 && echo @lacks; :"
-)
-_INSTALL = (
-    "export DEBIAN_FRONTEND=noninteractive; apt-get -q update && "
-    "apt-get -qy --no-install-recommends --no-remove install python3.8"
-)
 # From a command, and whether it needs root, to its exit status and output.
 Shell = Callable[[str, bool], tuple[int, str]]
 
 
-def ensure(shell: Shell, may_install: bool) -> bool:
-    """Whether it had to be installed."""
-    if "@lacks" not in shell(_LACKS, False)[1]:
-        return False
-    if not may_install:
-        raise Refusal(
-            "Ubuntu 18.04's Python is too old for Ansible; playbooks/provision.yml and site.yml "
-            "install python3.8 beside it, unless they run with --check"
-        )
-    status, output = shell(_INSTALL, True)
-    if status:
-        raise Refusal(f"cannot install python3.8 ({output.strip()[-500:]}); enable `universe`")
-    return True
+def ensure(shell: Shell, may_install: bool = False) -> bool:
+    """Raise a Refusal for a system that is not supported.
+
+    Every supported system has a Python for Ansible. So nothing is installed, whatever
+    `may_install` says, and the result, which tells whether something was, is always False.
+    """
+    output = shell("cat /etc/os-release", False)[1]
+    release = dict(re.findall(r'^(\w+)="?([^"\r\n]*)', output, re.M))
+    # Without that file, the survey says what is wrong with the host.
+    if "ID" in release:
+        name = release.get("PRETTY_NAME", release["ID"])
+        check_system({"id": release["ID"], "version": release.get("VERSION_ID"), "name": name})
+    return False

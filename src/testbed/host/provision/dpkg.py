@@ -95,18 +95,26 @@ def end() -> None:
         begin(Transaction())
 
 
+def _has_triggers(name: str) -> bool:
+    lists = [*_DATABASE.glob(f"info/{name}.triggers"), *_DATABASE.glob(f"info/{name}:*.triggers")]
+    return any(re.search(r"^interest", path.read_text(), re.M) for path in lists)
+
+
 def own_transaction() -> Transaction | None:
     """The testbed's interrupted command, if that accounts for every unfinished package."""
-    noted, left = ledger.read("transaction"), set(unfinished())
-    if noted:
-        own = Transaction(**noted)
-    elif left:
+    noted, left = ledger.read("transaction"), unfinished()
+    if not noted:
         # An older ledger has only the packages that were added.
-        own = Transaction(added=list(ledger.read("packages")))
-    else:
+        added = list(ledger.read("packages"))
+        return Transaction(added) if left and left.keys() <= set(added) else None
+    own = Transaction(**noted)
+    if not own.added and not own.upgraded:
         return None
-    names = {*own.added, *own.upgraded}
-    return own if names and left <= names else None
+    others = left.keys() - {*own.added, *own.upgraded}
+    # A package such as man-db is half-configured while it runs a trigger for ours.
+    if all(left[name] == "half-configured" and _has_triggers(name) for name in others):
+        return own
+    return None
 
 
 def describe() -> str:
