@@ -7,7 +7,7 @@ from typing import Any
 
 from testbed.host.errors import Refusal
 
-from . import pins
+from . import filesystems, pins
 
 # 64-bit Raspberry Pi OS calls itself Debian.
 _SYSTEMS = {"debian": ("11", "13"), "ubuntu": ("20.04", "24.04")}
@@ -37,22 +37,11 @@ def check(survey: Mapping[str, Any], cgroups: str) -> None:
         raise Refusal("testbed_cgroups: a container has the cgroups of its host; change them there")
     if survey["busy"]:
         raise Refusal(survey["busy"])
-    if "folders" in survey:
-        # The image is built there, and `native` and Firecracker use device files in it.
-        _check_flags(survey["folders"]["state"], ("nodev", "noexec"))
-        _check_flags(survey["folders"]["prefix"], ("noexec",))
-
-
-def _check_flags(folder: Mapping[str, Any], forbidden: tuple[str, ...]) -> None:
-    path, flags = folder["path"], [flag for flag in forbidden if flag in folder["flags"]]
-    if flags:
-        needs = " and ".join("device files" if flag == "nodev" else "programs" for flag in flags)
-        options = ",".join(flag.removeprefix("no") for flag in flags)
-        raise Refusal(
-            f"{path} is mounted {','.join(flags)}, and the testbed keeps {needs} there; lift that "
-            f"for this folder until the next boot with `mkdir -p {path} && mount --bind {path} "
-            f"{path} && mount -o remount,bind,{options} {path}`"
-        )
+    # Images are built and unpacked in the one, and the runtimes are in the other.
+    for name in ("state", "prefix"):
+        reason = filesystems.flag_obstacle(survey, name, "noexec", "the testbed runs programs")
+        if reason:
+            raise Refusal(reason)
 
 
 def check_single_name(host: str, identities: Mapping[str, str]) -> None:

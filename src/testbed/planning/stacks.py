@@ -9,7 +9,7 @@ from testbed.host import kvm, layout
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
 
-from . import guests, gvisor, overlays, pins, releases, variants
+from . import filesystems, guests, gvisor, pins, releases, variants
 
 NATIVE = "native"
 # Between two reasons for which one stack is skipped.
@@ -121,7 +121,7 @@ def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None
         return f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
     if stack["client"] == ["docker"] and survey["docker_obstacle"]:
         return str(survey["docker_obstacle"])
-    reason = no_kvm or overlays.obstacle(stack, survey)
+    reason = no_kvm or filesystems.obstacle(stack, survey)
     # Last, so that a stack is said to wait for a reboot only if that is all it lacks.
     return gvisor.cgroup_obstacle(survey) if is_gvisor and not reason else reason
 

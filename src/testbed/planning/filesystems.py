@@ -1,4 +1,4 @@
-"""Whether an engine's store lies on a filesystem that can carry overlay root filesystems."""
+"""What the filesystems under the testbed's folders and the engines' stores rule out."""
 
 from __future__ import annotations
 
@@ -17,7 +17,22 @@ def _store(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> Mapping[str, 
     return folders.get("podman" if stack["engine"] == "podman" else "state")
 
 
+def flag_obstacle(survey: Mapping[str, Any], name: str, flag: str, use: str) -> str | None:
+    """If the survey's folder `name` is mounted with `flag`, which prevents `use`."""
+    folder = survey.get("folders", {}).get(name)
+    if not folder or flag not in folder["flags"]:
+        return None
+    path = folder["path"]
+    return (
+        f"{path} is mounted {flag}, and {use} there; lift that for this folder until the next "
+        f"boot with `mkdir -p {path} && mount --bind {path} {path} && "
+        f"mount -o remount,bind,{flag.removeprefix('no')} {path}`"
+    )
+
+
 def obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
+    if stack["interface"] == "firecracker":
+        return flag_obstacle(survey, "state", "nodev", "Firecracker's jailer makes device files")
     store = _store(stack, survey)
     if not store or store["fstype"] not in _UNFIT:
         return None
