@@ -9,6 +9,7 @@
 #   amd64      and arm64: the components that differ by architecture
 #   refused    why the testbed cannot drive this version, and the remedy
 #   near       the pin that testbed_near_versions puts in the place of one that has a gap
+#   former     the pin that older bundles hold, and that is used with such a bundle
 #
 # A pin without a source, or with a `url` and no `digests`, has a gap: its stacks are skipped, with
 # the way to supply it.
@@ -40,13 +41,19 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:86d1e6a0e76945975d3aebfab39cbc6a26eea15f1c3fc66b6776d19e5dc346a0
           arm64: sha256:0ef30b0fbb494dc9c5303d46b091a84e27cb8ac99c985123fb1eb339854b69ea
-      # Later releases come as gvisor.tar.zstd, and do not work as a lone file.
+      # The archive has runsc, its shim for containerd, and gvisor-bin/, which must stay beside them.
       runsc:
-        version: "20260817.0"
-        url: https://storage.googleapis.com/gvisor/releases/release/{version}/{machine}/runsc
+        version: "20260928.0"
+        url: https://storage.googleapis.com/gvisor/releases/release/{version}/{machine}/gvisor.tar.zstd
         digests:
-          amd64: sha512:84936438d583ec976800f464e75a83e1515f0890b451b9b4db219c4472b54ca9b106a6772ee683f1e64cce2128871d7637b14d800591f8451b8137f6c39fb2ef
-          arm64: sha512:6394fd161a4af0dc9a2c29f75c3016d05275a55744f124e12023fa7666a9f161c68d6ce3803ad49205c6a7b5bee0ad2ccf48edff340db344fdafec678c788aa4
+          amd64: sha512:4ce35ca83aef7f96b06cde668e0b23aa98b05aa1829508e974196c2a1e02786c95f5bf79315fd7ddcfd88fe7a00f083ed8053e25eff7673d28d5256440caae8b
+          arm64: sha512:31519c2c8476c6eb24f51aa1378e555b4e86883dc1c8d81fb82df1af1900f38b10149affaa05bcc2418e57989bd04a33603a10ac73fee92e0fe20aef44e402e3
+        former:
+          version: "20260817.0"
+          url: https://storage.googleapis.com/gvisor/releases/release/{version}/{machine}/runsc
+          digests:
+            amd64: sha512:84936438d583ec976800f464e75a83e1515f0890b451b9b4db219c4472b54ca9b106a6772ee683f1e64cce2128871d7637b14d800591f8451b8137f6c39fb2ef
+            arm64: sha512:6394fd161a4af0dc9a2c29f75c3016d05275a55744f124e12023fa7666a9f161c68d6ce3803ad49205c6a7b5bee0ad2ccf48edff340db344fdafec678c788aa4
       containerd:
         version: "2.3.4"
         url: https://github.com/containerd/containerd/releases/download/v{version}/containerd-static-{version}-linux-{arch}.tar.gz
@@ -110,6 +117,16 @@ __testbed_pin_sets:
       crun: {package: crun, version: "1.8.1"}
       runsc: {package: runsc, version: "0.0~20221219.0", flags: {network: none}}
       virtiofsd: {package: qemu-system-common, version: "7.2", program: virtiofsd}
+  # Debian 11 has no gVisor, so that is upstream's.
+  debian11:
+    system: debian 11
+    components:
+      podman: {package: podman, version: "3.0.1"}
+      docker: {package: docker.io, version: "20.10.5"}
+      containerd: {package: containerd, version: "1.4.13~ds1"}
+      runc: {package: runc, version: "1.0.0~rc93"}
+      crun: {package: crun, version: "0.17"}
+      virtiofsd: {package: qemu-system-common, version: "5.2", program: virtiofsd}
   # The host's own set, with a gVisor whose network stack works. Go builds it on the control node.
   gvisor-go:
     components:

@@ -24,5 +24,6 @@ class ActionModule(Adapter):
             for part in wanted:
                 if downloads.fetch(part, plan["arch"], settings):
                     self.say(f"fetched {part['name']} {part['version']}")
+                downloads.add_companions(part, plan["arch"], settings)
                 copies[part["download"]] = str(downloads.cached(part, settings["cache_dir"]))
         return {"copies": copies, "packages": packages}

@@ -110,8 +110,10 @@ def unpack(bundle: Path, folder: Path) -> None:
 def packages(bundle: Path, plan: Mapping[str, Any]) -> str:
     """The member with the distribution's packages for this host."""
     needs = _needs(plan)
+    # Older bundles lack these, and most hosts have them.
+    required = set(needs["packages"]) - {"bzip2", "xz-utils"}
     for name, has in manifest(bundle)["packages"].items():
-        if has["system"] == needs["system"] and set(needs["packages"]) <= set(has["packages"]):
+        if has["system"] == needs["system"] and required <= set(has["packages"]):
             return str(name)
     raise Refusal(
         f"{bundle} has no packages for {needs['system']} with {', '.join(needs['packages'])}; "

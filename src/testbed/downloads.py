@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import fcntl
 import http.client
-import os
 import shutil
-import subprocess
+import tarfile
 import tempfile
 import urllib.parse
 import urllib.request
@@ -15,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from testbed import secrecy
+from testbed import go_build, secrecy
 from testbed.host import files
 from testbed.host.errors import Refusal
 from testbed.planning import pins
@@ -94,7 +93,7 @@ def fetch(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) 
             )
         draft = scratch / "download"
         if "go" in component["origin"]:
-            _build(component["source"], arch, scratch).rename(draft)
+            go_build.build(component["source"], arch, scratch, lambda _: None).rename(draft)
         else:
             place = retrieve(_origin(component, arch, settings), draft, settings["download_mirror"])
             if not _matches(draft, pinned):
@@ -108,22 +107,18 @@ def fetch(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) 
     return True
 
 
-def _build(module: str, arch: str, scratch: Path) -> Path:
-    """Go checks a module's version against its checksum database, which serves as the digest."""
-    if not shutil.which("go"):
-        raise Refusal(f"building {module} needs Go on the control node; install it")
-    modules = subprocess.run(
-        ["go", "env", "GOMODCACHE"], capture_output=True, text=True, check=False
-    )
-    environment = {
-        **os.environ,
-        **{"GOOS": "linux", "GOARCH": arch, "CGO_ENABLED": "0", "GOBIN": ""},
-        **{"GOPATH": str(scratch / "go"), "GOMODCACHE": modules.stdout.strip()},
-    }
-    argv = ["go", "install", "-trimpath", module]
-    result = subprocess.run(argv, env=environment, cwd=scratch, capture_output=True, check=False)
-    built = [path for path in (scratch / "go/bin").rglob("*") if path.is_file()]
-    if result.returncode or len(built) != 1:
-        said = result.stderr.decode(errors="replace").strip()[-700:]
-        raise Refusal(f"`go install {module}` failed ({said}); mend the pin, or upgrade Go")
-    return built[0]
+def add_companions(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) -> bool:
+    """Turn a cached Go program into a tar file with its companions. False if not needed."""
+    wanted = go_build.companions(component["source"])
+    if not wanted or settings["bundle"]:
+        return False
+    target = cached(component, settings["cache_dir"])
+    with exclusively(target.parent) as scratch:
+        if tarfile.is_tarfile(target):
+            return False
+        programs = {Path(component["binary"]).name: target}
+        for name, source in wanted.items():
+            programs[name] = go_build.build(source, arch, scratch, lambda _: None)
+        go_build.pack(programs, scratch / "archive")
+        (scratch / "archive").rename(target)
+    return True

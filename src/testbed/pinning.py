@@ -43,6 +43,18 @@ def _entries(document: Any, into: Path) -> Any:
     return _within(holder, _KEY, into)
 
 
+def _gvisor_layout(old: Any, shipped: Mapping[str, Any], version: str) -> Any:
+    """`old`, with the URL at which upstream has this release: a lone file, or later an archive."""
+    lone, zstd = shipped["former"]["url"], shipped["url"]
+    # The first archives came in this form only.
+    bzip2 = zstd.replace(".tar.zstd", ".tar.bz2")
+    if old.get("url") not in (lone, bzip2, zstd):
+        return old
+    if version <= shipped["former"]["version"]:
+        return {**old, "url": lone}
+    return {**old, "url": bzip2 if version < shipped["version"] else zstd}
+
+
 def pin(
     name: str,
     version: str,
@@ -59,6 +71,8 @@ def pin(
     entries = _entries(document, into)
     shipped = project.constant("pins.yml", "pin_sets")["upstream"]["components"]
     old = _within(entries, name, into) or shipped.get(name, {})
+    if name == "runsc":
+        old = _gvisor_layout(old, shipped[name], version)
     told = given if "url" in given or "file" in given else old
     origin = {key: told[key] for key in ("url", "file") if key in told}
     if len(origin) != 1:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from testbed import bundle
 from testbed.host.errors import Refusal
+
+from . import pins
 
 
 def _name(name: str, sets: Mapping[str, Any], system: Mapping[str, Any]) -> str:
@@ -19,6 +23,20 @@ def _name(name: str, sets: Mapping[str, Any], system: Mapping[str, Any]) -> str:
             f"runs {release}; use {own}"
         )
     return name
+
+
+def _for_bundle(
+    pin: Mapping[str, Any], settings: Mapping[str, Any], system: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The pin, or its former version if the bundle holds that one instead."""
+    current = {key: value for key, value in pin.items() if key != "former"}
+    if "former" not in pin or not settings.get("bundle"):
+        return current
+    held = bundle.manifest(Path(settings["bundle"]))["files"]
+    for candidate in (current, pin["former"]):
+        if f"downloads/{pins.cache_name(candidate['digests'][system['package_arch']])}" in held:
+            return dict(candidate)
+    return current
 
 
 def choose(
@@ -38,6 +56,7 @@ def choose(
         **near,
         **settings["components"],
     }
+    pinned = {key: _for_bundle(pin, settings, system) for key, pin in pinned.items()}
     consented = near.keys() - settings["components"].keys()
     return name, pinned, sorted({*consented, *settings.get("near_before", ())})
 

@@ -34,7 +34,10 @@ _PATH = matching(r"[\w{][\w.{}-]*(/[\w{][\w.{}-]*)*", "a path inside the downloa
 # Where the makers' archives have these programs.
 _PROGRAMS = {"docker": "docker/dockerd", "containerd": "bin/containerd", "crio": "cri-o/bin/crio"}
 # What is taken from a package besides its main program.
-_COMPANIONS = {"containerd": ["ctr", "containerd-shim-runc-v2"]}
+_COMPANIONS = {
+    "containerd": ["ctr", "containerd-shim-runc-v2"],
+    "runsc": ["containerd-shim-runsc-v1"],
+}
 _READERS: Mapping[str, Callable[[object], str]] = {
     "version": VERSION,
     "url": lambda value: matching(r"https?://\S+", "an http:// or https:// URL")(_template(value)),
@@ -124,6 +127,11 @@ def fill(template: str, version: str, arch: str) -> str:
     return template.format(version=version, arch=arch, machine=MACHINES[arch])
 
 
+def cache_name(digest: str) -> str:
+    """The file name of a download with this digest: in the cache, in a bundle and on a host."""
+    return digest.replace(":", "-")
+
+
 def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
     """What the control node needs to fetch a component, and the host to install it."""
     version, package = pin.get("version"), pin.get("package")
@@ -133,7 +141,7 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
         "version": version,
         "package": package,
         "split_off": pin.get("split_off", []),
-        "companions": _COMPANIONS.get(name, []),
+        "companions": _COMPANIONS.get(name) or _COMPANIONS.get(package or name, []),
         "source": f"{package} {version or 'of the distribution'}",
         "download": None,
         "digest": None,
@@ -157,7 +165,7 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
             remedy = _no_digest(name, pin, "FILE", f" --arch {arch}")
             raise Refusal(f"testbed_components.{name} has no digest for {arch}: {remedy}")
         source = pin["digests"][arch]
-        key = source.replace(":", "-")
+        key = cache_name(source)
         origin = secrecy.concealed({kind: fill(pin[kind], pin["version"], arch)})
         found.update(source=source, digest=source, origin=origin)
     return found if package else {**found, "download": str(layout.DOWNLOADS / key)}

@@ -13,6 +13,13 @@ from testbed.host.workloads import served
 
 from . import pins, stacks, variants
 
+# By a part of an archive's name, the package that tar needs for it.
+_UNPACKERS = {".zst": "zstd", ".tzst": "zstd", ".bz2": "bzip2", ".tbz": "bzip2", ".xz": "xz-utils"}
+
+
+def _unpackers(download: Mapping[str, Any]) -> list[str]:
+    return [tool for suffix, tool in _UNPACKERS.items() if suffix in str(download["origin"])]
+
 
 def _client(stack: Mapping[str, Any]) -> dict[str, Any]:
     engine = ENGINES[stack["engine"]]
@@ -62,8 +69,11 @@ def needs(
         tools.add("iproute2")
     if any(map(guest.takes_disk, usable)):
         tools.add("e2fsprogs")
-    if any(".zst" in str(part["origin"]) for part in downloads):
-        tools.add("zstd")
+    tools.update(tool for part in downloads for tool in _unpackers(part))
+    # Only on a Pi that lacks vcgencmd. A bundle may have been made on another machine.
+    board_package = (survey.get("board") or {}).get("package")
+    if board_package and not settings.get("bundle"):
+        tools.add(board_package)
     images = [layout.STANDARD_IMAGE, *(case["image"] for case in cases)]
     kvm = settings["kvm"] or any(stack["needs_kvm"] for stack in usable)
     return {
