@@ -1,7 +1,6 @@
 ---
-- name: The host has a Python for Ansible
+- name: Check that the system is supported
   testbed.runtimes.interpreter:
-    provisioning: "{{ __provisioning | default(false) }}"
 
 - name: Survey the host
   testbed.runtimes.survey:
