@@ -7,7 +7,10 @@ from pathlib import Path
 from ansible import constants
 from ansible.utils.display import Display
 
+from testbed import secrecy
+from testbed.host import retention
 from testbed.host.errors import Refusal
+from testbed.planning import outcome
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -15,7 +18,14 @@ _CALLBACK = "testbed.runtimes.concise"
 
 
 class ActionModule(Adapter):
-    def act(self, folder: str, earlier: Values | None, must_be_whole: bool) -> Values:
+    def act(
+        self,
+        folder: str,
+        earlier: Values | None,
+        must_be_whole: bool,
+        strict: bool,
+        failed_steps: list[str],
+    ) -> Values:
         # Here, in the worker, so that Ansible does not fork with SciPy's threads loaded.
         from testbed.reporting import report, terminal
         from testbed.results import changes, digests, reading, summary
@@ -25,18 +35,24 @@ class ActionModule(Adapter):
             with digests.locked(Path(folder, "hosts")):
                 written = report.write(Path(folder))
         except OSError as error:
-            raise Refusal(f"{error}; mend that, and run `testbed report {folder}`") from error
-        closing = terminal.closing(written, Path(folder))
+            raise Refusal(f"{error}; fix that, and run `testbed report {folder}`") from error
+        closing = terminal.closing(written, Path(folder), secrecy.concealed(failed_steps))
         if earlier:
             before = summary.Analysis(reading.load(Path(earlier["folder"])))
             closing = f"{terminal.reproduction(changes.reproduction(before, written))}\n\n{closing}"
-        failure = summary.failure(written.summary)
-        if failure and (written.summary["counts"]["ok"] or written.summary["incomplete"]):
-            closing += f"\nWhat is missing is measured with -e testbed_resume={Path(folder).name}"
+        run = Path(folder).name
+        closing += "".join(f"\n{line}" for line in terminal.advice(written.summary, run))
+        reasons = (
+            summary.failure(written.summary, strict),
+            outcome.failure((), failed_steps, strict),
+        )
+        failure = "; ".join(filter(None, reasons))
         result: Values = {"failed": True, "msg": failure} if failure and must_be_whole else {}
         # The project's own callback prints it last, after the recap.
         if constants.config.get_config_value("DEFAULT_STDOUT_CALLBACK") == _CALLBACK:
             result["testbed_closing"] = closing
         else:
             Display().display(closing)
-        return {"changed": True, **result}
+        complete = not summary.failure(written.summary, strict=True)
+        mark = str(retention.mark(run))
+        return {"changed": True, "complete": complete, "mark": mark, **result}

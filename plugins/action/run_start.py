@@ -5,7 +5,8 @@ from __future__ import annotations
 import base64
 from pathlib import Path
 
-from testbed import shipping
+from testbed import secrecy, shipping
+from testbed.results.folder import as_provisioned, make_latest
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -14,15 +15,23 @@ class ActionModule(Adapter):
     _requires_connection = True
 
     def act(self, folder: str, plan: Values, unavailable: Values) -> Values:
+        plan = as_provisioned(plan, unavailable)
         arguments = {
-            "plan": shipping.orders(Path(folder), plan, unavailable),
+            "plan": shipping.orders(Path(folder), plan, secrecy.concealed(unavailable)),
             "runner": base64.b64encode(shipping.runner()).decode(),
         }
-        result: Values = self._execute_module(module_args=arguments, task_vars=self.variables)
+        refused = False
+        try:
+            result: Values = self._execute_module(module_args=arguments, task_vars=self.variables)
+            refused = bool(result.get("failed")) and "module_stderr" not in result
+        finally:
+            # Also without an answer: the runner may have started, and is picked up by this link.
+            if not refused:
+                make_latest(Path(folder))
         if not result.get("failed"):
             self.say(
                 "It goes on without this terminal; the same command picks it up again."
                 if result["changed"]
                 else "Nothing is missing here."
             )
-        return result
+        return {**result, "refused": refused}

@@ -72,13 +72,14 @@ def status(run: str | None, shell: Shell) -> list[str]:
     listing = _ask(
         shell,
         f'for f in {layout.RUNS}/*/alive; do [ -e "$f" ] || continue; d=${{f%/alive}}; '
-        'flock -s -n "$f" true; printf "%s %s %s\\n" $? "${d##*/}" '
+        'flock -s -n "$f" true; s=$?; [ $s = 0 ] && [ -e "$d/fetched" ] && s=fetched; '
+        'printf "%s %s %s\\n" $s "${d##*/}" '
         '"$(tail -n 1 "$d/progress.log")"; done',
     )
     found = [_printable(f"{line}  ").split(" ", 2) for line in listing.split("\n") if line]
     wanted = run or (found[-1][1] if found else None)
     lines = [
-        _state(name, state == "1", last.strip())
+        _state(name, state, last.strip())
         for state, name, last in found
         if state == "1" or name == wanted
     ]
@@ -87,9 +88,12 @@ def status(run: str | None, shell: Shell) -> list[str]:
     return lines
 
 
-def _state(run: str, running: bool, last: str) -> str:
-    if running:
+def _state(run: str, state: str, last: str) -> str:
+    """`state` is `fetched`, or else the status of flock, which is 1 while the runner lives."""
+    if state == "1":
         return f"run {run} is under way: {last}"
+    if last == "finished" and state == "fetched":
+        return f"run {run} has finished, and its results were fetched"
     if last == "finished":
         return f"run {run} has finished; playbooks/collect.yml fetches it"
     how = last if last.startswith("aborted: ") else f"cut off after: {last}"

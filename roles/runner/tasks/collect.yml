@@ -12,7 +12,7 @@
     dest: "{{ __runner_followed.folder }}/hosts/{{ inventory_hostname }}"
   register: __runner_fetched
 
-- name: The host knows that they are safe
+- name: Mark the results as fetched
   ansible.builtin.file:
     path: "{{ __runner_fetched.receipt }}"
     state: touch
@@ -23,4 +23,14 @@
     folder: "{{ __runner_followed.folder }}"
     earlier: "{{ runner_settings.reproduce }}"
     must_be_whole: "{{ runner_must_be_whole }}"
+    strict: "{{ runner_settings.strict | default(false) }}"
+    failed_steps: "{{ runner_failed_steps | default([]) }}"
   run_once: true
+  register: __runner_reported
+
+- name: Mark a run with nothing to resume, so that a later run may remove the host's copy
+  ansible.builtin.file:
+    path: "{{ __runner_reported.mark }}"
+    state: touch
+    mode: "0600"
+  when: __runner_reported.complete

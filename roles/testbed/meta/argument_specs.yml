@@ -116,4 +116,4 @@ argument_specs:
       testbed_strict:
         type: raw
         default: false
-        description: Exit non-zero if a stack is broken, after all else has been measured and reported.
+        description: Exit non-zero if a stack is [broken](results.md#broken-or-skipped), after all else is reported.

@@ -14,4 +14,7 @@ class InvalidResult(Exception):
 
 
 class Unavailable(Refusal):
-    """This host cannot have a component. The stacks that need it are skipped."""
+    """This host cannot have something, and the stacks that need it are skipped.
+
+    From a proof it is a limit of the host. From provisioning it makes those stacks broken.
+    """

@@ -6,10 +6,11 @@ import itertools
 import time
 from typing import Any, Callable, Iterator, Mapping
 
-from . import precision, resuming, sampling, schedule, storage, workloads
+from . import precision, resuming, sampling, schedule, skipping, storage, workloads
 from .errors import Refusal
 from .journal import Journal
 from .names import case_label
+from .skipping import Skip
 from .workloads.trial import Site
 
 _Case = Mapping[str, Any]
@@ -31,14 +32,15 @@ class Measurement:
         self._plan, self._host, self._journal, self._say = plan, host, journal, say
         self._stacks = {stack["name"]: stack for stack in plan["stacks"]}
         self._earlier = resuming.Earlier(journal)
-        # Which cells are skipped is settled once.
+        # Which cells are skipped is settled once. Only a broken one is decided again.
         self._settled = "planned_samples" in host
         self._sampler = sampling.Sampler(host, site, journal, say)
         self._forecast = schedule.Forecast([])
+        self._reasons = skipping.Reasons()
 
     def run(self) -> None:
         self._earlier.check_planned(self._plan["cases"], self._stacks)
-        work = [(case, self._usable(case)) for case in self._plan["cases"]]
+        work = self._settle()
         resuming.reopen(self._journal)
         self._host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
         self._journal.host(self._host)
@@ -52,23 +54,47 @@ class Measurement:
         for name, watch in self._sampler.watches.items():
             self._host["stacks"][name]["digests_at_end"] = watch.at_end()
 
-    def _usable(self, case: _Case) -> list[str]:
-        """The case's stacks that can run it. Each of the others gets its line, once."""
-        usable = []
-        for stack in case.get("stacks", self._stacks):
-            if self._earlier.skipped(case, stack):
-                continue
-            reason = self._host["stacks"][stack].get("reason") or case["skip"].get(stack)
-            if reason and self._settled:
-                if any(self._missing(case, [stack], b) for b in range(case["repetitions"])):
-                    raise Refusal(f"{stack} can no longer run {case_label(case)}: {reason}")
-                usable.append(stack)
-            elif reason:
-                record = sampling.blank(self._host, case, stack, 0)
-                self._journal.sample({**record, "status": "skipped", "reason": reason})
-            else:
-                usable.append(stack)
-        return usable
+    def _settle(self) -> list[tuple[_Case, list[str]]]:
+        """Each case with the stacks that run it. Every other cell gets its line, once."""
+        work, lines, news = [], [], []
+        for case in self._plan["cases"]:
+            usable = []
+            for stack in case.get("stacks", self._stacks):
+                if self._earlier.skipped(case, stack):
+                    continue
+                skip = self._skip(case, stack)
+                if skip is None:
+                    usable.append(stack)
+                    continue
+                lines.append({**sampling.blank(self._host, case, stack, 0), **skip.record()})
+                if skip.broken and "reason" not in self._host["stacks"][stack]:
+                    news.append((f"{case['workload']} on {stack}", skip))
+            work.append((case, usable))
+        resuming.replace_broken(self._journal, lines)
+        for line in skipping.announce(news):
+            self._say(line)
+        return work
+
+    def _skip(self, case: _Case, stack: str) -> Skip | None:
+        """Why the cell is left out. A cell that a resumed run has begun is never left out."""
+        skip = self._obstacle(case, stack)
+        if not skip or not self._settled or self._earlier.broken(case, stack):
+            return skip
+        if any(self._missing(case, [stack], block) for block in range(case["repetitions"])):
+            raise Refusal(f"{stack} can no longer run {case_label(case)}: {skip.reason}")
+        return None
+
+    def _obstacle(self, case: _Case, stack: str) -> Skip | None:
+        """A cell that the host could not run anyway is not broken."""
+        proof = self._host["stacks"][stack]
+        if "reason" in proof and not proof.get("broken"):
+            return Skip(proof["reason"], False)
+        if stack in case["skip"]:
+            return Skip(case["skip"][stack], False)
+        reason = proof.get("reason") or case.get("broken")
+        if reason:
+            return Skip(reason, True)
+        return skipping.for_want_of_image(case, self._stacks[stack], self._plan)
 
     def _missing(self, case: _Case, stacks: list[str], block: int) -> list[str]:
         return [stack for stack in stacks if self._earlier.metrics(case, stack, block) is None]
@@ -116,7 +142,7 @@ class Measurement:
             for block, stack in itertools.product(range(schedule.profiles(case)), stacks):
                 if not self._earlier.profiled(case, stack, block):
                     record = self._sampler.profile(case, self._stacks[stack], block, target)
-                    self._say(f"profile of {stack}: {record['status']} {record.get('reason', '')}")
+                    self._say(f"profile of {stack}: {self._outcome(record)}")
         finally:
             if target:
                 target.remove()
@@ -133,6 +159,11 @@ class Measurement:
             forecast.record(_nominal(case), time.monotonic() - began)
             self._say(
                 f"{forecast.done}/{forecast.total}, {forecast.left()} left: {stack} "
-                f"{'warm-up ' * (block < 0)}{record['status']} {record.get('reason', '')}"
+                f"{'warm-up ' * (block < 0)}{self._outcome(record)}"
             )
         return taken
+
+    def _outcome(self, record: Mapping[str, Any]) -> str:
+        if "reason" not in record:
+            return str(record["status"])
+        return f"{record['status']} {self._reasons.once(record['stack'], record['reason'])}"

@@ -12,6 +12,7 @@ import time
 from dataclasses import dataclass
 from typing import Callable, Mapping, Sequence
 
+from . import causes
 from .errors import Refusal
 from .layout import ENVIRONMENT
 
@@ -35,10 +36,9 @@ class Finished:
 
     def complaint(self) -> str:
         """What went wrong, in one line."""
-        lines = (self.stderr.strip() or self.stdout).decode(errors="replace").splitlines()
-        said = [line.strip() for line in lines if line.strip() and not line.startswith("@testbed")]
+        cause = causes.of(self.text, self.stderr.decode(errors="replace"))
         outcome = self.aborted or f"exit status {self.status}"
-        return f"{outcome}: {' | '.join(said[-4:])[-700:]}" if said else outcome
+        return f"{outcome}: {cause}" if cause else outcome
 
 
 def run(

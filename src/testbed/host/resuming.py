@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from typing import Any, Iterable, Mapping
+from typing import Any, Iterable, Mapping, Sequence
 
 from . import survey
 from .errors import Refusal
@@ -34,8 +34,9 @@ def is_needed(plan: Mapping[str, Any], journal: Journal) -> bool:
             )
         return True
     lines = (line for name in (SAMPLES, WARMUP, PROFILES) for line in journal.lines(name))
+    owed = any(_is_owed(line) or "broken" in line for line in lines)
     # A client on a second host waits for every host of the run.
-    if before["state"] == "finished" and not plan["peers"] and not any(map(_is_owed, lines)):
+    if before["state"] == "finished" and not plan["peers"] and not owed:
         return False
     _check_machine(before, survey.machine())
     return True
@@ -68,11 +69,19 @@ def reopen(journal: Journal) -> None:
             journal.rewrite(name, ({**r, "repeated": True} if _is_owed(r) else r for r in lines))
 
 
+def replace_broken(journal: Journal, skipped: Sequence[Mapping[str, Any]]) -> None:
+    """Add the lines of skipped cells, and drop those of cells that were broken, in one step."""
+    if skipped or any("broken" in line for line in journal.lines(SAMPLES)):
+        kept = [line for line in journal.lines(SAMPLES) if "broken" not in line]
+        journal.rewrite(SAMPLES, [*kept, *skipped])
+
+
 class Earlier:
     """Empty in a new run."""
 
     def __init__(self, journal: Journal) -> None:
         self._skipped: set[str] = set()
+        self._broken: set[str] = set()
         self._blocks: dict[str, set[int]] = defaultdict(set)
         self._metrics: dict[tuple[str, int], Mapping[str, Any]] = {}
         self._profiled: set[tuple[str, int]] = set()
@@ -81,7 +90,7 @@ class Earlier:
         for record in journal.lines(SAMPLES):
             cell = _cell(record, record["stack"])
             if record["status"] == "skipped":
-                self._skipped.add(cell)
+                (self._broken if "broken" in record else self._skipped).add(cell)
                 continue
             self._blocks[cell].add(record["block"])
             if record["status"] == "ok":
@@ -97,7 +106,11 @@ class Earlier:
             raise Refusal(f"the host now plans {cell} otherwise; start a new run")
 
     def skipped(self, case: Mapping[str, Any], stack: str) -> bool:
+        """Whether the host could not run it."""
         return _cell(case, stack) in self._skipped
+
+    def broken(self, case: Mapping[str, Any], stack: str) -> bool:
+        return _cell(case, stack) in self._broken
 
     def blocks(self, case: Mapping[str, Any], stack: str) -> set[int]:
         """Those that were tried, whatever came of them."""

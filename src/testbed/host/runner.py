@@ -20,18 +20,20 @@ from . import (
     proof,
     runs,
     sampling,
+    skipping,
     survey,
     tuning,
     workloads,
 )
 from .engines import ENGINES
 from .engines.base import Spec
-from .errors import Refusal, SampleFailed
+from .errors import Refusal, SampleFailed, Unavailable
 from .journal import Journal
 from .layout import FORMAT
 from .measuring import Measurement
 from .names import case_label
 from .process import Finished
+from .skipping import Skip
 from .transcript import Transcript
 from .workloads import served
 from .workloads.trial import Site
@@ -59,6 +61,7 @@ class Runner:
         self.stacks = {stack["name"]: stack for stack in plan["stacks"]}
         self.image = plan["images"].get(layout.STANDARD_IMAGE)
         self.peers: dict[str, peers.Peer] = {}
+        self.reasons = skipping.Reasons()
         self.host: dict[str, Any] = {
             "format": FORMAT,
             "host": plan["host"],
@@ -72,6 +75,7 @@ class Runner:
             "awaits_reboot": plan["awaits_reboot"],
             "stand_ins": plan["stand_ins"],
             "near_versions": plan["near_versions"],
+            "unavailable": plan["unavailable"],
             "stacks": {},
         }
         before = journal.read_host()
@@ -79,6 +83,8 @@ class Runner:
             resumed = [*before.get("resumed_at", ()), self.host["started_at"]]
             kept = ("started_at", "stacks", "planned_samples")
             self.host.update({k: before[k] for k in kept if k in before}, resumed_at=resumed)
+            self.host["image"] = self.image or before["image"]
+            self.host["images"] = {**before["images"], **plan["images"]}
 
     def run(self) -> None:
         try:
@@ -90,8 +96,7 @@ class Runner:
             self._prepare_host()
             if self.plan["lends"]:
                 self._lend()
-            for stack in self.stacks.values():
-                self._prove(stack)
+            self._prove_all()
             site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
             Measurement(self.plan, self.host, site, self.journal, _progress).run()
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -130,7 +135,7 @@ class Runner:
             except Refusal as error:
                 for case in self.plan["cases"]:
                     if workloads.of(case).client(case["params"]) == name:
-                        case["skip"] = dict.fromkeys(self.stacks, str(error))
+                        case["broken"] = str(error)
 
     def _lend(self) -> None:
         cases = {case_label(case): case for case in self.plan["lends"]}
@@ -151,6 +156,7 @@ class Runner:
         leftovers.remove_shared()
         shares_kernel = self.host["system"]["shares_kernel"]
         self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
+        survey.refresh_tuned(self.host)
         for name, setting in self.host["tuning"].items():
             say(f"tuning {name}: {setting.get('reason') or setting['wanted']}")
         if self.plan["kvm"]:
@@ -164,50 +170,65 @@ class Runner:
                 except SampleFailed as error:
                     raise Refusal(str(error)) from error
 
-    def _obstacle(self, stack: Mapping[str, Any]) -> str | None:
-        """What planning or provisioning has found, or the want of KVM."""
-        parts = stack["components"].values()
-        reasons = [stack["skip"], *(self.plan["unavailable"].get(p["name"]) for p in parts)]
-        if stack["needs_kvm"] and "kvm" in self.host:
-            reasons.append(self.host["kvm"].get("reason"))
-        return next(filter(None, reasons), None)
+    def _known_skip(self, stack: Mapping[str, Any]) -> Skip | None:
+        """Why the stack needs no proof. In a resumed run, a limit of the host stays one."""
+        before = self.host["stacks"].get(stack["name"], {})
+        if "reason" in before and not before.get("broken"):
+            return Skip(before["reason"], False)
+        no_kvm = self.host.get("kvm", {}).get("reason")
+        return skipping.of_stack(stack, self.plan["unavailable"], no_kvm)
 
-    def _prove(self, stack: Mapping[str, Any]) -> None:
-        name, reason = stack["name"], self._obstacle(stack)
-        if name in self.host["stacks"]:
-            self._prove_again(stack, self.host["stacks"][name])
-            return
+    def _prove_all(self) -> None:
+        known = {name: self._known_skip(stack) for name, stack in self.stacks.items()}
+        for line in skipping.announce((name, skip) for name, skip in known.items() if skip):
+            say(line)
+        for name, stack in self.stacks.items():
+            if self.host["stacks"].get(name, {}).get("status") == "proven":
+                self._prove_again(stack, known[name])
+            else:
+                self._prove(stack, known[name])
+
+    def _prove(self, stack: Mapping[str, Any], known: Skip | None) -> None:
+        name = stack["name"]
         record = {key: stack[key] for key in ("isolation", "flags", "settings")}
         record["components"] = {role: part["name"] for role, part in stack["components"].items()}
-        if not reason:
-            reason = self._test(stack, record)
-        if not reason and stack["guest"] and ENGINES[stack["engine"]].networked:
+        if stack["guest"]:
+            record["guest"] = stack["guest"]
+        skip = known or self._test(stack, record)
+        if not skip and stack["guest"] and ENGINES[stack["engine"]].networked:
             say(f"{name}: checking the guest's network")
             transcript = Transcript(proof.deadline(stack, self.host["emulated"]))
             record["network"] = proof.network(stack, self.image, transcript)
             record["network"]["raw"] = self._raw(f"network-{name}", transcript)
-        record.update({"status": "skipped", "reason": reason} if reason else {"status": "proven"})
+        if not skip and name in self.host["stacks"]:
+            record["was_broken"] = True
+        record.update(skip.record() if skip else {"status": "proven"})
         self.host["stacks"][name] = record
-        say(f"{name}: skipped: {reason}" if reason else f"{name}: proven")
+        if not skip:
+            say(f"{name}: proven")
+        elif not known:
+            say(skipping.line([name], skip._replace(reason=self.reasons.once(name, skip.reason))))
 
-    def _prove_again(self, stack: Mapping[str, Any], before: Mapping[str, Any]) -> None:
+    def _prove_again(self, stack: Mapping[str, Any], known: Skip | None) -> None:
         """A resumed run goes on with the very programs that it began with, or not at all."""
         name = stack["name"]
         record: dict[str, Any] = {}
-        if before["status"] == "proven":
-            reason = self._obstacle(stack) or self._test(stack, record)
-            if not reason and drift.proven(record) != drift.proven(before):
-                reason = "its programs have changed; put them back, or start a new run"
-            if reason:
-                raise Refusal(f"{name} cannot be resumed: {reason}")
-        say(f"{name}: skipped: {before['reason']}" if "reason" in before else f"{name}: proven")
+        skip = known or self._test(stack, record)
+        if skip:
+            raise Refusal(f"{name} cannot be resumed: {skip.reason}")
+        if drift.proven(record) != drift.proven(self.host["stacks"][name]):
+            raise Refusal(
+                f"{name} cannot be resumed: its programs have changed; put them back, or start a "
+                "new run"
+            )
+        say(f"{name}: proven")
 
     def _raw(self, name: str, transcript: Transcript) -> str:
         if "resumed_at" in self.host:
             name += f"-resumed-{len(self.host['resumed_at'])}"
         return self.journal.raw(name.replace("/", "-").replace("+", "-"), transcript)
 
-    def _test(self, stack: Mapping[str, Any], record: dict[str, Any]) -> str | None:
+    def _test(self, stack: Mapping[str, Any], record: dict[str, Any]) -> Skip | None:
         """Add the proof to the stack's record, or return why there is none."""
         name, deadline = stack["name"], proof.deadline(stack, self.host["emulated"])
         attempts = sampling.ATTEMPTS if sampling.is_unsteady(stack, self.host) else 1
@@ -220,13 +241,13 @@ class Runner:
             except proof.SandboxFailed as error:
                 reason = str(error)
             except Refusal as error:
-                return str(error)
+                return Skip(str(error), broken=not isinstance(error, Unavailable))
             finally:
                 record.update(seconds=round(time.monotonic() - began, 3), attempts=attempt)
                 record["raw"] = self._raw(
                     f"proof-{name}" + f"-{attempt}" * (attempt > 1), transcript
                 )
-        return reason
+        return Skip(reason, True)
 
 
 def _reason(error: BaseException) -> str:

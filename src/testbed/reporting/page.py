@@ -19,12 +19,13 @@ from testbed.results.cells import Cell
 from testbed.results.samples import Case, Sample
 from testbed.results.summary import Analysis, flaws
 
-from . import charts, flames, study, style, words
+from . import charts, flames, machines, missing, study, style, words
 from .figures import Chart, Figures
 from .rows import Row, Rows
 
 # `rows` are those of the headlines, and `details` those of the other metrics and the samples.
 LIMITS = {"charts": 120, "rows": 2000, "details": 4000, "flame graphs": 60, "remarks": 300}
+_BROKEN_AT_TOP = 8
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Panel:
     cells: list[Cell] = field(default_factory=list)
     command: str | None = None
     profiles: list[tuple[str, Mapping[str, Any], flames.Frame]] = field(default_factory=list)
+    guests: str = ""
 
 
 def _title(fields: Mapping[str, Any], without: str = "") -> str:
@@ -86,6 +88,7 @@ class Page:
     def _panel(self, case: Case, cells: list[Cell], headline: str) -> Panel:
         panel = Panel(case.host, self._drawn(*self._figures.of(case)), case)
         panel.rows = self._rows.of(case, headline)
+        panel.guests = machines.guests(self._analysis, case)
         listed = sum(min(len(cell.samples), charts.MOST_DOTS) for cell in cells)
         if self._fits("details", len(cells) * len(case.kinds) + listed // 3):
             panel.metrics = {name: self._rows.of(case, name) for name in (headline, *case.kinds)}
@@ -134,6 +137,7 @@ class Page:
         )
         environment.filters.update(quantity=words.quantity, link=self._link)
         environment.filters.update(figure=words.figure, interval=words.interval)
+        environment.filters.update(facts=machines.facts, columns=machines.columns)
         summary = self._analysis.summary
         areas = defaultdict(list)
         for entry in summary["areas"]:
@@ -144,6 +148,13 @@ class Page:
         ]
         figures = [
             (figure, self._drawn(*study.charts(figure))) for figure in summary.get("figures", ())
+        ]
+        broken, cannot_run = missing.broken(summary), missing.cannot_run(summary)
+        broken_cells = sum("broken" in cell for cell in summary["cells"])
+        problems = [
+            *(each.line("broken") for each in broken[_BROKEN_AT_TOP:]),
+            *missing.others(summary),
+            *(each.line("cannot run") for each in cannot_run),
         ]
         return environment.get_template("report.html.j2").render(
             run=self._results.run,
@@ -157,7 +168,11 @@ class Page:
             tally=study.tally(summary.get("claims", ())),
             areas=self._sections(),
             flaws=len(flaws(summary)),
-            problems=[line for line in words.problems(summary) if self._fits("remarks")],
+            broken=broken[:_BROKEN_AT_TOP],
+            more_broken=len(broken[_BROKEN_AT_TOP:]),
+            broken_cells=broken_cells,
+            cannot_run=missing.stacks_left_out(summary),
+            problems=[line for line in problems if self._fits("remarks")],
             flagged=list(self._flagged()),
             notes=[line for line in summary["notes"] if self._fits("remarks")],
             left_out=+self._left_out,

@@ -44,7 +44,7 @@ class Rows:
         found = cell.described(metric)
         if found is None:
             status = "absent" if cell.status == "ok" else cell.status
-            yield Row(cell.stack, status, ", ".join(cell.flags))
+            yield Row(cell.stack, "broken" if cell.broken else status, ", ".join(cell.flags))
             return
         keys = ("median", "mean", "stdev", "worst", "low", "high")
         text = {key: quantity(found[key], found["unit"]) for key in keys}

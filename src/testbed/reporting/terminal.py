@@ -11,13 +11,14 @@ from typing import Any
 from tabulate import tabulate
 
 from testbed.host.names import case_label
-from testbed.results.summary import Analysis
+from testbed.results.summary import Analysis, failure
 
-from . import study, words
+from . import machines, missing, study, words
 from .rows import Rows
 from .words import figure, interval
 
 _MOST_CASES = 200
+_MOST_FINDINGS = 40
 
 
 def _table(title: str, headers: Sequence[str], body: Sequence[Sequence[object]]) -> str:
@@ -30,7 +31,7 @@ def _joined(parts: Iterable[str]) -> str:
     return words.printable("\n\n".join(filter(None, parts)), "\n")
 
 
-def closing(analysis: Analysis, folder: Path) -> str:
+def closing(analysis: Analysis, folder: Path, failed_steps: Sequence[str] = ()) -> str:
     parts, rows = [], Rows(analysis)
     measured = [(case, case.headline) for case in analysis.cases if case.headline]
     for case, headline in measured[:_MOST_CASES]:
@@ -39,12 +40,40 @@ def closing(analysis: Analysis, folder: Path) -> str:
             [row.stack, row.median, row.n, row.ratio, row.interval, row.verdict, row.flags]
             for row in rows.of(case, headline)
         ]
-        parts.append(_table(f"{case.host}: {case.label}", [*headers, "verdict", "flags"], body))
+        table = _table(f"{case.host}: {case.label}", [*headers, "verdict", "flags"], body)
+        guests = machines.guests(analysis, case)
+        parts.append(f"{table}\n  {guests}" if guests else table)
     if measured[_MOST_CASES:]:
         parts.append(f"{len(measured) - _MOST_CASES} more cases are in summary.json.")
-    parts += ["\n".join(lines(analysis.summary)) for lines in (words.legend, words.problems)]
-    parts += _claims(analysis.summary.get("claims", ()))
+    summary = analysis.summary
+    parts += ["\n".join(lines(summary)) for lines in (words.legend, missing.others)]
+    parts += _claims(summary.get("claims", ()))
+    broken = missing.broken(summary)
+    parts.append(_findings("Skipped, since the host cannot run them", missing.cannot_run(summary)))
+    parts.append(_findings("BROKEN: these should have run", broken))
+    untold = (step for step in failed_steps if all(step not in each.reason for each in broken))
+    parts += [f"Provisioning failed: {step}" for step in dict.fromkeys(untold)]
     return _joined([*parts, f"Results: {folder}\nReport:  {folder / 'report.html'}"])
+
+
+def _findings(title: str, found: Sequence[missing.Finding]) -> str:
+    lines = [f"  {each.hosts}: {each.what}\n    {each.reason}" for each in found[:_MOST_FINDINGS]]
+    if found[_MOST_FINDINGS:]:
+        lines.append(f"  {len(found) - _MOST_FINDINGS} more are in summary.json.")
+    return "\n".join([title, *lines]) if found else ""
+
+
+def advice(summary: Mapping[str, Any], run: str) -> list[str]:
+    """How to get what the run lacks."""
+    if summary["broken"]:
+        return [
+            f"After a fix to the host or the network, -e testbed_resume={run} measures what is "
+            "missing.",
+            "A fix to the suite, a pin or a variant needs a new run.",
+        ]
+    if failure(summary) and (summary["counts"]["ok"] or summary["incomplete"]):
+        return [f"What is missing is measured with -e testbed_resume={run}"]
+    return []
 
 
 def _claims(claims: Sequence[Mapping[str, Any]]) -> list[str]:

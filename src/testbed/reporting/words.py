@@ -6,20 +6,23 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from testbed.host.names import CONTROL, case_label
+from testbed.host.names import CONTROL
+
+from . import missing
 
 FLAGS = {
     "host-cached": "less than half of the bytes reached the device, so this is a cache's speed",
-    "cache-unknown": "the device's counters could not be read, so this may be a cache's speed",
+    "cache-unknown": "the device's counters could not be used, so this may be a cache's speed",
     "not-direct": "direct I/O was asked, but the sandbox does not pass that on to the host",
     "not-evicted": "a cold cache was asked, but the file was read without the device",
-    "cpu-cached": "the arrays may be less than four times the CPU's cache, and show its speed",
+    "cpu-cached": "the working set may be under four times the CPU's cache, and show its speed",
     "stopped-early": "fewer sandboxes were started than asked, to keep a reserve of memory",
     "mismatch": "the sandbox saw other CPUs, memory or another filesystem than the suite asked for",
     "steal": "a hypervisor took CPU time from the host",
     "swapping": "the host swapped",
     "foreign-load": "other programs were busy on the host",
     "throttling-unknown": "it could not be ruled out that the board throttled",
+    "warm": "the board had not cooled to its threshold when the sample began",
     "emulated": "the host is emulated, so its speed means nothing",
 }
 _PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""))
@@ -97,22 +100,10 @@ def answer(areas: Sequence[Mapping[str, Any]]) -> dict[str, str]:
 
 def problems(summary: Mapping[str, Any]) -> list[str]:
     """What has no number, and why. Cells that share a reason share a line."""
-    lines = [f"{entry['host']}: incomplete: {entry['reason']}" for entry in summary["incomplete"]]
-    lines += [f"damaged: {message}" for message in summary["damage"]]
-    grouped = defaultdict(list)
-    for cell in summary["cells"]:
-        status = " or ".join(s for s, count in cell["counts"].items() if count and s != "ok")
-        for reason in cell["reasons"]:
-            grouped[cell["host"], status, reason].append(cell)
-    for (host, status, reason), cells in grouped.items():
-        stacks = ", ".join(dict.fromkeys(cell["stack"] for cell in cells))
-        labels = list(dict.fromkeys(case_label(cell) for cell in cells))
-        what = labels[0] if len(labels) == 1 else f"{len(labels)} cases"
-        lines.append(f"{host}: {status}: {stacks} ({what}): {reason}")
-    return lines + [
-        f"{p['host']}: no profile: {p['stack']} ({case_label(p)}): {p['reason']}"
-        for p in summary["profiles"]
-        if "reason" in p
+    return [
+        *(each.line("broken") for each in missing.broken(summary)),
+        *missing.others(summary),
+        *(each.line("cannot run") for each in missing.cannot_run(summary)),
     ]
 
 

@@ -39,6 +39,11 @@ class Cell:
         return min((sample.status for sample in self.samples), key=STATUSES.index)
 
     @property
+    def broken(self) -> bool:
+        """Whether it was skipped, although it should have run."""
+        return any(sample.broken for sample in self.samples)
+
+    @property
     def name(self) -> str:
         kind = "cache" if {"host-cached", "not-evicted"} & {*self.cache_flags} else "device"
         return (
@@ -69,6 +74,7 @@ class Cell:
             **self.case.fields,
             "stack": self.stack,
             "status": self.status,
+            **({"broken": True} if self.broken else {}),
             "counts": {status: counts[status] for status in STATUSES},
             "reasons": list(dict.fromkeys(s.reason for s in self.samples if s.status != "ok")),
             "flags": self.flags,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from testbed.host.errors import Refusal
@@ -18,6 +18,8 @@ from .summary import Analysis
 
 _SAME_CASE = ("workload", "params", "storage", "cache", "resources")
 _OF_A_STACK = ("platform", "flags", "settings", "kernel")
+# Earlier releases did not record these.
+_NEWER_OF_A_STACK = ("storage_driver", "apparmor", "guest")
 _NOTHING = {"regression": False, "changed": (), "cells": (), "lost": (), "untested": ()}
 
 
@@ -34,19 +36,34 @@ def _packages(analysis: Analysis, digest: str | None) -> Mapping[str, str]:
     return next((image.get("packages", {}) for image in images if image["digest"] == digest), {})
 
 
-def _setup(analysis: Analysis, name: str) -> dict[str, Any]:
+def _in_both(
+    record: Mapping[str, Any], other: Mapping[str, Any], keys: Iterable[str]
+) -> dict[str, Any]:
+    """A fact that only one of two runs has recorded is no change."""
+    return {key: record[key] for key in keys if key in record and key in other}
+
+
+def _setup(analysis: Analysis, name: str, other: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The facts of a host, to compare with those of `other`, the host.json of another run."""
     host, run = analysis.results.hosts.get(name), analysis.results.run
-    if not host or not run:
+    if not host or not run or not other:
         return {}
-    facts = {key: host[key] for key in ("hardware", "system", "kernel", "pin_set", "emulated")}
+    facts: dict[str, Any] = {
+        part: _in_both(host[part], other[part], host[part])
+        for part in ("hardware", "system", "kernel")
+    }
+    facts.update(pin_set=host["pin_set"], emulated=host["emulated"])
     facts.update(testbed=run["version"], image=_packages(analysis, host["image"]))
     facts["tuning"] = {k: v.get("reason") or v["wanted"] for k, v in host.get("tuning", {}).items()}
     facts["storage"] = {
         key: {fact: place.get(fact) for fact in ("source", "fstype")}
         for key, place in host["storage"].items()
     }
+    for key, place in host["storage"].items():
+        facts["storage"][key].update(_in_both(place, other["storage"].get(key, {}), ["drives"]))
     for stack, proof in host["stacks"].items():
         facts[stack] = {key: proof[key] for key in _OF_A_STACK if key in proof}
+        facts[stack].update(_in_both(proof, other["stacks"].get(stack, {}), _NEWER_OF_A_STACK))
         for part in ("engine", "runtime"):
             facts[stack][part] = {k: v for k, v in proof.get(part, {}).items() if k != "path"}
     return dict(_flat(facts, ""))
@@ -126,7 +143,8 @@ def _name(cell: Cell) -> dict[str, Any]:
 
 def _changed(before: Analysis, after: Analysis) -> Iterator[dict[str, Any]]:
     for old, new in _hosts(before, after).items():
-        was, now = _setup(before, old), _setup(after, new)
+        was = _setup(before, old, after.results.hosts.get(new))
+        now = _setup(after, new, before.results.hosts.get(old))
         for key in {**was, **now} if was and now else ():
             if was.get(key) != now.get(key):
                 yield {"host": new, "what": key, "before": was.get(key), "after": now.get(key)}

@@ -8,7 +8,7 @@ import secrets
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -34,9 +34,12 @@ def packed_image(image: Mapping[str, Any]) -> str:
 
 
 def create(
-    settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]], hosts: Sequence[str]
+    settings: Mapping[str, Any],
+    plans: Sequence[Mapping[str, Any]],
+    hosts: Sequence[str],
+    as_latest: bool = True,
 ) -> Path:
-    """Write run.json, and point `latest` at it. `hosts` includes those that have dropped out."""
+    """Make a run's folder, with its run.json. `hosts` includes those that have dropped out."""
     of_hosts = _of_hosts(settings, plans)
     suite = settings["suite"]
     seeds = (settings["seed"], suite["seed"], secrets.randbelow(1 << 32))
@@ -60,11 +63,13 @@ def create(
         **({"reproduces": settings["reproduce"]["run"]} if settings.get("reproduce") else {}),
         **of_hosts,
     }
-    _enter(folder, record)
+    _enter(folder, record, as_latest)
     return folder
 
 
-def reopen(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -> Path:
+def reopen(
+    settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]], as_latest: bool = True
+) -> Path:
     """For testbed_resume. A host that had dropped out before the start joins the run."""
     folder = find(settings["results_dir"], settings["resume"])
     if digests.read(folder).get("run.json") != digests.of(folder / "run.json"):
@@ -76,8 +81,15 @@ def reopen(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -> P
                 f"the cache's {key} workload image is not that of run {folder.name}; give the "
                 "testbed_cache_dir that it was started with, or start a new run"
             )
-    _enter(folder, {**record, **{key: {**record[key], **new} for key, new in of_hosts.items()}})
+    joined = {key: {**record[key], **new} for key, new in of_hosts.items()}
+    _enter(folder, {**record, **joined}, as_latest)
     return folder
+
+
+def as_provisioned(plan: Mapping[str, Any], unavailable: Collection[str]) -> dict[str, Any]:
+    """The plan without the images that its host did not get."""
+    images = [name for name in plan["setup"]["images"] if f"image:{name}" not in unavailable]
+    return {**plan, "setup": {**plan["setup"], "images": images}}
 
 
 def _of_hosts(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
@@ -89,12 +101,25 @@ def _of_hosts(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -
     }
 
 
-def _enter(folder: Path, record: Mapping[str, Any]) -> None:
+def _enter(folder: Path, record: Mapping[str, Any], as_latest: bool) -> None:
     files.write_json(folder / "run.json", record)
     digests.record(folder, "run.json")
-    draft = folder.with_name(f".{folder.name}")
+    if as_latest:
+        make_latest(folder)
+
+
+def make_latest(folder: Path) -> None:
+    # Each host's task does this, in a process of its own.
+    draft = folder.with_name(f".{folder.name}-{secrets.token_hex(4)}")
     draft.symlink_to(folder.name)
     draft.replace(folder.with_name("latest"))
+
+
+def discard(folder: Path) -> None:
+    """Remove the folder of a new run that no host has started."""
+    for name in ("run.json", digests.FILE):
+        (folder / name).unlink()
+    folder.rmdir()
 
 
 def find(results_dir: str, run: str | None) -> Path:
@@ -141,7 +166,9 @@ def unpack(archive: Path, destination: Path) -> None:
 
 
 def _samples(folder: Path) -> int:
-    return len((files.read_text(folder / "samples.jsonl") or "").splitlines())
+    """Without the lines of broken cells, which a resumed run drops as it takes them up."""
+    lines = (files.read_text(folder / "samples.jsonl") or "").splitlines()
+    return sum('"broken": true' not in line for line in lines)
 
 
 def _extract(archive: Path, folder: Path) -> None:

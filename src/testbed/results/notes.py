@@ -97,10 +97,16 @@ def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> It
         for setting, outcome in host.get("tuning", {}).items():
             if "reason" in outcome:
                 yield f"{name}: {setting} was not tuned: {outcome['reason']}"
-        if "reason" in host.get("kvm", {}):
-            yield f"{name}: {host['kvm']['reason']}"
+        no_kvm = host.get("kvm", {}).get("reason")
+        if no_kvm and all(proof.get("reason") != no_kvm for proof in host["stacks"].values()):
+            yield f"{name}: {no_kvm}"
         for stack, proof in host["stacks"].items():
             proven = drift.proven(proof)
+            if proof.get("was_broken"):
+                yield (
+                    f"{name}: {stack} was broken at first and measured on resuming, so a change "
+                    "of the host's speed in between counts in its ratios"
+                )
             if "reason" in proof.get("network", {}):
                 yield f"{name}: {stack} has no working network: {proof['network']['reason']}"
             if proof.get("settings", {}).get("cache_type") == "none":

@@ -79,6 +79,8 @@ class Sample:
     evidence: dict[str, Any]
     file: str
     line: int
+    # Skipped, although it should have run.
+    broken: bool = False
 
     @classmethod
     def of(cls, record: Mapping[str, Any], case: Case, file: str, line: int) -> Sample:
@@ -96,4 +98,5 @@ class Sample:
             evidence=kept(record),
             file=file,
             line=line,
+            broken="broken" in record,
         )

@@ -15,7 +15,7 @@ from testbed.planning import stand_ins
 from testbed.studies import summary as study
 from testbed.studies.measured import Measured
 
-from . import areas, cells, comparisons, notes, profiles, statistics
+from . import areas, cells, comparisons, gaps, notes, profiles, statistics
 from .cells import STATUSES
 from .reading import Results
 from .samples import Sample
@@ -70,6 +70,7 @@ class Analysis:
             "failed_warmups": sum(s.status == "failed" and not s.repeated for s in results.warmup),
             "incomplete": list(_incomplete(results)),
             "damage": results.damage,
+            **gaps.of(self.cases, results.hosts),
             "notes": list(notes.of(results, self.baseline, self.comparisons)),
             "areas": areas.records(self.areas),
             "cells": [cell.record() for each in self.cases.values() for cell in each],
@@ -126,8 +127,8 @@ def flaws(summary: Mapping[str, Any]) -> list[str]:
     return [*summary["damage"], *(f"{e['host']}: {e['reason']}" for e in summary["incomplete"])]
 
 
-def failure(summary: Mapping[str, Any]) -> str | None:
-    """Why the run has to exit non-zero."""
+def failure(summary: Mapping[str, Any], strict: bool = False) -> str | None:
+    """Why the run has to exit non-zero. `strict` counts what is broken too."""
     # A sample that was taken again counts as its repetition does.
     counts = {key: n - summary["repeated"].get(key, 0) for key, n in summary["counts"].items()}
     reasons = flaws(summary)
@@ -136,6 +137,9 @@ def failure(summary: Mapping[str, Any]) -> str | None:
         reasons.append(f"{summary['failed_warmups']} warm-up sample(s) failed; see warmup.jsonl")
     if any(profile["status"] != "ok" for profile in summary["profiles"]):
         reasons.append("a profile failed")
+    broken = dict.fromkeys(stack for gap in summary.get("broken", ()) for stack in gap["stacks"])
+    if strict and broken:
+        reasons.append(f"broken, and testbed_strict is set: {', '.join(broken)}")
     if not counts["ok"]:
         reasons.append("nothing was measured")
     return "; ".join(reasons) or None

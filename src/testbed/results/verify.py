@@ -19,6 +19,8 @@ from .summary import Analysis, flaws
 
 _FIGURES = ("counts", "areas", "cells", "comparisons", "profiles")
 _OF_A_STUDY = ("claims", "figures", "deviations")
+# The summaries of earlier releases lack these.
+_GAPS = ("broken", "cannot_run")
 
 
 def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
@@ -39,7 +41,8 @@ def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
     with results.noting_damage():
         stored = schema.read(folder / "summary.json", "summary")
     derived = Analysis(results, stored.get("baseline")).summary
-    for key in (*_FIGURES, *_OF_A_STUDY) if stored else ():
+    gaps = [key for key in _GAPS if key in stored]
+    for key in (*_FIGURES, *_OF_A_STUDY, *gaps) if stored else ():
         for place in _differences(stored.get(key), derived.get(key), key):
             problems.append(f"{folder / 'summary.json'}: {place}")
     checked = f"{len(listed)} files have their digests, and {len(measured)} samples and the summary"
