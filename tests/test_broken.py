@@ -121,6 +121,7 @@ def test_the_summary_the_terminal_and_the_page_tell_the_two_apart(mixed):
     top = page[: page.index("<nav>")]
     assert "h1, h2: a/x, b/x (w)<dd>&lt;typo&gt;" in top
     assert "cannot run a/kata, b/kata;" in top
+    assert "Cells skipped: 4; broken: 4." in top
     assert [page.count(text) for text in ("lacks KVM", "&lt;typo&gt;")] == [1, 1]
 
 

@@ -139,8 +139,11 @@ class Runner:
 
     def _lend(self) -> None:
         cases = {case_label(case): case for case in self.plan["lends"]}
+        skip = skipping.of_stack(self.plan["native"], self.plan["unavailable"])
 
         def client(label: str, address: str, watch: peers.Watcher) -> Finished:
+            if skip:
+                return Finished([], aborted=skip.reason)
             spec = Spec(self.plan["native"], self.image)
             return served.lend(workloads.of(cases[label]), cases[label], spec, address, watch)
 

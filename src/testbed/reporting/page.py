@@ -150,7 +150,8 @@ class Page:
             (figure, self._drawn(*study.charts(figure))) for figure in summary.get("figures", ())
         ]
         broken, cannot_run = missing.broken(summary), missing.cannot_run(summary)
-        broken_cells = sum("broken" in cell for cell in summary["cells"])
+        empty = [cell for cell in summary["cells"] if cell["status"] != "ok"]
+        broken_cells = sum("broken" in cell or cell["status"] != "skipped" for cell in empty)
         problems = [
             *(each.line("broken") for each in broken[_BROKEN_AT_TOP:]),
             *missing.others(summary),
@@ -171,6 +172,7 @@ class Page:
             broken=broken[:_BROKEN_AT_TOP],
             more_broken=len(broken[_BROKEN_AT_TOP:]),
             broken_cells=broken_cells,
+            skipped_cells=len(empty) - broken_cells,
             cannot_run=missing.stacks_left_out(summary),
             problems=[line for line in problems if self._fits("remarks")],
             flagged=list(self._flagged()),

@@ -72,7 +72,9 @@ def frame(height: float, left: float, right: float = 0.15, top: float = 0.08) ->
 def lines(labels: Sequence[str], right: float = 0.15, top: float = 0.08) -> Axes:
     """With one line for each label, from the top down."""
     labels = [short(label) for label in labels]
-    axes = frame(LINE * (len(labels) + 0.2), 0.15 + 0.075 * max(map(len, labels)), right, top)
+    # A short bold word is wider than its count of letters suggests.
+    longest = max(11, *map(len, labels))
+    axes = frame(LINE * (len(labels) + 0.2), 0.15 + 0.075 * longest, right, top)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.set_yticks(range(len(labels)), labels)
     axes.spines.left.set_visible(False)
