@@ -17,7 +17,7 @@
 # Debian's runsc builds cannot start their own network stack on Linux 6.12 and later, even for a
 # container without a network. So it is turned off, and they run no workload over a network.
 __testbed_pin_sets:
-  # The makers' own releases. The digests are those that other public projects record for them.
+  # The makers' own releases. The digests and sizes are those that other public projects record.
   # A component that a set does not name comes from the set of the host's own release, or else
   # from this one.
   upstream:
@@ -73,6 +73,7 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:1449ecea50bd91fa73a94648db195d18950fe869ba4b1f12d05f55f1fa7c1b01
           arm64: sha256:8736c054d9223974735394f822000823baef509e1c33405ec798240fa9b6e4b5
+        sizes: {amd64: 1547940938, arm64: 696573576}
       # The last release whose agent mounts 9p.
       kata-9p:
         version: "3.28.0"
@@ -81,6 +82,7 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:99cefb46d70bc27b7bcffd7595be9010c6bed43e1cdfcf8078554c19e7c9b19d
           arm64: sha256:f63d54507d1f18635d94475077e4c2330de4d8e05cedf25f7c38f063b0e66a91
+        sizes: {arm64: 596775193}
       firecracker:
         version: "1.16.1"
         url: https://github.com/firecracker-microvm/firecracker/releases/download/v{version}/firecracker-v{version}-{machine}.tgz

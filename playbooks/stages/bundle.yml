@@ -21,6 +21,13 @@
         image_names: "{{ __testbed_planned.plan.setup.images }}"
         image_settings: "{{ __testbed_input.settings }}"
 
+    - name: Stop if the bundle would lack a download or an image
+      ansible.builtin.fail:
+        msg: "the bundle would lack {{ __lacking | join(', ') }}: {{ __lacking.values() | first }}"
+      vars:
+        __lacking: "{{ __downloads_unavailable | combine(__image_cached.unavailable) }}"
+      when: __lacking | length > 0
+
     - name: Bundle
       ansible.builtin.import_role:
         name: testbed.runtimes.bundle
@@ -30,3 +37,8 @@
         bundle_plans: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_planned', 'plan']) }}"
         bundle_hosts: "{{ __testbed_agreed.hosts }}"
       when: not ansible_check_mode
+
+    - name: Report a failed build that another host made up for
+      ansible.builtin.fail:
+        msg: "the bundle is complete, but on this host {{ __image_cached.failed_steps | join('; ') }}"
+      when: __image_cached.failed_steps | length > 0

@@ -3,14 +3,14 @@
   hosts: all
   gather_facts: false
   become: true
+  vars:
+    downloads_settings: "{{ __testbed_input.settings }}"
+    downloads_plan: "{{ __testbed_planned.plan }}"
   tasks:
     # First, so that a wrong digest stops before anything changes.
     - name: Downloads
       ansible.builtin.import_role:
         name: testbed.runtimes.downloads
-      vars:
-        downloads_settings: "{{ __testbed_input.settings }}"
-        downloads_plan: "{{ __testbed_planned.plan }}"
 
     - name: Machine
       ansible.builtin.import_role:
@@ -36,6 +36,10 @@
               compare /proc/cmdline with its boot files
           when: __testbed_planned.plan.awaits_reboot | length > 0
 
+        - name: Downloads of the new plan
+          ansible.builtin.include_role:
+            name: testbed.runtimes.downloads
+
 - name: Provision
   hosts: all
   gather_facts: false
@@ -46,6 +50,7 @@
     - role: testbed.runtimes.runtimes
       vars:
         runtimes_components: "{{ __setup.components }}"
+        runtimes_unavailable: "{{ __downloads_unavailable }}"
         runtimes_tools: "{{ __setup.tools }}"
         runtimes_packages: "{{ __downloads_supplied.packages }}"
         runtimes_docker: "{{ __setup.docker_runtimes }}"
@@ -63,3 +68,10 @@
         image_unavailable: "{{ __runtimes_unavailable }}"
         image_settings: "{{ __testbed_input.settings }}"
       when: __setup.clients | length > 0
+  tasks:
+    - name: Note what could not be provisioned
+      ansible.builtin.set_fact:
+        __testbed_unavailable: "{{ __runtimes_unavailable | combine(__image_unavailable | default({})) }}"
+        __testbed_failed_steps: >-
+          {{ (__downloads_unavailable.values() | list + __runtimes_components.failed_steps + __image_failed_steps | default([]))
+             | unique }}

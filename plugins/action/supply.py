@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict
 from pathlib import Path
 
-from testbed import bundle, downloads
+from testbed import bundle, progress, supply
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -12,18 +13,14 @@ from ..plugin_utils.adapter import Adapter, Values
 class ActionModule(Adapter):
     def act(self, settings: Values, plan: Values) -> Values:
         copies, packages = {}, None
-        wanted = plan["setup"]["downloads"]
-        with self.ticking():
+        with progress.reporting(self.say) as report:
             if settings["bundle"]:
                 archive, cache = Path(settings["bundle"]), Path(settings["cache_dir"])
+                report(f"unpacking and verifying {archive}")
                 bundle.unpack(archive, cache)
                 member = cache / bundle.packages(archive, plan)
                 packages = f"{plan['setup']['download_dir']}/{member.name}"
                 copies[packages] = str(member)
             # Also under --check, which is about the hosts: a wrong digest should show then.
-            for part in wanted:
-                if downloads.fetch(part, plan["arch"], settings):
-                    self.say(f"fetched {part['name']} {part['version']}")
-                downloads.add_companions(part, plan["arch"], settings)
-                copies[part["download"]] = str(downloads.cached(part, settings["cache_dir"]))
-        return {"copies": copies, "packages": packages}
+            supplied = supply.supply(plan, settings, self.say, report)
+        return {**asdict(supplied), "copies": {**copies, **supplied.copies}, "packages": packages}

@@ -11,20 +11,20 @@ from ..module_utils.host.provision import image
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
+    digests = module.params["digests"]
+    images = dict(zip(module.params["names"] or digests, digests))
     clients, unavailable = module.params["clients"], module.params["unavailable"]
-    return changed(
-        [
-            f"load {digest} for {engine}"
-            for digest in module.params["digests"]
-            for engine in image.load(digest, clients, unavailable, module.check_mode)
-        ]
-    )
+    outcome = image.load_all(images, clients, unavailable, module.check_mode)
+    for reason in outcome.unavailable.values():
+        module.warn(reason)
+    return {**changed(outcome.changes), "unavailable": outcome.unavailable}
 
 
 if __name__ == "__main__":
     serve(
         {
             "digests": {"type": "list", "elements": "str"},
+            "names": {"type": "list", "elements": "str", "required": False},
             "clients": {"type": "dict"},
             "unavailable": {"type": "dict"},
         },

@@ -5,6 +5,7 @@ Its first member, manifest.json, has the digest of every other.
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import io
 import json
@@ -73,6 +74,13 @@ def manifest(bundle: Path) -> dict[str, Any]:
     if found["format"] != layout.FORMAT:
         raise Refusal(f"{bundle} has format {found['format']}; upgrade the testbed")
     return found
+
+
+def download_size(bundle: Path, name: str) -> int | None:
+    """The size of a download in the bundle. None if it lacks that, or is damaged before it."""
+    with contextlib.suppress(tarfile.TarError, EOFError), tarfile.open(bundle) as tar:
+        return next((each.size for each in tar if each.name.startswith(f"downloads/{name}")), None)
+    return None
 
 
 def home(bundle: Path, cache_dir: str) -> str:

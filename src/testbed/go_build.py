@@ -11,10 +11,11 @@ import subprocess
 import tarfile
 import tempfile
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from testbed.host.errors import Refusal
+from testbed.progress import Progress
 
 # By a Go package, the programs that go beside it, each with its own package.
 _COMPANIONS = {"gvisor.dev/gvisor/runsc": {"containerd-shim-runsc-v1": "gvisor.dev/gvisor/shim"}}
@@ -26,7 +27,7 @@ def companions(source: str) -> dict[str, str]:
     return {name: f"{other}@{version}" for name, other in _COMPANIONS.get(package, {}).items()}
 
 
-def build(source: str, arch: str, scratch: Path, progress: Callable[[str], None]) -> Path:
+def build(source: str, arch: str, scratch: Path, progress: Progress) -> Path:
     """Build PACKAGE@VERSION somewhere in `scratch`, and return the program."""
     if not shutil.which("go"):
         raise Refusal(f"building {source} needs Go on the control node; install it")

@@ -7,10 +7,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import click
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from testbed import downloads, project
+from testbed import downloads, progress, project
 from testbed.host import files
 from testbed.host.errors import Refusal
 from testbed.planning import pins, source
@@ -104,7 +105,8 @@ def pin(
 def _download(origin: Mapping[str, str], cache_dir: Path, mirror: str | None) -> str:
     """It stays in the cache, so that provisioning installs the very bytes that were pinned."""
     with downloads.exclusively(cache_dir / "downloads") as scratch:
-        downloads.retrieve(origin, scratch / "file", mirror)
+        with progress.reporting(lambda line: click.echo(line, err=True)) as report:
+            downloads.retrieve(origin, scratch / "file", mirror, report)
         digest = files.file_digest(scratch / "file")
-        (scratch / "file").rename(scratch.with_name(digest.replace(":", "-")))
+        (scratch / "file").rename(scratch.with_name(pins.cache_name(digest)))
     return digest

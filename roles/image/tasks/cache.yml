@@ -6,22 +6,25 @@
     names: "{{ image_names }}"
   register: __image_cached
 
-- name: One host of each architecture builds an image that the cache lacks
+# Ansible runs the includes of different loop items one after another. So the hosts of one
+# architecture take turns, and those of different architectures build at the same time.
+- name: Have the hosts of each architecture try in turn to build a missing image
   ansible.builtin.include_tasks: build.yml
-  loop: "{{ __image_cached.to_build | list }}"
+  loop: "{{ __image_cached.to_build | product([__image_peers.index(inventory_hostname)]) }}"
   loop_control:
-    loop_var: __image_name
+    loop_var: __image_turn
+    label: "{{ __image_name }}"
   vars:
+    __image_name: "{{ __image_turn[0] }}"
     __image_peers: >-
       {{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__image_cached')
-         | selectattr('arch', 'defined') | selectattr('arch', 'eq', image_arch)
-         | selectattr('to_build', 'contains', __image_name) }}
-  when: inventory_hostname == __image_peers[0].host
+         | selectattr('arch', 'defined') | selectattr('arch', 'eq', image_arch) | map(attribute='host') }}
 
-- name: The images are in the cache
+- name: List the images that the cache has now
   testbed.runtimes.image_cache:
     settings: "{{ image_settings }}"
     arch: "{{ image_arch }}"
     names: "{{ image_names }}"
     required: "{{ not ansible_check_mode }}"
+    build_errors: "{{ __image_build_errors | default({}) }}"
   register: __image_cached

@@ -1,5 +1,5 @@
 ---
-- name: The host has a folder for images
+- name: Create the host's folder for images
   ansible.builtin.file:
     path: "{{ image_dir }}"
     state: directory
@@ -9,19 +9,32 @@
 - name: Cache
   ansible.builtin.import_tasks: cache.yml
 
-- name: The host has the images
-  ansible.builtin.copy:
-    src: "{{ item }}"
-    dest: "{{ image_dir }}/{{ item | basename }}"
-    owner: root
-    mode: "0644"
-  diff: false
-  loop: "{{ __image_cached.archives.values() | list }}"
-  loop_control:
-    label: "{{ item | basename }}"
+- name: Copy
+  block:
+    - name: Copy the images to the host
+      ansible.builtin.copy:
+        src: "{{ item }}"
+        dest: "{{ image_dir }}/{{ item | basename }}"
+        owner: root
+        mode: "0644"
+      diff: false
+      loop: "{{ __image_cached.archives.values() | list }}"
+      loop_control:
+        label: "{{ item | basename }}"
+  rescue:
+    - name: Go on with the images that have arrived
+      ansible.builtin.debug:
+        msg: An engine that lacks one of the others will report it.
 
-- name: Each engine has the images
+- name: Load the images into each engine
   testbed.runtimes.image_load:
-    digests: "{{ __image_cached.archives | list }}"
+    digests: "{{ __image_cached.digests.values() | list }}"
+    names: "{{ __image_cached.digests.keys() | list }}"
     clients: "{{ image_clients }}"
     unavailable: "{{ image_unavailable }}"
+  register: __image_loaded
+
+- name: Note the images that are missing, so that their stacks are skipped
+  ansible.builtin.set_fact:
+    __image_unavailable: "{{ __image_cached.unavailable | combine(__image_loaded.unavailable) }}"
+    __image_failed_steps: "{{ __image_cached.failed_steps + __image_loaded.unavailable.values() | list }}"

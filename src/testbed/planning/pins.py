@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from testbed import secrecy
-from testbed.host import layout
+from testbed.host import layout, units
 from testbed.host.engines import ENGINES
 from testbed.host.errors import Refusal
 
@@ -33,6 +33,7 @@ def _template(value: object) -> str:
 _PATH = matching(r"[\w{][\w.{}-]*(/[\w{][\w.{}-]*)*", "a path inside the download")
 # Where the makers' archives have these programs.
 _PROGRAMS = {"docker": "docker/dockerd", "containerd": "bin/containerd", "crio": "cri-o/bin/crio"}
+_NOT_RUNTIMES = {*_PROGRAMS, "podman", "virtiofsd", "firecracker-kernel", "kata-kernel"}
 # What is taken from a package besides its main program.
 _COMPANIONS = {
     "containerd": ["ctr", "containerd-shim-runc-v2"],
@@ -71,8 +72,30 @@ def declared(setting: Node, need_digests: bool = True) -> dict[str, dict[str, An
     return found
 
 
+def _is_system_package(name: str, pin: Mapping[str, Any]) -> bool:
+    """Whether it is installed as a package, and not unpacked under the testbed's prefix."""
+    return bool(pin.get("package") and name in ENGINES and ENGINES[name].programs)
+
+
+def unused_keys(name: str, pin: Mapping[str, Any]) -> dict[str, str]:
+    """The keys that are set but have no effect on this sort of pin, each with the reason."""
+    reasons = {}
+    if "package" in pin or "go" in pin:
+        verifier = "apt verifies a `package`" if "package" in pin else "Go verifies a `go` pin"
+        reasons["digests"] = f"a digest is checked only for a `url` or `file`, and {verifier}"
+        reasons["sizes"] = "a size is used only for a `url` or `file`"
+    if _is_system_package(name, pin):
+        reasons["program"] = f"the package of {name} is installed whole"
+    elif name != "docker" or pin.get("split_off") != ["docker-cli"]:
+        # Every checked pin of Docker has that default, whatever its source.
+        reasons["split_off"] = "only Docker or Podman from a `package` installs other packages"
+    if name in _NOT_RUNTIMES:
+        reasons["flags"] = reasons["lacks"] = f"only a runtime takes flags, and {name} is none"
+    return {key: reason for key, reason in reasons.items() if pin.get(key)}
+
+
 def _pin(name: str, node: Node) -> dict[str, Any]:
-    fields = node.fields([*_READERS, "digests", "flags", "lacks", "split_off"])
+    fields = node.fields([*_READERS, "digests", "sizes", "flags", "lacks", "split_off"])
     pin: dict[str, Any] = {
         key: fields[key].read(_READERS[key]) for key in _READERS if key in fields
     }
@@ -85,6 +108,13 @@ def _pin(name: str, node: Node) -> dict[str, Any]:
         raise node.error("the key 'version' is missing")
     if "go" in pin and not re.fullmatch(r"v\d+\.\d+\.\d+([-+].+)?", pin["version"]):
         raise fields["version"].error("a Go pin needs an exact version, such as v1.2.3")
+    unused = unused_keys(name, node.value)
+    if unused:
+        key = next(iter(unused))
+        raise fields[key].error(f"{unused[key]}; remove this key")
+    if "sizes" in fields:
+        sizes = fields["sizes"].fields(MACHINES, "architecture")
+        pin["sizes"] = {arch: entry.read(units.size_bytes) for arch, entry in sizes.items()}
     digests = fields["digests"].fields(MACHINES, "architecture") if "digests" in fields else {}
     pin["digests"] = {arch: entry.read(_DIGEST) for arch, entry in digests.items()}
     pin["split_off"] = ["docker-cli"] if name == "docker" else []
@@ -148,7 +178,7 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
         "folder": None,
         "binary": None,
     }
-    if package and name in ENGINES and ENGINES[name].programs:
+    if _is_system_package(name, pin):
         return found
     default = package or (
         PurePosixPath(pin["go"]).name if kind == "go" else _PROGRAMS.get(name, name)
@@ -167,5 +197,6 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
         source = pin["digests"][arch]
         key = cache_name(source)
         origin = secrecy.concealed({kind: fill(pin[kind], pin["version"], arch)})
-        found.update(source=source, digest=source, origin=origin)
+        size = pin.get("sizes", {}).get(arch)
+        found.update(source=source, digest=source, origin=origin, size=size)
     return found if package else {**found, "download": str(layout.DOWNLOADS / key)}

@@ -83,6 +83,12 @@ def _images(run: Mapping[str, Any], place: Path) -> dict[str, Any]:
     return found
 
 
+def _effective(name: str, pin: Mapping[str, Any]) -> dict[str, Any]:
+    """Older runs recorded keys that had no effect, such as the digest of a package."""
+    unused = pins.unused_keys(name, pin)
+    return {key: value for key, value in pin.items() if key not in unused}
+
+
 def _host(run: Mapping[str, Any], name: str, place: Path) -> dict[str, Any]:
     stored, file = run["pins"][name]["components"], str(place / "run.json")
     # A study's pin with a gap installs nothing. Its stacks are skipped again.
@@ -91,7 +97,7 @@ def _host(run: Mapping[str, Any], name: str, place: Path) -> dict[str, Any]:
         for key, pin in stored.items()
         if pins.has_gap(pin)
     }
-    whole = {key: pin for key, pin in stored.items() if key not in gaps}
+    whole = {key: _effective(key, pin) for key, pin in stored.items() if key not in gaps}
     records = [path for path in place.glob("hosts/*/host.json") if path.parent.name == name]
     host = schema.read(records[0], "host") if records else {}
     return {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import zlib
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
@@ -10,6 +11,7 @@ from .. import files, layout
 from ..engines import ENGINES
 from ..errors import Refusal
 from . import docker_config
+from .components import Outcome
 
 
 def content_digest(archive: Path) -> str:
@@ -24,12 +26,41 @@ def load(
     clients = {n: e["argv"] for n, e in engines.items() if not {*e["needs"]} & {*unavailable}}
     lacking = [name for name, client in clients.items() if not _has_image(name, client, digest)]
     if lacking and not check:
-        archive = layout.image_archive(digest)
-        if content_digest(archive) != digest:
-            raise Refusal(f"{archive} is damaged; delete it and run the playbook again")
+        _verify(digest)
         for name in lacking:
             ENGINES[name].load_image(clients[name], digest)
     return lacking
+
+
+def load_all(
+    images: Mapping[str, str], engines: Mapping[str, Any], unavailable: Collection[str], check: bool
+) -> Outcome:
+    """Load each of `images`, a digest by name. A failure costs that image on that engine alone."""
+    outcome = Outcome()
+    for engine, client in engines.items():
+        for name, digest in images.items():
+            try:
+                if load(digest, {engine: client}, unavailable, check):
+                    outcome.changes.append(f"load {digest} for {engine}")
+            except (Refusal, OSError) as error:
+                reason = f"{engine} could not load the {name} image: {error}"
+                outcome.unavailable[f"image:{name}:{engine}"] = reason
+                if name == layout.STANDARD_IMAGE:
+                    # Without that one, none of the engine's stacks can be proven.
+                    break
+    return outcome
+
+
+def _verify(digest: str) -> None:
+    archive = layout.image_archive(digest)
+    if not archive.exists():
+        raise Refusal(f"{archive} did not reach the host; check the room there")
+    try:
+        whole = content_digest(archive) == digest
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        whole = False
+    if not whole:
+        raise Refusal(f"{archive} is damaged; delete it and run the playbook again")
 
 
 def _has_image(name: str, client: Sequence[str], digest: str) -> bool:

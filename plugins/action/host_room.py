@@ -1,0 +1,22 @@
+"""State the size of the downloads that a host lacks, and check that it has room for them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from testbed import room
+
+from ..plugin_utils.adapter import Adapter, Values
+
+
+class ActionModule(Adapter):
+    _requires_connection = True
+
+    def act(self, settings: Values, plan: Values, folders: Values) -> Values:
+        paths = [part[key] for part in plan["setup"]["downloads"] for key in ("download", "binary")]
+        found: Values = self._execute_module(module_args={"paths": paths}, task_vars=self.variables)
+        if found.get("failed"):
+            return found
+        items = room.missing(plan, settings, found["existing"])
+        self.say("\n".join(room.check_host(items, folders)))
+        return {"missing": [asdict(item) for item in items]}

@@ -1,0 +1,18 @@
+"""Say which of the downloads and their programs the host has, for the action of the same name."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.adapter import serve
+
+
+def act(module: AnsibleModule) -> dict[str, Any]:
+    return {"existing": [path for path in module.params["paths"] if Path(path).exists()]}
+
+
+if __name__ == "__main__":
+    serve({"paths": {"type": "list", "elements": "str"}}, act)
