@@ -3,7 +3,9 @@
 import gzip
 import hashlib
 import io
+import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -15,12 +17,12 @@ from click.testing import CliRunner
 from ruamel.yaml import YAML
 from serving import serve
 
-from testbed import bundle, downloads
+from testbed import bundle, downloads, supply
 from testbed.cli import main
 from testbed.host.errors import Refusal
 from testbed.images.cache import ImageCache
 from testbed.images.recipes import PACKAGES
-from testbed.planning import pins, storage
+from testbed.planning import pin_sets, pins, reproduction, storage
 from testbed.planning.source import Node
 
 PROGRAM = Path(shutil.which("true")).read_bytes()
@@ -44,9 +46,9 @@ def settings(tmp_path, web):
     return {"cache_dir": cache, "bundle": None, "download_mirror": web[0], "snapshot": None}
 
 
-def component(arch="amd64", **pin):
-    entry = pins.declared(Node({"tool": {"version": "1.10", **pin}}, "all.yml", 3))["tool"]
-    return pins.component("tool", entry, arch)
+def component(arch="amd64", name="tool", **pin):
+    entry = pins.declared(Node({name: {"version": "1.10", **pin}}, "all.yml", 3))[name]
+    return pins.component(name, entry, arch)
 
 
 def test_a_download_is_fetched_once_and_checked_every_time(settings, web):
@@ -75,6 +77,12 @@ def test_a_wrong_digest_never_enters_the_cache(settings):
         ({"url": URL, "package": "tool"}, "exactly one source"),
         ({"url": "https://x.invalid/{os}"}, "only {version}"),
         ({"package": "tool", "program": "../../bin/sh"}, "not a path inside"),
+        ({"package": "tool", "digests": {"amd64": DIGEST}}, "digests.*apt verifies a `package`"),
+        ({"go": "x.invalid/t", "version": "v1.0.0", "digests": {"amd64": DIGEST}}, "Go verifies"),
+        ({"package": "tool", "sizes": {"amd64": 1}}, "sizes.*only for a `url` or `file`"),
+        ({"package": "tool", "split_off": ["tool-cli"]}, "split_off.*only Docker or Podman"),
+        ({"name": "podman", "package": "podman", "program": "p"}, "program.*installed whole"),
+        ({"name": "docker", "package": "docker.io", "flags": {"a": 1}}, "only a runtime takes"),
         ({"package": "tool", "flags": {"a": "b; c"}}, "without spaces or shell"),
     ],
 )
@@ -100,23 +108,114 @@ def test_pin_writes_an_entry_and_keeps_the_rest_of_the_inventory(tmp_path, web, 
     assert inventory.read_text() == written
 
 
-@pytest.mark.skipif(not shutil.which("go"), reason="needs Go")
-def test_a_go_module_is_built_for_the_hosts_architecture(tmp_path, settings, monkeypatch):
-    versions = tmp_path / "proxy/modules.invalid/tool/@v"
-    versions.mkdir(parents=True)
-    (versions / "v1.0.0.mod").write_text("module modules.invalid/tool\n")
-    (versions / "v1.0.0.info").write_text('{"Version": "v1.0.0"}')
-    (versions / "list").write_text("v1.0.0\n")
-    with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as module:
-        module.writestr("modules.invalid/tool@v1.0.0/main.go", "package main\nfunc main() {}\n")
+@pytest.mark.parametrize(
+    ("versions", "file"),
+    [
+        (["20240729.0"], "runsc"),
+        (["20260831.0"], "gvisor.tar.bz2"),
+        (["20260817.0", "20261109.0"], "gvisor.tar.zstd"),
+        (["20261109.0", "20260817.0"], "runsc"),
+    ],
+)
+def test_pin_finds_each_release_of_gvisor_in_its_own_form(tmp_path, web, versions, file):
+    releases = tmp_path / "web/storage.googleapis.com/gvisor/releases/release"
+    options = ["--into", tmp_path / "pins.yml", "--mirror", web[0], "--cache-dir", tmp_path]
+    for version in versions:
+        (releases / version / "x86_64").mkdir(parents=True)
+        for name in ("runsc", "gvisor.tar.bz2", "gvisor.tar.zstd"):
+            (releases / version / "x86_64" / name).write_text(name)
+        arguments = ["pin", "runsc", version, "--arch", "amd64", *map(str, options)]
+        assert CliRunner().invoke(main, arguments).exit_code == 0
+    entry = YAML(typ="safe").load(tmp_path / "pins.yml")["testbed_components"]["runsc"]
+    assert entry["url"].endswith(f"/{{version}}/{{machine}}/{file}")
+    assert entry["digests"] == {"amd64": f"sha256:{hashlib.sha256(file.encode()).hexdigest()}"}
+
+
+def test_every_shipped_pin_has_only_keys_that_take_effect(catalogue):
+    for pin_set in catalogue["pin_sets"].values():
+        for group in ("components", *pins.MACHINES):
+            for name, pin in pin_set.get(group, {}).items():
+                assert pins.unused_keys(name, pin) == {}, name
+
+
+def test_a_run_that_recorded_a_packages_digest_can_still_be_reproduced(tmp_path, catalogue):
+    place = shutil.copytree(Path(__file__).parents[1] / "results/example", tmp_path / "run")
+    run = json.loads((place / "run.json").read_text())
+    for host in run["pins"].values():
+        host["components"]["runc"] = {"package": "runc", "digests": {"amd64": DIGEST}}
+    (place / "run.json").write_text(json.dumps(run))
+    known = pin_sets.components(catalogue["pin_sets"])
+    hosts = reproduction.read(place, catalogue["variants"], known)["hosts"]
+    assert [host["components"]["runc"]["digests"] for host in hosts.values()] == [{}]
+
+
+def test_a_bundle_with_the_former_gvisor_keeps_it(tmp_path, settings, catalogue):
+    sets = catalogue["pin_sets"]
+    current = sets["upstream"]["components"]["runsc"]
+    system = {"id": "debian", "version": "13", "package_arch": "amd64"}
+    for pin in (current["former"], current):
+        # A stand-in for the release, under its name: choosing reads only the list of files.
+        part = pins.component("runsc", pin, "amd64")
+        held = downloads.cached(part, settings["cache_dir"])
+        held.parent.mkdir(parents=True, exist_ok=True)
+        held.write_bytes(PROGRAM)
+        setup = {"downloads": [part], "components": [], "tools": [], "images": []}
+        (tmp_path / "packages.tar").touch()
+        plan = {"system": "debian 13", "arch": "amd64", "setup": setup}
+        bundle.write(tmp_path / "bundle.tar", settings, [(plan, str(tmp_path / "packages.tar"))])
+        chosen = {"pins": "upstream", "near": False, "components": {}}
+        pinned = pin_sets.choose({**chosen, "bundle": tmp_path / "bundle.tar"}, sets, system)[1]
+        assert pinned["runsc"]["version"] == pin["version"]
+        assert "former" not in pinned["runsc"]
+        assert bundle.download_size(tmp_path / "bundle.tar", held.name) == len(PROGRAM)
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Puts a Go module of empty programs on a proxy in a folder."""
+    if not shutil.which("go"):
+        pytest.skip("needs Go")
     monkeypatch.setenv("GOPROXY", (tmp_path / "proxy").as_uri())
-    monkeypatch.setenv("GONOSUMDB", "modules.invalid")
+    monkeypatch.setenv("GOSUMDB", "off")
     monkeypatch.setenv("GOMODCACHE", str(tmp_path / "modules"))
     monkeypatch.setenv("GOFLAGS", "-modcacherw")
-    part = component("arm64", go="modules.invalid/tool", version="v1.0.0")
-    downloads.fetch(part, "arm64", settings)
+
+    def module(name, *folders):
+        versions = tmp_path / "proxy" / name / "@v"
+        versions.mkdir(parents=True)
+        (versions / "v1.0.0.mod").write_text(f"module {name}\n")
+        (versions / "v1.0.0.info").write_text('{"Version": "v1.0.0"}')
+        (versions / "list").write_text("v1.0.0\n")
+        with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as archive:
+            for folder in folders:
+                source = "package main\nfunc main() {}\n"
+                archive.writestr(f"{name}@v1.0.0/{folder}/main.go", source)
+
+    return module
+
+
+def test_a_go_module_is_built_for_the_hosts_architecture(settings, publish):
+    publish("modules.invalid/tools", "tool")
+    part, states = component("arm64", go="modules.invalid/tools/tool", version="v1.0.0"), []
+    downloads.fetch(part, "arm64", settings, states.append)
     built = downloads.cached(part, settings["cache_dir"])
     assert "GOARCH=arm64" in subprocess.check_output(["go", "version", "-m", built], text=True)
+    assert re.search(r"tool@v1.0.0: 1 modules fetched, [1-9]\d* packages compiled", states[-1])
+
+
+def test_a_cached_runsc_gains_its_shim_and_is_usable_without(settings, publish):
+    part = component(name="runsc", go="gvisor.dev/gvisor/runsc", version="v1.0.0")
+    lone = downloads.cached(part, settings["cache_dir"])
+    lone.parent.mkdir(parents=True)
+    lone.write_bytes(PROGRAM)
+    plan, said = {"arch": "amd64", "setup": {"downloads": [part]}}, []
+    assert supply.supply(plan, settings, said.append, print).copies == {part["download"]: str(lone)}
+    assert "runsc has no shim" in said[0]
+
+    publish("gvisor.dev/gvisor", "shim")
+    with tarfile.open(supply.supply(plan, settings, print, print).copies[part["download"]]) as tar:
+        assert tar.getnames() == ["runsc", "containerd-shim-runsc-v1"]
+        assert tar.extractfile("runsc").read() == PROGRAM
 
 
 @pytest.fixture

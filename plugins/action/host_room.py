@@ -18,5 +18,7 @@ class ActionModule(Adapter):
         if found.get("failed"):
             return found
         items = room.missing(plan, settings, found["existing"])
-        self.say("\n".join(room.check_host(items, folders)))
+        # No folders are given for a bundle, which installs nothing.
+        if folders:
+            self.say("\n".join(room.check_host(items, folders)))
         return {"missing": [asdict(item) for item in items]}

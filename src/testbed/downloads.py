@@ -86,6 +86,8 @@ def _download(url: str, target: Path, mirror: str | None, progress: Progress) ->
     try:
         download.run()
     except transfer.Failed as error:
+        if not target.stat().st_size:
+            target.unlink()
         unreachable = isinstance(error, transfer.Unreachable)
         raise DownloadFailed(url, mirror, str(error), unreachable) from error
     except OSError as error:
