@@ -8,8 +8,10 @@ export LAB_FILES
 # Where that is set, Ansible and SciPy are compiled anew at each of their many starts.
 unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-.PHONY: demo bench variables test test-faults test-vm test-microvm test-lab vm-tools lint unit scenario workloads setup host-tools go browser clean
+.PHONY: demo bench variables test test-faults test-vm test-microvm test-lab vm-tools lint unit disks scenario \
+	workloads setup dev-setup host-tools unit-tools go browser clean
 .NOTPARALLEL:
 
 demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018,$(SUITE)),go)
@@ -18,46 +20,50 @@ demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_scale="$(SCALE)"' \
 		-e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
 
-test: setup host-tools go browser
+test: dev-setup host-tools unit-tools go browser
 	@rm -rf .hosts/cache
 	@$(MAKE) --no-print-directory --jobs=2 --file=molecule/Makefile test
 
-lint: setup
+lint: dev-setup
 	$(BIN)/ansible-lint </dev/null
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
-unit: setup browser
-	$(BIN)/pytest tests
+unit: dev-setup unit-tools browser
+	$(BIN)/pytest tests --ignore=tests/test_disk_guards.py
 
-workloads: setup host-tools go
+# Loop devices need root, which must leave no file in the checkout.
+disks: dev-setup unit-tools
+	$(SUDO) $(BIN)/python -B -m pytest -p no:cacheprovider -p no:hypothesispytest tests/test_disk_guards.py
+
+workloads: dev-setup host-tools go
 	$(BIN)/molecule test $(MOLECULE) --scenario-name workloads </dev/null
 
-scenario: setup host-tools
+scenario: dev-setup host-tools
 	$(BIN)/molecule test $(MOLECULE) </dev/null
 
-test-faults: setup host-tools
+test-faults: dev-setup host-tools
 	$(BIN)/molecule test $(MOLECULE) --scenario-name faults </dev/null
 
-bench: setup host-tools
+bench: dev-setup host-tools
 	@$(BIN)/uv sync --quiet --frozen --inexact --group bench
 	@$(BIN)/python -m tools.bench $(ROWS) --mirror "$$MIRROR" </dev/null
 
 variables: setup
 	@$(BIN)/python -m tools.variables >docs/variables.md
 
-test-vm: setup vm-tools
+test-vm: dev-setup vm-tools
 	@tools/packages.sh qemu-system-arm qemu-user-static fdtput=device-tree-compiler
 	@$(MAKE) --no-print-directory --jobs=2 --keep-going --file=molecule/Makefile test-vm
 
-test-microvm: setup
+test-microvm: dev-setup
 	@$(BIN)/python -m tools.guest_files check
 	@$(MAKE) --no-print-directory vm-tools
 	@tools/packages.sh zstd=zstd cpio=cpio kmod
 	$(BIN)/molecule test $(MOLECULE) --scenario-name microvm </dev/null
 
-test-lab: setup host-tools
+test-lab: dev-setup host-tools
 	@$(BIN)/python -m tools.lab_files check
 	@tools/packages.sh zstd=zstd bzip2=bzip2
 	$(BIN)/molecule test $(MOLECULE) --scenario-name lab </dev/null
@@ -66,9 +72,17 @@ vm-tools:
 	@tools/packages.sh mmdebstrap=mmdebstrap ssh=openssh-client debian-archive-keyring \
 		qemu-system-x86 sfdisk=fdisk debugfs=e2fsprogs
 
+# What an operator needs.
 setup: .venv/.installed
 
 .venv/.installed: pyproject.toml uv.lock
+	@tools/setup.sh --no-dev
+	@touch $@
+
+# The linters and test tools too.
+dev-setup: .venv/.installed-dev
+
+.venv/.installed-dev: .venv/.installed
 	@tools/setup.sh
 	@touch $@
 
@@ -76,9 +90,13 @@ host-tools:
 	@tools/packages.sh podman=podman runc=runc iptables=iptables mmdebstrap=mmdebstrap \
 		ssh=openssh-client debian-archive-keyring
 
+unit-tools:
+	@tools/packages.sh git=git gcc=gcc libc6-dev ssh=openssh-client mkfs.ext4=e2fsprogs \
+		losetup=mount ip=iproute2 zstd=zstd bzip2=bzip2
+
 # For the pin set gvisor-go.
-go:
-	@tools/packages.sh go=golang-go
+go: setup
+	@tools/go.sh
 
 browser:
 	@tools/packages.sh chromium=chromium

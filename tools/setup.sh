@@ -1,9 +1,10 @@
 #!/bin/sh
-# Makes .venv from the lock file. Run from the project's root.
+# Makes .venv from the lock file. Run from the project's root. Arguments go to `uv sync`.
 set -eu
 
 if [ ! -x .venv/bin/uv ]; then
     python=
+    [ -n "${PYTHON:-}" ] || tools/packages.sh python3=python3
     for candidate in ${PYTHON:-python3 python3.13 python3.12 python3.11}; do
         if "$candidate" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then
             python=$candidate
@@ -22,4 +23,4 @@ if [ ! -x .venv/bin/uv ]; then
     .venv/bin/pip install --quiet "uv==$(sed -n '/^name = "uv"$/{n;s/version = "\(.*\)"/\1/p;}' uv.lock)"
 fi
 echo "==> Installing the locked Python packages into .venv"
-.venv/bin/uv sync --frozen --inexact
+.venv/bin/uv sync --frozen --inexact "$@"

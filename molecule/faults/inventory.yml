@@ -9,4 +9,5 @@ all:
       ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"
       testbed_suite: "{{ inventory_dir }}/suite.yml"
       testbed_pins: debian13
+      testbed_cache_dir: "{{ inventory_dir }}/../../.hosts/cache"
       testbed_debian_mirror: "{{ lookup('ansible.builtin.env', 'MIRROR', default='http://deb.debian.org/debian') }}"

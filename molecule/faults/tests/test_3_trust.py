@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from containers import take
+from driving import ROOT
 from serving import serve
 
 ONCE = "repetitions: 1\nwarmup: 0\n"
@@ -36,7 +37,7 @@ def test_no_secret_reaches_results_or_logs(lab, machine, tmp_path):
     )
     cache = tmp_path / "cache"
     cache.mkdir()
-    (cache / "images").symlink_to(Path("~/.cache/runtime-testbed/images").expanduser())
+    (cache / "images").symlink_to(ROOT / ".hosts/cache/images")
     with serve(tmp_path / "web") as (url, asked):
         pin = {"version": "1", "url": url + "/runc?token={{ token }}", "program": "runc"}
         pin["digests"] = {machine.check_output("dpkg --print-architecture"): digest}
