@@ -14,5 +14,7 @@ plugin_routing:
       action_plugin: testbed.runtimes.patient
     reset:
       action_plugin: testbed.runtimes.patient
+    survey:
+      action_plugin: testbed.runtimes.patient
     storage:
       action_plugin: testbed.runtimes.patient

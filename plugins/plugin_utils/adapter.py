@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import itertools
 import json
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
@@ -17,6 +19,10 @@ from testbed.secrecy import concealed
 
 Values = dict[str, Any]
 _TICK = 10
+_NO_PASSWORD = re.compile("sudo: a password is required|Missing sudo password")
+_ASK_FOR_PASSWORD = (
+    "sudo on this host needs a password; add -K to be asked for it, or set ansible_become_password"
+)
 
 
 def plain(value: Any) -> Any:
@@ -35,9 +41,15 @@ class Adapter(ActionBase):
             result = {"changed": False, **self.act(**plain(self._task.args))}
         except (Refusal, OSError) as error:
             result = {"failed": True, "msg": str(error)}
+        except AnsibleError as error:
+            if not _NO_PASSWORD.search(str(error)):
+                raise
+            result = {"failed": True, "msg": str(error)}
         finally:
             # Without pipelining, running a module leaves a folder on the host.
             self._remove_tmp_path(self._connection._shell.tmpdir)
+        if result.get("failed") and _NO_PASSWORD.search(str(result)):
+            return {"failed": True, "msg": _ASK_FOR_PASSWORD}
         return {**result, "msg": concealed(result["msg"])} if "msg" in result else result
 
     def act(self, *args: Any, **kwargs: Any) -> Values:

@@ -1,0 +1,12 @@
+---
+- name: Read the host's SSH options
+  testbed.runtimes.keepalive:
+  register: __connection_options
+
+# Facts, since an installed collection has no ansible.cfg. They include the operator's own values.
+- name: Have SSH notice a stalled connection  # noqa: var-naming[no-role-prefix]
+  ansible.builtin.set_fact:
+    ansible_ssh_extra_args: "{{ __connection_options.extra_args.ssh }}"
+    ansible_sftp_extra_args: "{{ __connection_options.extra_args.sftp }}"
+    ansible_scp_extra_args: "{{ __connection_options.extra_args.scp }}"
+  when: __connection_options.extra_args is defined
