@@ -2,6 +2,7 @@
 
 import ast
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -25,6 +26,17 @@ def test_host_code_needs_only_python_38(path):
             assert node.module.split(".")[0] in sys.stdlib_module_names
         elif isinstance(node, ast.ImportFrom):
             assert node.level <= len(path.relative_to(ROOT / "src/testbed/host").parts)
+
+
+# The cleanup is for a host whose lock the runner holds. The scenarios test it there.
+WITHOUT_CLEANUP = """
+import runpy, sys
+del sys.argv[0]
+sys.path.insert(0, sys.argv[0])
+from host import leftovers
+leftovers.remove = leftovers.remove_shared = lambda *plan: []
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 def test_the_shipped_runner_stands_alone(tmp_path):
@@ -55,9 +67,35 @@ def test_the_shipped_runner_stands_alone(tmp_path):
         "cases": [{**case, "repetitions": 3, "warmup": 0, "image": "standard"}],
     }
     (tmp_path / "private/plan.json").write_text(json.dumps(plan))
-    subprocess.run([sys.executable, "-I", "-S", tmp_path / "runner.pyz", tmp_path], check=True)
+    python = [sys.executable, "-I", "-S", "-c", WITHOUT_CLEANUP]
+    subprocess.run([*python, tmp_path / "runner.pyz", tmp_path], check=True)
     line = json.loads((tmp_path / "private/results/samples.jsonl").read_text())
     assert (line["status"], line["reason"]) == ("skipped", "no luck")
+
+
+@pytest.fixture(scope="module")
+def own_digest():
+    return shipping.runner_digest()
+
+
+@pytest.mark.parametrize(
+    ("changed", "resumable"),
+    [
+        ("provision/reset.py", True),
+        ("provision/image_build.py", True),
+        ("guard.py", False),
+        ("parsers/fio.py", False),
+        ("engines/podman.py", False),
+    ],
+)
+def test_only_the_runners_own_sources_keep_a_run_from_resuming(
+    tmp_path, monkeypatch, own_digest, changed, resumable
+):
+    shutil.copytree(ROOT / "src/testbed/host", tmp_path / "host")
+    with (tmp_path / "host" / changed).open("a") as source:
+        source.write("changed = True\n")
+    monkeypatch.setattr(shipping, "_PACKAGE", tmp_path)
+    assert (shipping.runner_digest() == own_digest) == resumable
 
 
 def test_a_deadline_ends_a_program_that_ignores_sigterm_and_its_children():

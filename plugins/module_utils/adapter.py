@@ -1,4 +1,4 @@
-"""What the modules share: a Refusal becomes a failed task."""
+"""What the modules share: they hold the host's lock, and a Refusal becomes a failed task."""
 
 from __future__ import annotations
 
@@ -6,7 +6,11 @@ from typing import Any, Callable, Mapping, Sequence
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .host import runs
 from .host.errors import Refusal
+
+# The survey only reads. The others take the lock themselves, or have to work during a run.
+_WITHOUT_LOCK = ("survey", "reset", "run_start", "run_stop", "run_fetch")
 
 
 def serve(
@@ -16,7 +20,11 @@ def serve(
     spec = {name: {"required": True, **options} for name, options in arguments.items()}
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     try:
-        result = act(module)
+        if module.check_mode or module._name.rpartition(".")[2] in _WITHOUT_LOCK:
+            result = act(module)
+        else:
+            with runs.maintenance():
+                result = act(module)
     except (Refusal, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(**result)

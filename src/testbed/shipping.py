@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import modulefinder
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from testbed.host.files import file_digest
 from testbed.host.layout import STANDARD_IMAGE
 
 _PACKAGE = Path(__file__).parent
@@ -28,7 +30,16 @@ def runner() -> bytes:
 
 
 def runner_digest() -> str:
-    return f"sha256:{hashlib.sha256(runner()).hexdigest()}"
+    """A digest of the sources that the runner imports. A run resumes only with the same ones."""
+    finder = modulefinder.ModuleFinder([str(_PACKAGE)])
+    finder.import_hook("host.guard")
+    digest = hashlib.sha256()
+    for name, module in sorted(finder.modules.items()):
+        # Python's built-in modules have no file.
+        source = getattr(module, "__file__", None)
+        if source:
+            digest.update(f"{name} {file_digest(Path(source))}\n".encode())
+    return f"sha256:{digest.hexdigest()}"
 
 
 def image_key(arch: str, name: str) -> str:

@@ -9,7 +9,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping
 
 from . import layout, mounts, process, procfs
 from .errors import Refusal
@@ -19,6 +19,7 @@ LABEL = "testbed"
 # What the kernel calls the disks of each storage.
 DEVICE_NAMES = {"nvme": "nvme", "microsd": "mmcblk"}
 _BLOCK = Path("/sys/class/block")
+_SWAPS, _FSTAB, _CRYPTTAB = "/proc/swaps", "/etc/fstab", "/etc/crypttab"
 _MIB = 1 << 20
 
 
@@ -29,6 +30,24 @@ class Decision:
     device: Path
     action: str
     size: int
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known of a disk when it is judged."""
+
+    device: Path
+    size: int
+    # Each way in which the disk or one of its partitions is in use.
+    uses: list[str]
+    label: str | None
+    filesystem: str | None
+    read_only: bool
+    partitioned: bool
+    # The partition tables and filesystems on the disk and on its partitions.
+    signatures: list[str]
+    # Reads the disk, and returns whether it looks blank, and its wipe token.
+    contents: Callable[[], tuple[bool, str]]
 
 
 def _whole_disks() -> dict[str, str]:
@@ -73,8 +92,14 @@ def partitions(device: Path) -> list[Path]:
 
 def probe(device: Path) -> dict[str, str]:
     """What is on the device now, and not what udev remembers."""
-    text = process.run(["blkid", "--probe", "--output", "export", str(device)], 120).text
-    return {k: v.replace("\\ ", " ") for k, v in re.findall(r"^(\w+)=(.*)$", text, re.M)}
+    result = process.run(["blkid", "--probe", "--output", "export", str(device)], 120)
+    # blkid exits with 2 if it finds nothing, and also, with a message, if it cannot read.
+    if result.status != 0 and (result.status != 2 or result.stderr):
+        raise Refusal(
+            f"blkid cannot tell what is on {device} ({result.complaint()}), so it is left alone; "
+            f"see `wipefs {device}` and `dmesg` on the host"
+        )
+    return {k: v.replace("\\ ", " ") for k, v in re.findall(r"^(\w+)=(.*)$", result.text, re.M)}
 
 
 def is_device(path: str, device: Path) -> bool:
@@ -91,14 +116,14 @@ def _uses(part: Path, own_point: str) -> Iterator[str]:
             yield f"{part} is mounted on {mount.point}"
     for holder in sysfs.glob("holders/*"):
         yield f"{part} is part of {holder.name} (LVM, RAID or encryption)"
-    if any(is_device(line.split()[0], part) for line in _lines("/proc/swaps")):
+    if any(is_device(line.split()[0], part) for line in _lines(_SWAPS)):
         yield f"{part} is swap"
     for backing in _BLOCK.glob("loop*/loop/backing_file"):
         if is_device(read_text(backing) or "", part):
             yield f"{part} backs {backing.parents[1].name}"
     tags = probe(part)
     aliases = {"PARTUUID": "PART_ENTRY_UUID", "PARTLABEL": "PART_ENTRY_NAME"}
-    for table, column in (("/etc/fstab", 0), ("/etc/crypttab", 1)):
+    for table, column in ((_FSTAB, 0), (_CRYPTTAB, 1)):
         for fields in (line.split() for line in _lines(table)):
             if len(fields) > 1 and fields[1] != own_point:
                 tag, _, value = mounts.unescape(fields[column]).partition("=")
@@ -112,13 +137,20 @@ def _lines(path: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-def _claims(device: Path, parts: list[Path]) -> Iterator[str]:
-    """Uses that no table of this host need show."""
+def is_claimed(device: Path) -> bool:
+    """Whether the kernel holds the device exclusively, as it does for any mount."""
     try:
         os.close(os.open(device, os.O_RDONLY | os.O_EXCL))
     except OSError as error:
         if error.errno != errno.EBUSY:
             raise
+        return True
+    return False
+
+
+def _claims(device: Path, parts: list[Path]) -> Iterator[str]:
+    """Uses that no table of this host need show."""
+    if is_claimed(device):
         yield f"the kernel has {device} in use, as for a mount that cannot be seen from here"
     for entry in procfs.processes():
         # udev looks at a disk for a moment whenever it has changed.
@@ -143,36 +175,56 @@ def _contents(device: Path, size: int) -> tuple[bool, str]:
 
 
 def decide(name: str, declared: Mapping[str, Any]) -> Decision:
-    """What may be done with the declared disk. No consent overrides a disk that is in use."""
-    device, own_point = find(name, declared), str(layout.mount_point(name))
-    parts, tags = [device, *partitions(device)], probe(device)
+    """What may be done with the declared disk."""
+    return judge(examine(find(name, declared), str(layout.mount_point(name))), declared)
+
+
+def examine(device: Path, own_point: str) -> Facts:
+    """Being mounted on `own_point`, where the testbed mounts it, is no use of the disk."""
+    parts = [device, *partitions(device)]
+    tags = [probe(part) for part in parts]
     size = int(read_text(_BLOCK / device.name / "size") or 0) * 512
     mounted = mounts.holding(own_point)
     ours_mounted = mounted.point == own_point and is_device(mounted.source, device)
     uses = [use for part in parts for use in _uses(part, own_point)]
     if not uses and not ours_mounted:
         uses = list(_claims(device, parts))
-    if uses:
+    return Facts(
+        device=device,
+        size=size,
+        uses=uses,
+        label=tags[0].get("LABEL"),
+        filesystem=tags[0].get("TYPE"),
+        read_only=read_text(_BLOCK / device.name / "ro") == "1",
+        partitioned=len(parts) > 1,
+        signatures=[each[key] for each in tags for key in ("PTTYPE", "TYPE") if key in each],
+        contents=lambda: _contents(device, size),
+    )
+
+
+def judge(disk: Facts, declared: Mapping[str, Any]) -> Decision:
+    """The decision itself. No consent overrides a disk that is in use."""
+    device = disk.device
+    if disk.uses:
         raise Refusal(
-            f"{device} is in use, and is never formatted: {'; '.join(uses)}. Name another disk, "
-            "or give a folder on this one as `path`"
+            f"{device} is in use, and is never formatted: {'; '.join(disk.uses)}. Name another "
+            "disk, or give a folder on this one as `path`"
         )
-    if (tags.get("LABEL"), tags.get("TYPE")) == (LABEL, declared["filesystem"]):
-        return Decision(device, "keep", size)
-    if read_text(_BLOCK / device.name / "ro") == "1":
+    if disk.label == LABEL and disk.filesystem == declared["filesystem"]:
+        return Decision(device, "keep", disk.size)
+    if disk.read_only:
         raise Refusal(f"{device} is read-only; check its write protection")
     if not declared["format"]:
         raise Refusal(
             f"{device} has no {declared['filesystem']} filesystem of the testbed; add `format: "
             "true` to have it formatted, or mount it yourself and give the folder as `path`"
         )
-    blank, token = _contents(device, size)
-    kinds = [kind for part in parts for kind in map(probe(part).get, ("PTTYPE", "TYPE")) if kind]
-    if blank and not kinds and len(parts) == 1:
-        return Decision(device, "format", size)
+    blank, token = disk.contents()
+    if blank and not disk.signatures and not disk.partitioned:
+        return Decision(device, "format", disk.size)
     if declared.get("wipe") != token:
         raise Refusal(
-            f"{device} holds data ({', '.join(kinds) or 'of no known kind'}). To destroy exactly "
-            f"this data, add `wipe: {token}`"
+            f"{device} holds data ({', '.join(disk.signatures) or 'of no known kind'}). To destroy "
+            f"exactly this data, add `wipe: {token}`"
         )
-    return Decision(device, "wipe", size)
+    return Decision(device, "wipe", disk.size)

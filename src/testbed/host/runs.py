@@ -2,6 +2,7 @@
 
 A run's folder has `progress.log` and `alive` for anyone to read, so that following it needs no
 sudo. The runner holds a lock on `alive` and on the host's lock file for as long as it lives.
+Provisioning and reset hold the host's lock too, so that neither happens during a run.
 """
 
 from __future__ import annotations
@@ -26,6 +27,10 @@ from .journal import Journal
 # The control node leaves this beside the results, once it has them safely.
 RECEIPT = "fetched"
 _PATIENCE = 600
+# In the lock file, in place of a run's name.
+_MAINTENANCE = "(maintenance)"
+# Asking who holds the lock takes it for a moment, so taking it is tried for this many seconds.
+_LOCK_PATIENCE = 1
 
 
 def _take(descriptor: int, kind: int) -> bool:
@@ -36,38 +41,58 @@ def _take(descriptor: int, kind: int) -> bool:
     return True
 
 
-def _holder() -> str:
-    return (files.read_text(layout.LOCK) or "").partition(" ")[0]
-
-
-def _busy() -> str:
-    return (
-        f"the host is busy with run {_holder()}; see it with playbooks/status.yml, or stop it with "
-        f"playbooks/stop.yml -e testbed_run={_holder()}"
-    )
+def _holder() -> tuple[str, str] | None:
+    """The name and process id of whoever holds the host's lock."""
+    try:
+        with layout.LOCK.open() as lock:
+            if _take(lock.fileno(), fcntl.LOCK_SH):
+                return None
+            name, _, pid = lock.read().strip().partition(" ")
+    except FileNotFoundError:
+        return None
+    return name or "that is starting", pid
 
 
 def running() -> str | None:
     """The run whose runner is at work."""
-    if not layout.LOCK.exists():
-        return None
-    with layout.LOCK.open("rb") as lock:
-        return None if _take(lock.fileno(), fcntl.LOCK_SH) else _holder() or "that is starting"
+    holder = _holder()
+    return holder[0] if holder and holder[0] != _MAINTENANCE else None
 
 
 def busy() -> str | None:
-    """What to tell a second operator, while a runner is at work."""
-    return _busy() if running() else None
+    """What to tell a second operator, while the host's lock is held."""
+    holder = _holder()
+    if not holder:
+        return None
+    name, pid = holder
+    if name == _MAINTENANCE:
+        return (
+            f"the host is being provisioned or reset by another playbook (process {pid} on the "
+            "host); try again when that has ended"
+        )
+    return (
+        f"the host is busy with run {name}; see it with playbooks/status.yml, or stop it with "
+        f"playbooks/stop.yml -e testbed_run={name}"
+    )
+
+
+def _busy() -> str:
+    return busy() or "the host was busy a moment ago; try again"
 
 
 def unfetched() -> list[str]:
     """The runs whose results exist only here."""
-    results = sorted(layout.RUNS.glob("*/private/results"))
-    return [r.parents[1].name for r in results if not r.with_name(RECEIPT).exists()]
+    names = [path.parents[1].name for path in sorted(layout.RUNS.glob("*/private/results"))]
+    return [name for name in names if not any(path.exists() for path in _receipts(name))]
 
 
 def receipt(run: str) -> Path:
-    return layout.RUNS / run / "private" / RECEIPT
+    return layout.RUNS / run / RECEIPT
+
+
+def _receipts(run: str) -> tuple[Path, Path]:
+    """Earlier releases left the receipt in `private`."""
+    return receipt(run), layout.RUNS / run / "private" / RECEIPT
 
 
 def journal(folder: Path) -> Journal:
@@ -80,9 +105,34 @@ def orders(folder: Path) -> Any:
 
 @contextlib.contextmanager
 def locked() -> Iterator[IO[str] | None]:
-    """The host's lock, or None while a runner has it."""
-    with open(os.open(layout.LOCK, os.O_RDWR | os.O_CREAT, 0o600), "w") as lock:
-        yield lock if _take(lock.fileno(), fcntl.LOCK_EX) else None
+    """The host's lock, or None while another process has it."""
+    deadline = time.monotonic() + _LOCK_PATIENCE
+    while time.monotonic() < deadline:
+        layout.make_state()
+        with open(os.open(layout.LOCK, os.O_RDWR | os.O_CREAT, 0o600), "w") as lock:
+            # A file without links is one that reset has just deleted, and locks nothing.
+            if _take(lock.fileno(), fcntl.LOCK_EX) and os.fstat(lock.fileno()).st_nlink:
+                lock.truncate()
+                yield lock
+                return
+        time.sleep(0.05)
+    yield None
+
+
+@contextlib.contextmanager
+def maintenance() -> Iterator[None]:
+    """Hold the host's lock for a step of provisioning or reset, or refuse if it is taken."""
+    with locked() as lock:
+        if not lock:
+            raise Refusal(_busy())
+        _sign(lock, _MAINTENANCE, os.getpid())
+        yield
+
+
+def _sign(lock: IO[str], name: str, pid: int) -> None:
+    """Say who holds the lock. A full disk must not keep reset from making room."""
+    with contextlib.suppress(OSError):
+        os.write(lock.fileno(), f"{name} {pid}\n".encode())
 
 
 def start(plan: Mapping[str, Any], runner: bytes) -> int:
@@ -106,8 +156,7 @@ def start(plan: Mapping[str, Any], runner: bytes) -> int:
                 start_new_session=True,
                 pass_fds=(lock.fileno(), alive.fileno()),
             )
-        lock.write(f"{plan['run']} {child.pid}\n")
-        lock.truncate()
+        _sign(lock, plan["run"], child.pid)
     return child.pid
 
 
@@ -122,7 +171,8 @@ def _furnish(folder: Path, plan: Mapping[str, Any], runner: bytes) -> None:
         files.write_json(folder / "private/plan.json", plan)
         files.replace(folder / "private/runner.pyz", runner)
         journal(folder).reserve()
-        receipt(folder.name).unlink(missing_ok=True)
+        for path in _receipts(folder.name):
+            path.unlink(missing_ok=True)
         if (folder / "progress.log").exists():
             (folder / "progress.log").rename(folder / f"progress-until-{files.timestamp()}.log")
     except OSError as error:

@@ -7,11 +7,12 @@ import shutil
 from pathlib import Path
 from typing import Any, Mapping
 
-from .. import files, process
+from .. import files, mounts, process
 from ..errors import Refusal
 from . import cmdline, ledger
 
 _GRUB = Path("/etc/default/grub.d/99-testbed.cfg")
+_FSTAB = Path("/etc/fstab")
 _MODES = {
     "v1": (
         "systemd.unified_cgroup_hierarchy=0",
@@ -58,9 +59,13 @@ def ensure(machine: Mapping[str, Any], mode: str, check: bool) -> list[str]:
     return changes
 
 
+def _has_grub() -> bool:
+    return bool(shutil.which("update-grub", path="/usr/sbin:/sbin:/usr/bin"))
+
+
 def _through_grub(options: tuple[str, ...], check: bool) -> list[str]:
     line = " ".join(options)
-    if not shutil.which("update-grub", path="/usr/sbin:/sbin:/usr/bin"):
+    if not _has_grub():
         raise Refusal(f"the host has no GRUB; add {line} to its boot loader yourself")
     changes = ledger.own_file(_GRUB, f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {line}"\n', check)
     if changes or line not in (files.read_text("/boot/grub/grub.cfg") or ""):
@@ -106,11 +111,38 @@ def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
     return [f"{path}:\n-{old.strip()}\n+{new.strip()}", *(note if left_out else [])]
 
 
+def _is_gone(path: Path) -> bool:
+    """An upgrade that moves cmdline.txt may leave a note in its place."""
+    return not path.exists() or b"root=" not in path.read_bytes()
+
+
+def out_of_reach() -> list[str]:
+    """What `withdraw` has to leave to the operator. Refuses if mounting would bring a file back."""
+    notes = []
+    for name, entry in ledger.read("cmdline").items():
+        if not _is_gone(Path(name)):
+            continue
+        point = mounts.unmounted(name, files.read_text(_FSTAB) or "")
+        if point:
+            raise Refusal(
+                f"{name} cannot be restored while {point} is not mounted; mount it, or take it out "
+                f"of {_FSTAB} if it is gone for good"
+            )
+        back = f", and put back {' '.join(entry['displaced'])}" if entry["displaced"] else ""
+        notes.append(
+            f"{name} no longer holds the kernel command line; where that is now, remove "
+            f"{' '.join(entry['added']) or 'nothing'}{back}"
+        )
+    return notes
+
+
 def withdraw(check: bool) -> list[str]:
     """Take our tokens out again. A file that nobody else has changed gets its old bytes back."""
     changes = []
     for name, entry in ledger.read("cmdline").items():
         path = Path(name)
+        if _is_gone(path):
+            continue
         text = path.read_bytes().decode()
         if entry["original"] and text in (entry["written"], entry["original"]):
             old = entry["original"]
@@ -127,5 +159,6 @@ def withdraw(check: bool) -> list[str]:
         changes.append(f"remove {_GRUB}, and update-grub")
         if not check:
             _GRUB.unlink(missing_ok=True)
+        if not check and _has_grub():
             process.output(["update-grub"], 1800)
     return changes

@@ -6,11 +6,14 @@ change, but never a change without its entry.
 
 from __future__ import annotations
 
+import fcntl
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 from .. import files, layout
+from ..errors import Refusal
 
 
 def read(kind: str) -> dict[str, Any]:
@@ -19,13 +22,30 @@ def read(kind: str) -> dict[str, Any]:
 
 
 def _all() -> dict[str, Any]:
-    ledger: dict[str, Any] = json.loads(files.read_text(layout.LEDGER) or "{}")
+    """A ledger that cannot be read is never taken for an empty one, and so overwritten."""
+    try:
+        ledger: dict[str, Any] = json.loads(layout.LEDGER.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise Refusal(
+            f"{layout.LEDGER} is damaged ({error}); repair it, or delete it and undo by hand what "
+            "it lists"
+        ) from error
     return ledger
 
 
 def note(kind: str, entries: dict[str, Any]) -> None:
     layout.make_state()
-    files.write_json(layout.LEDGER, {**_all(), kind: {**read(kind), **entries}})
+    # The folder is locked, since each write replaces the file.
+    folder = os.open(layout.LEDGER.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        ledger = _all()
+        ledger.setdefault(kind, {}).update(entries)
+        files.write_json(layout.LEDGER, ledger)
+    finally:
+        os.close(folder)
 
 
 def own_file(path: Path, text: str, check: bool) -> list[str]:

@@ -25,12 +25,28 @@ class Reset:
         self.needs_reboot = False
 
     def run(self) -> None:
-        _refuse_to_lose_results()
         if not any(path.exists() for path in (*layout.OWNED, layout.LEDGER)):
             return
         exposed = permissions.exposed(permissions.sources())
         if exposed:
             raise Refusal(exposed)
+        if self._check:
+            busy = runs.busy()
+            if busy:
+                raise Refusal(busy)
+            self._take_back()
+        else:
+            with runs.maintenance():
+                self._take_back()
+
+    def _take_back(self) -> None:
+        _refuse_to_lose_results()
+        self.kept += boot.out_of_reach()
+        if ledger.read("packages"):
+            # Before anything is removed: apt cannot remove ours beside an unfinished package.
+            packages = apt.Apt(self._check)
+            self.changes += packages.repair()
+            packages.require_clean()
         if not self._check:
             self.changes += tuning.restore()
             for engine in ("native", "firecracker"):
@@ -41,6 +57,7 @@ class Reset:
         in_use = [name for name in ("podman", "docker") if self._clear_engine(name)]
         for name, entry in ledger.read("docker_config").items():
             self.changes += docker_config.withdraw(Path(name), entry["existed"], self._check)
+        self._gvisor_namespaces()
         self.changes += services.stop(self._check)
         self._storage()
         boot_changes = boot.withdraw(self._check)
@@ -57,11 +74,13 @@ class Reset:
         """Only what the testbed puts there: the operator may keep more in these two folders."""
         owned = [*layout.OWNED, *layout.STATE.glob("testbed-*.id")]
         folders = [Path(name) for name in ledger.read("folders")]
-        # The ledger goes last, so that a reset that was cut short can be run again.
-        for path in (*owned, layout.LEDGER):
+        owned.remove(layout.LOCK)
+        # These go last: a reset that was cut short can be run again, and nothing starts during one.
+        owned += [layout.LEDGER, layout.LOCK]
+        for path in owned:
             self._delete(path)
         for folder in (layout.PREFIX, layout.STATE):
-            rest = set(folder.glob("*")) - {*owned, layout.LEDGER, *folders}
+            rest = set(folder.glob("*")) - {*owned, *folders}
             if rest:
                 self.kept.append(f"{folder} stays, for it also holds {min(rest).name}")
             elif (
@@ -103,6 +122,23 @@ class Reset:
                 if not self._check:
                     listed("rmi", image)
         return bool(theirs or listed("volume", "ls", "-q") or _used_without_root(name))
+
+    def _gvisor_namespaces(self) -> None:
+        """gVisor leaves an empty network namespace mounted in each folder that it keeps state in.
+
+        Those outside our daemons' folders stay if the host has a gVisor of its own to use them.
+        """
+        only_ours = any(layout.COMPONENTS.glob("runsc*")) and not shutil.which(
+            "runsc", path=layout.ENVIRONMENT["PATH"]
+        )
+        for mount in mounts.table():
+            point = Path(mount.point)
+            if (mount.fstype, point.name) != ("nsfs", "null-netns"):
+                continue
+            if only_ours or any(daemon.state in point.parents for daemon in layout.DAEMONS):
+                self.changes.append(f"unmount {point}")
+                if not self._check:
+                    process.output(["umount", str(point)], 600)
 
     def _storage(self) -> None:
         for name in ledger.read("folders"):
@@ -153,13 +189,12 @@ class Reset:
 
 def _used_without_root(engine: str) -> bool:
     store = ".local/share/containers/storage" if engine == "podman" else ".local/share/docker"
-    return any(Path(user.pw_dir, store).is_dir() for user in pwd.getpwall() if user.pw_uid)
+    # Path.is_dir would raise for a home that root may not enter, as on NFS.
+    return any(os.path.isdir(Path(user.pw_dir, store)) for user in pwd.getpwall() if user.pw_uid)
 
 
 def _refuse_to_lose_results() -> None:
-    busy, waiting = runs.busy(), runs.unfetched()
-    if busy:
-        raise Refusal(busy)
+    waiting = runs.unfetched()
     if waiting:
         raise Refusal(
             f"run {waiting[0]} was never fetched; fetch it with playbooks/collect.yml -e "

@@ -102,8 +102,11 @@ def _disk(
 
 def _format(decision: disks.Decision, filesystem: str) -> None:
     device = str(decision.device)
-    # Fails if anything has claimed the disk since it was judged.
-    os.close(os.open(device, os.O_RDONLY | os.O_EXCL))
+    if disks.is_claimed(decision.device):
+        raise Refusal(
+            f"{device} has come into use since it was checked, and is not formatted; see `lsblk` "
+            "on the host"
+        )
     if decision.action == "wipe":
         for part in (*disks.partitions(decision.device), decision.device):
             process.output(["wipefs", "--all", "--force", str(part)], 600)
