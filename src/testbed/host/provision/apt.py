@@ -252,6 +252,9 @@ class Apt:
     def remove(self, packages: Sequence[str], keep: Sequence[str]) -> list[str]:
         """Remove those of `packages` that neither `keep` nor any other package depends on."""
         doomed = set(packages) - self._with_dependencies(keep)
+        if self._check and dpkg.interrupted():
+            # apt cannot tell before the repair, which a check does not make.
+            return sorted(doomed)
         while doomed:
             trial = ["--simulate", "--allow-change-held-packages", "remove", *sorted(doomed)]
             # apt 2 would remove what depends on them too; apt 3 may refuse instead.
@@ -261,6 +264,11 @@ class Apt:
             if plan.status == 0 and not needed_by and not re.search(r"^Inst ", plan.text, re.M):
                 break
             needed = self._with_dependencies(needed_by or set(installed()) - doomed) & doomed
+            if not needed and plan.status != 0:
+                raise Refusal(
+                    f"apt cannot remove the testbed's packages ({_complaint(plan)}); run "
+                    "`apt-get --fix-broken install` on the host, then run again"
+                )
             doomed = doomed - needed if needed else set()
         if doomed and not self._check:
             names = sorted(doomed)

@@ -159,7 +159,7 @@ class Installer:
         self.outcome.changes += self._apt.hold(_engine_packages(name))
 
     def _under_prefix(self, component: Mapping[str, Any]) -> None:
-        if found(component):
+        if found(component) and not _lacks_companions(component):
             return
         folder = Path(component["folder"])
         offer = packages_of(component, self._apt)[0] if component["package"] else None
@@ -216,6 +216,13 @@ class Installer:
             "contents": contents.record(draft),
         }
         files.write_json(draft / _RECORD, record)
+
+
+def _lacks_companions(component: Mapping[str, Any]) -> bool:
+    """Whether an older testbed, which took fewer programs from the package, has unpacked it."""
+    if not component["package"] or "contents" in _record(component):
+        return False
+    return not all(Path(component["folder"], name).exists() for name in component["companions"])
 
 
 def _is_program(path: Path) -> bool:

@@ -29,7 +29,7 @@ _KEYS = {
     "sha256:9395df01c1c6226584206a77d237c60fdc7039a015ece4e6bd3b1947db6c3b1e": "bullseye-automatic",
     "sha256:0cdd043ff2e04448802488fd4a4e3812c298a1ab5d81374ea9a9693a274cef8c": "bullseye-stable",
 }
-_REMEDY = f"check the mirror, or install a {_KEYRING_PACKAGE} that has Debian 13's keys"
+_REMEDY = f"check the mirror and apt's proxy, or install a {_KEYRING_PACKAGE} with Debian 13's keys"
 
 
 def keyring(mirror: str, scratch: Path) -> Path:
@@ -41,7 +41,9 @@ def keyring(mirror: str, scratch: Path) -> Path:
 
 def _download(mirror: str, path: str, target: Path) -> None:
     """Through apt's own downloader, which has the host's proxy, logins and certificates."""
-    argv = [apt.HELPER, "download-file", f"{mirror.rstrip('/')}/{path}", str(target)]
+    # apt's own user cannot write there. apt would go on as root, with a warning.
+    argv = [apt.HELPER, "--option=APT::Sandbox::User=root", "download-file"]
+    argv += [f"{mirror.rstrip('/')}/{path}", str(target)]
     result = process.run(argv, 1800, apt.environment())
     if result.status != 0:
         cause = apt.without_passwords(result.complaint())
