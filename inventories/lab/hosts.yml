@@ -7,6 +7,10 @@
 # A disk is either a folder on a mounted filesystem (`path`), where the testbed writes only to
 # `testbed-data`, or a whole disk for the testbed to format (`serial`). The default suite needs
 # 3 GB there. docs/storage.md has the rest.
+#
+# The downloads need several GB more, in the control node's cache and on each host's system disk,
+# where they are also unpacked. Kata's two archives take 1.2 GiB for a Pi, and the first alone
+# takes 1.4 GiB for a server. Preflight prints the sizes and checks the room (docs/pins.md#sizes).
 all:
   hosts:
     # An x86_64 server with an NVMe drive.
@@ -29,7 +33,8 @@ all:
           path: /var/lib  # right for a Pi that boots from its card
 
   vars:
-    # About half an hour on each host. docs/variables.md lists the other settings.
+    # About 40 minutes of measuring on a server, and more on a Pi.
+    # docs/variables.md lists the other settings.
     testbed_suite: standard
     testbed_pins: upstream
     testbed_kvm: true
@@ -37,7 +42,9 @@ all:
     testbed_strict: true
     # For the length of a run; the old values are put back afterwards.
     testbed_tuning: {governor: performance, turbo: false, swap: false, timers: false}
-    # A new Pi needs one reboot for its memory cgroup. Without consent, you are told what waits.
+    # On a new Pi, the gVisor stacks wait for one reboot, which turns on its memory cgroup. With
+    # `true` they are measured in the same run; with `false` they are skipped until you reboot it.
+    # gvisor-ptrace, gvisor-legacy, gvisor-kvm and kata-clh never run on a Pi 4 with its own OS.
     testbed_allow_reboot: false
     # Faster and quieter than Ansible's defaults. Where sudo has `requiretty`, delete the first.
     ansible_pipelining: true

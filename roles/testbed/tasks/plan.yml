@@ -32,3 +32,14 @@
     __only_measuring: "{{ __measuring | default(false) and not __provisioning | default(false) }}"
   register: __testbed_planned
   when: not __testbed_picked_up
+
+- name: State the size of the downloads, and check the room for them
+  ansible.builtin.include_role:
+    name: testbed.runtimes.downloads
+    tasks_from: room
+  vars:
+    downloads_settings: "{{ __testbed_input.settings }}"
+    downloads_plan: "{{ __testbed_planned.plan }}"
+    # A bundle installs nothing on the host.
+    downloads_folders: "{{ {} if __bundling | default(false) else __testbed_survey.survey.folders }}"
+  when: not __testbed_picked_up and (__provisioning | default(false) or not __measuring | default(false))
