@@ -47,6 +47,7 @@ def pinned(tmp_path, monkeypatch):
         folder, digest = tmp_path / "components" / name / "1", files.file_digest(download)
         return {
             **{"name": name, "version": "1", "package": None, "source": digest, "digest": digest},
+            "companions": [],
             **{"download": str(download), "folder": str(folder), "binary": str(folder / program)},
         }
 
@@ -173,4 +174,15 @@ def test_a_record_without_the_helpers_is_still_valid(pinned):
     assert set(reported) == {"version", "package", "source", "path", "digest"}
     Path(runsc["folder"], "component.json").write_text(json.dumps(reported))
     assert components.found(runsc) == reported
+    assert install(runsc).changes == []
+
+
+def test_a_go_build_that_has_gained_a_shim_is_unpacked_again(pinned):
+    built = {"source": "runsc@v1", "digest": None, "companions": [GVISOR[1]]}
+    runsc = {**pinned("runsc", "runsc", ["runsc"]), **built}
+    install(runsc)
+    assert install(runsc).changes == []
+    pinned("runsc", "runsc", GVISOR[:2])
+    install(runsc)
+    assert tree_of(runsc) == set(GVISOR[:2])
     assert install(runsc).changes == []

@@ -11,6 +11,7 @@ import json
 import os
 import re
 import shutil
+import tarfile
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -219,10 +220,19 @@ class Installer:
 
 
 def _lacks_companions(component: Mapping[str, Any]) -> bool:
-    """Whether an older testbed, which took fewer programs from the package, has unpacked it."""
-    if not component["package"] or "contents" in _record(component):
+    """Whether its source may now have a program that an older testbed did not take or build."""
+    folder = Path(component["folder"])
+    missing = {name for name in component["companions"] if not (folder / name).exists()}
+    if not missing or component["digest"]:
         return False
-    return not all(Path(component["folder"], name).exists() for name in component["companions"])
+    if component["package"]:
+        # Once only, since not every release's package has it.
+        return "contents" not in _record(component)
+    built = Path(component["download"])
+    if not built.exists() or not tarfile.is_tarfile(built):
+        return False
+    with tarfile.open(built) as archive:
+        return bool(missing & {Path(name).name for name in archive.getnames()})
 
 
 def _is_program(path: Path) -> bool:
