@@ -26,7 +26,7 @@ def test_the_window_leaves_out_the_preparing(own_bash):
 
 
 def test_a_marker_may_arrive_in_pieces(tmp_path):
-    window, stream = Window(tmp_path), bytearray()
+    window, stream = Window([tmp_path]), bytearray()
     for count, byte in enumerate(b"x" + inside.BEGIN + b"12345" + inside.END):
         (tmp_path / "stat").write_text(f"0 0 {count} 0 0 0 0")
         stream.append(byte)

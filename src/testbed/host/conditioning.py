@@ -15,10 +15,14 @@ def condition(place: Mapping[str, Any]) -> None:
     """Trim tells the device that free space is unused; preconditioning then writes 90% of it."""
     target = storage.BoundTarget(place, storage.Contents({}, 0, None), False)
     target.check_mount()
-    target.remove()
+    target.delete()
+    mount = mounts.holding(place["folder"])
     if place.get("trim"):
-        process.output(["fstrim", mounts.holding(place["folder"]).point], 3600)
+        process.output(["fstrim", mount.point], 3600)
     if place.get("precondition"):
+        # Otherwise deleting the filler would trim it all again, as btrfs does by default.
+        if any(option.partition("=")[0] == "discard" for option in mount.options.split(",")):
+            process.output(["mount", "-o", "remount,nodiscard", mount.point], 600)
         # Nameless, so that it is gone however the runner ends.
         with open(
             os.open(Path(place["folder"]), os.O_TMPFILE | os.O_WRONLY, 0o600), "wb"

@@ -6,45 +6,58 @@ import os
 import re
 import time
 from collections import Counter
-from typing import Any, Dict, NamedTuple, Tuple
+from typing import Any, Mapping, NamedTuple, Tuple
 
 from . import procfs
 from .files import read_text
 
 # In percent of one core.
 STEAL, FOREIGN = 5, 10
+# In bytes per second, read from or written to disks.
+FOREIGN_IO = 4 << 20
 # The kernel counts CPU time in ticks of 10 ms.
 _SHORTEST = 0.5
 # The daemons that work for a sandbox. The times of its own processes end up with them too.
 _OURS = re.compile(r"dockerd|containerd|conmon|podman|crio|systemd|dbus|\(udev|init$")
 _KERNEL_THREAD = 0x200000
+# Kernel threads do the samples' work too. These never do, and exist only while they are at theirs.
+_MAINTENANCE = re.compile(r"md\w+_(resync|reshape|recovery)")
 
-# By a process's id and start, its name, its ticks with those of its ended children, and its parent.
-_Ticks = Dict[Tuple[str, str], Tuple[str, int, str]]
+# By a process's id and start: its name, a count that includes its ended children's, and its parent.
+_Counts = Mapping[Tuple[str, str], Tuple[str, int, str]]
 
 
 class Reading(NamedTuple):
     time: float
     steal: int
     swapped: int
-    others: _Ticks
+    # The ticks and the disk I/O of other programs.
+    others: _Counts
+    moved: _Counts = {}
+    maintenance: tuple[str, ...] = ()
 
 
-def _others() -> _Ticks:
-    found = {}
-    for pid in filter(str.isdigit, os.listdir("/proc")):
-        head, _, tail = (read_text(f"/proc/{pid}/stat") or "").rpartition(") ")
-        name, fields = head.partition("(")[2], tail.split()
-        if not fields or int(pid) in (1, os.getpid()) or int(fields[6]) & _KERNEL_THREAD:
-            continue
-        if not _OURS.match(name):
-            found[pid, fields[19]] = (name, sum(map(int, fields[11:15])), fields[1])
-    return found
+def _moved(pid: str) -> int:
+    counts = re.findall(r"^(?:read|write)_bytes: (\d+)", read_text(f"/proc/{pid}/io") or "", re.M)
+    return sum(map(int, counts))
 
 
 def _read() -> Reading:
+    ticks, moved, maintenance = {}, {}, []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        head, _, tail = (read_text(f"/proc/{pid}/stat") or "").rpartition(") ")
+        name, fields = head.partition("(")[2], tail.split()
+        if not fields or int(pid) in (1, os.getpid()):
+            continue
+        if int(fields[6]) & _KERNEL_THREAD:
+            if _MAINTENANCE.fullmatch(name):
+                maintenance.append(name)
+        elif not _OURS.match(name):
+            ticks[pid, fields[19]] = (name, sum(map(int, fields[11:15])), fields[1])
+            moved[pid, fields[19]] = (name, _moved(pid), fields[1])
     pages = re.findall(r"^pswp(?:in|out) (\d+)", read_text("/proc/vmstat") or "", re.M)
-    return Reading(time.monotonic(), procfs.cpu_ticks()["steal"], sum(map(int, pages)), _others())
+    steal, swapped = procfs.cpu_ticks()["steal"], sum(map(int, pages))
+    return Reading(time.monotonic(), steal, swapped, ticks, moved, tuple(maintenance))
 
 
 class Watch:
@@ -65,29 +78,45 @@ class Watch:
         return judge(before, self._last)
 
 
-def _handed_on(before: _Ticks, after: _Ticks) -> int:
-    """An ended process gives its earlier ticks to its parent too, where those are counted."""
+def _handed_on(before: _Counts, after: _Counts) -> int:
+    """An ended process gives its earlier count to its parent too, where those are counted."""
     ended = {key[0]: entry for key, entry in before.items() if key not in after}
     counted, total = {pid for pid, _ in after}, 0
-    for _, ticks, parent in ended.values():
+    for _, count, parent in ended.values():
         while parent in ended:
             parent = ended[parent][2]
-        total += ticks * (parent in counted)
+        total += count * (parent in counted)
     return total
 
 
-def judge(before: Reading, after: Reading) -> dict[str, Any]:
-    percent = 100 / os.sysconf("SC_CLK_TCK") / (after.time - before.time)
+def _growth(before: _Counts, after: _Counts) -> tuple[int, str | None]:
+    """What all processes have added to their counts, and the name that has added most."""
     work: Counter[str] = Counter()
-    for key, (name, ticks, _) in after.others.items():
-        work[name] += ticks - before.others.get(key, ("", 0))[1]
-    gone = _handed_on(before.others, after.others)
-    steal, foreign = (after.steal - before.steal) * percent, (sum(work.values()) - gone) * percent
+    for key, (name, count, _) in after.items():
+        work[name] += count - before.get(key, ("", 0))[1]
+    return sum(work.values()) - _handed_on(before, after), max(
+        work, key=work.__getitem__, default=None
+    )
+
+
+def judge(before: Reading, after: Reading) -> dict[str, Any]:
+    seconds = after.time - before.time
+    percent = 100 / os.sysconf("SC_CLK_TCK") / seconds
     found: dict[str, Any] = {}
+    steal = (after.steal - before.steal) * percent
     if steal > STEAL:
         found["steal"] = {"percent": round(steal, 1)}
     if after.swapped > before.swapped:
         found["swapping"] = {"pages": after.swapped - before.swapped}
-    if foreign > FOREIGN:
-        found["foreign-load"] = {"percent": round(foreign, 1), "most": work.most_common(1)[0][0]}
+    foreign: dict[str, Any] = {}
+    ticks, busiest = _growth(before.others, after.others)
+    if ticks * percent > FOREIGN:
+        foreign.update(percent=round(ticks * percent, 1), most=busiest)
+    moved, busiest = _growth(before.moved, after.moved)
+    if moved / seconds > FOREIGN_IO:
+        foreign.update(bytes_per_second=round(moved / seconds), most_io=busiest)
+    if before.maintenance or after.maintenance:
+        foreign["kernel"] = sorted({*before.maintenance, *after.maintenance})
+    if foreign:
+        found["foreign-load"] = foreign
     return found

@@ -3,20 +3,48 @@
 from __future__ import annotations
 
 import re
+import shutil
 import time
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, TypedDict
 
-from . import process
+from . import layout, process, units
 from .files import read_text
+from .provision import apt
 
 # The firmware begins to throttle at 80 degrees Celsius.
 COOL = 70.0
-PATIENCE = 600
+# All waits of a run together: this many seconds, and this share of the time spent otherwise.
+PATIENCE, _WAITING_SHARE = 600, 0.25
+# A board is as cool as it gets once it has lost less than _FALL degrees in _POLLS polls.
+_POLL, _POLLS, _FALL = 5, 12, 1.0
+# It is not asked to come nearer to that temperature than this.
+_MARGIN = 3.0
+# Raspberry Pi OS has renamed the package twice. Ubuntu has the last name, and Debian none.
+_PACKAGES = ("raspi-utils-core", "raspi-utils", "libraspberrypi-bin")
+_THROTTLED = "/sys/devices/platform/soc/soc:firmware/get_throttled"
 # In get_throttled, these bits say "now"; the same bits 16 higher say "since boot".
 _CONDITIONS = {1: "under-voltage", 2: "frequency cap", 4: "throttling", 8: "soft temperature limit"}
 
-# `temperature` in degrees Celsius, `clock` in Hz, `throttled`, `under_voltage`; None is unknown.
+# `temperature` in degrees Celsius, `clock` in Hz, `throttled`, `throttled_from` and
+# `under_voltage`; None is unknown.
 Reading = Dict[str, Any]
+
+
+class Board(TypedDict):
+    """What preflight needs to know of a Pi."""
+
+    temperature: float | None
+    # Whether it answers, and the package to install if it is missing.
+    vcgencmd: bool
+    package: str | None
+
+
+def threshold(value: object) -> float:
+    """Read `testbed_tuning.cool_below`."""
+    degrees = units.number(value)
+    if not 30 <= degrees <= 85:
+        raise ValueError(f"{value!r} is not between 30 and 85 degrees Celsius")
+    return degrees
 
 
 def _firmware(pattern: str, *args: str) -> str | None:
@@ -40,27 +68,69 @@ def _temperature() -> float | None:
 
 def read() -> Reading:
     clock = _firmware(r"frequency\(\d+\)=(\d+)", "measure_clock", "arm")
-    # The kernel's file has no 0x, and is hexadecimal all the same.
-    bits = _firmware(r"throttled=0x([0-9a-fA-F]+)", "get_throttled") or _sysfs(
-        "[0-9a-f]+", "/sys/devices/platform/soc/soc:firmware/get_throttled"
-    )
+    bits, source = _firmware(r"throttled=0x([0-9a-fA-F]+)", "get_throttled"), "vcgencmd"
+    if not bits:
+        # The kernel's file has no 0x, and is hexadecimal all the same.
+        bits, source = _sysfs("[0-9a-f]+", _THROTTLED), "sysfs"
     throttled = int(bits, 16) if bits else None
     return {
         "temperature": _temperature(),
         "clock": int(clock) if clock else None,
         "throttled": throttled,
+        "throttled_from": source if bits else None,
         "under_voltage": None if throttled is None else bool(throttled & 1),
     }
 
 
-def cool_down(say: Callable[[str], None]) -> None:
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        temperature = _temperature()
-        if temperature is None or temperature < COOL:
-            return
-        say(f"waiting for the board to cool from {temperature} to {COOL} C")
-        time.sleep(10)
+def survey() -> Board:
+    reading, package = read(), None
+    if not shutil.which("vcgencmd", path=layout.ENVIRONMENT["PATH"]):
+        package = next(filter(apt.Apt(check=True).offers, _PACKAGES), None)
+    return {
+        "temperature": reading["temperature"],
+        "vcgencmd": reading["throttled_from"] == "vcgencmd",
+        "package": package,
+    }
+
+
+class Cooling:
+    """The waits of one run for its board to cool, which end when they no longer help."""
+
+    def __init__(self, limit: float, say: Callable[[str], None]) -> None:
+        self._limit = self._goal = limit
+        self._say = say
+        self._began = time.monotonic()
+        self._waited = 0.0
+
+    def is_warm(self, reading: Reading) -> bool:
+        return reading["temperature"] is not None and reading["temperature"] >= self._limit
+
+    def _has_time(self) -> bool:
+        working = time.monotonic() - self._began - self._waited
+        return self._waited < PATIENCE + _WAITING_SHARE * working
+
+    def wait(self) -> None:
+        seen: list[float] = []
+        while True:
+            temperature = _temperature()
+            if temperature is None:
+                return
+            # A board that has been this cool can be so again.
+            self._goal = max(self._limit, min(self._goal, temperature + _MARGIN))
+            if temperature < self._goal or not self._has_time():
+                return
+            if not seen:
+                self._say(f"waiting for the board to cool from {temperature} to {self._goal:g} C")
+            seen.append(temperature)
+            if len(seen) > _POLLS and seen[-_POLLS - 1] - temperature < _FALL:
+                self._goal = temperature + _MARGIN
+                self._say(
+                    f"the board stays at {temperature} C, so its samples are flagged `warm`; add "
+                    "a heat sink or a fan, or raise testbed_tuning.cool_below"
+                )
+                return
+            time.sleep(_POLL)
+            self._waited += _POLL
 
 
 def judge(before: Reading, after: Reading) -> tuple[str | None, bool]:
@@ -72,4 +142,6 @@ def judge(before: Reading, after: Reading) -> tuple[str | None, bool]:
     if found:
         return f"the board reported {', '.join(found)}; check its power supply and cooling", False
     # Once a "since boot" bit is set, an episode within the sample leaves no trace.
-    return None, not known or bool(old >> 16)
+    # Nor does it in the kernel's file, whose driver clears those bits every 2 s.
+    forgetful = "sysfs" in (before.get("throttled_from"), after.get("throttled_from"))
+    return None, not known or bool(old >> 16) or forgetful

@@ -71,13 +71,18 @@ def block_device(mount: Mount) -> Path | None:
     return next(((SYS_BLOCK / n).resolve() for n in numbers if (SYS_BLOCK / n).exists()), None)
 
 
+def whole(device: Path) -> Path:
+    """The device that holds a partition. Any other device is its own."""
+    return device.parent if (device / "partition").exists() else device
+
+
 def disks(device: Path | None) -> list[str]:
     """The whole disks under a device, through partitions, LVM, RAID and encryption."""
     if device is None:
         return []
-    whole = device.parent if (device / "partition").exists() else device
-    lower = [disks(slave.resolve()) for slave in whole.glob("slaves/*")]
-    return sorted({name for names in lower for name in names}) if lower else [whole.name]
+    disk = whole(device)
+    lower = [disks(slave.resolve()) for slave in disk.glob("slaves/*")]
+    return sorted({name for names in lower for name in names}) if lower else [disk.name]
 
 
 def bytes_moved(device: Path | None) -> dict[str, int] | None:
@@ -88,7 +93,17 @@ def bytes_moved(device: Path | None) -> dict[str, int] | None:
     return {"read": int(fields[2]) * 512, "write": int(fields[6]) * 512}
 
 
+def nearest(path: str | Path) -> Path:
+    """The path itself, or the nearest folder above it that exists."""
+    return next(p for p in (Path(path), *Path(path).parents) if os.path.exists(p))
+
+
+def is_read_only(path: str | Path) -> bool:
+    """After an error, newer kernels leave an ext4 marked `rw` and add `emergency_ro`."""
+    flagged = bool(os.statvfs(nearest(path)).f_flag & os.ST_RDONLY)
+    return flagged or "emergency_ro" in holding(path).options.split(",")
+
+
 def free_bytes(path: str | Path) -> int:
-    existing = next(p for p in (Path(path), *Path(path).parents) if p.exists())
-    usage = os.statvfs(existing)
+    usage = os.statvfs(nearest(path))
     return usage.f_bavail * usage.f_frsize

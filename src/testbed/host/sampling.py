@@ -14,6 +14,7 @@ from .layout import FORMAT
 from .names import case_label
 from .parsers.metrics import Metrics
 from .transcript import Transcript
+from .vm import guest
 from .workloads.trial import Site, Trial
 
 # How often a sample is taken at most, while the board throttles or an emulated guest fails.
@@ -44,6 +45,8 @@ class Sampler:
         self._host = host
         self._site = site
         self._others = disturbance.Watch()
+        setting = host.get("tuning", {}).get("cool_below", {})
+        self._cooling = health.Cooling(setting.get("wanted", health.COOL), say)
         self._journal = journal
         self._say = say
         self._taken = journal.last_number()
@@ -101,7 +104,9 @@ class Sampler:
         measure: Callable[[Mapping[str, Any], Trial], Metrics],
     ) -> tuple[dict[str, Any], bool]:
         record = blank(self._host, case, stack["name"], block)
-        spec = Spec(stack, self._host["images"][case["image"]], case["resources"])
+        spec = Spec(
+            guest.sized(stack, case), self._host["images"][case["image"]], case["resources"]
+        )
         spec = target.attach(spec) if target else spec
         transcript = Transcript(case["timeout"])
         trial = Trial(case_label(case), spec, case["params"], transcript, self._site, target)
@@ -112,7 +117,7 @@ class Sampler:
             if target:
                 _prepare(target, stack)
             if on_pi:
-                health.cool_down(self._say)
+                self._cooling.wait()
                 before = health.read()
             # The deadline is the sandbox's; preparing and cooling do not count against it.
             self._others.before_sample()
@@ -126,10 +131,16 @@ class Sampler:
             record.update(status="failed", reason=str(error))
         except InvalidResult as error:
             record.update(status="rejected", reason=str(error))
+        fault = target.fault() if target and record["status"] != "ok" else None
+        if fault:
+            record.update(status="failed", reason=fault)
         if before:
             record["health"] = {"before": before, "after": health.read()}
             throttling, unseen = health.judge(**record["health"])
-            trial.flags += ["throttling-unknown"] * unseen
+            if unseen:
+                trial.flags.append("throttling-unknown")
+            if self._cooling.is_warm(before):
+                trial.flags.append("warm")
         spoiled = watch.after_sample() or throttling
         measured = record["status"] == "ok"
         if measured and spoiled:

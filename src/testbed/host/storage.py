@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
-from . import disks, inside, layout, mounts, units
+from . import devices, disks, inside, layout, mounts, units
 from .engines import ENGINES
 from .engines.base import Spec
 from .errors import InvalidResult, SampleFailed
@@ -19,6 +20,7 @@ SANDBOX_FILE = f"{layout.DATA_MOUNT}/{FILE}"
 # Room beside the file, so that no sample fills its filesystem.
 HEADROOM = 64 << 20
 _CHUNK = 1 << 20
+READ_ONLY_REMEDY = "look for disk errors with `dmesg`, then mount it read-write"
 
 
 class Contents(NamedTuple):
@@ -26,6 +28,18 @@ class Contents(NamedTuple):
     files: Mapping[str, int]
     size: int
     cache: str | None
+
+
+def _read_only(place: str | Path) -> str | None:
+    if mounts.is_read_only(place):
+        return f"{mounts.holding(place).point} has become read-only; {READ_ONLY_REMEDY}"
+    return None
+
+
+def _check_writable(place: str | Path) -> None:
+    reason = _read_only(place)
+    if reason:
+        raise SampleFailed(reason)
 
 
 class Target:
@@ -38,6 +52,7 @@ class Target:
         self.on_device = storage["kind"] in ("folder", "rootfs")
         self._tmpfs = self.size + HEADROOM if storage["kind"] == "container-tmpfs" else None
         self._data_roots: dict[str, str] = {}
+        self._counters: dict[str, list[Path]] = {}
 
     def _place(self, stack: Mapping[str, Any]) -> str:
         name, engine = stack["engine"], ENGINES[stack["engine"]]
@@ -45,8 +60,17 @@ class Target:
             self._data_roots[name] = engine.data_root(stack["client"])
         return self._data_roots[name]
 
-    def device(self, stack: Mapping[str, Any]) -> Path | None:
-        return mounts.block_device(mounts.holding(self._place(stack))) if self.on_device else None
+    def counters(self, stack: Mapping[str, Any]) -> list[Path]:
+        """The devices that count the files' I/O, as `before_sample` has found them."""
+        return self._counters[self._place(stack)] if self.on_device else []
+
+    def _find_counters(self, place: str) -> None:
+        if self.on_device and place not in self._counters:
+            self._counters[place] = devices.counters(place)
+
+    def fault(self) -> str | None:
+        """What has gone wrong with the storage itself, which explains a failed sample."""
+        return next(filter(None, map(_read_only, self._data_roots.values())), None)
 
     def _check_room(self, place: str, needed: int) -> None:
         free = mounts.free_bytes(place)
@@ -58,7 +82,10 @@ class Target:
 
     def before_sample(self, stack: Mapping[str, Any]) -> None:
         if self.on_device:
-            self._check_room(self._place(stack), self.size + HEADROOM)
+            place = self._place(stack)
+            _check_writable(place)
+            self._check_room(place, self.size + HEADROOM)
+            self._find_counters(place)
         self._drop_caches()
 
     def _drop_caches(self) -> None:
@@ -124,9 +151,23 @@ class BoundTarget(Target):
                 f"{self._folder.parent} is not on {self._source} ({self.storage['fstype']}); "
                 "mount it and run playbooks/provision.yml"
             )
+        _check_writable(self._folder)
+
+    def fault(self) -> str | None:
+        return _read_only(self._folder)
 
     def before_sample(self, stack: Mapping[str, Any]) -> None:
         self.check_mount()
+        try:
+            self._prepare(stack)
+        except OSError as error:
+            raise SampleFailed(
+                f"cannot prepare the files in {self._folder} ({error.strerror}); look for disk "
+                "errors with `dmesg`"
+            ) from error
+
+    def _prepare(self, stack: Mapping[str, Any]) -> None:
+        self._find_counters(self._place(stack))
         if not self._filled:
             self._fill()
         if guest.takes_disk(stack) and not self._disk.exists():
@@ -152,10 +193,14 @@ class BoundTarget(Target):
         """A tool's own files go. So does the disk of a guest that was killed, being unclean."""
         self._filled = self._filled and bool(self.files)
         if not ok and self._mounted():
-            self._disk.unlink(missing_ok=True)
+            try:
+                self._disk.unlink(missing_ok=True)
+            except OSError:
+                # The next sample starts afresh, or fails with the cause.
+                self._filled = False
 
     def _fill(self) -> None:
-        self.remove()
+        self.delete()
         self._check_room(self.storage["folder"], self.size + HEADROOM)
         self._folder.mkdir(mode=0o700)
         (self._folder / inside.TOKEN_FILE).write_text(self._token)
@@ -178,6 +223,11 @@ class BoundTarget(Target):
             raise InvalidResult(f"{layout.DATA_MOUNT} in the sandbox was not {self._folder}")
 
     def remove(self) -> None:
+        """A failing disk must not end the run. The next case deletes what is left, or says why."""
+        with contextlib.suppress(OSError):
+            self.delete()
+
+    def delete(self) -> None:
         if self._mounted():
             self._disk.unlink(missing_ok=True)
             if self._folder.exists():

@@ -7,9 +7,10 @@ setting is one that a reboot resets by itself.
 from __future__ import annotations
 
 import json
+import os
 import re
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping
 
 from . import files, layout, process
 from .errors import Refusal
@@ -17,13 +18,11 @@ from .files import read_text
 
 SYS = Path("/sys")
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
-_TIMERS = (
-    *("apt-daily", "apt-daily-upgrade", "dpkg-db-backup", "e2scrub_all", "fstrim", "logrotate"),
-    *("man-db", "motd-news", "plocate-updatedb", "mlocate", "fwupd-refresh", "ua-timer"),
-    *("systemd-tmpfiles-clean", "podman-auto-update", "xfs_scrub_all"),
-)
+# Where packages put their units. The operator's own are under /etc and /run.
+_PACKAGED = ("/lib/systemd/", "/usr/lib/systemd/")
 
-# One change: a file with its old and new value, or a command and the one that undoes it.
+# One change: a file with its old and new value, or a command and the one that undoes it. A file
+# without a new value is one that the kernel changes along with another.
 Step = Mapping[str, Any]
 
 
@@ -41,21 +40,77 @@ def _writes(values: Mapping[Path, str]) -> Iterator[Step]:
             yield {"file": str(path), "old": _value(path), "new": new}
 
 
-def _steps(name: str, value: Any) -> list[Step] | None:
-    """None where the host has no such setting."""
+def _policies() -> list[Path]:
+    return sorted(SYS.glob("devices/system/cpu/cpufreq/policy*"))
+
+
+def _governor(name: str) -> list[Step] | None:
+    """`performance` also sets the energy preference, which amd-pstate does not put back.
+
+    It cannot be written under that governor, so its steps come last.
+    """
+    steps = list(_writes({policy / "scaling_governor": name for policy in _policies()}))
+    for path in (policy / "energy_performance_preference" for policy in _policies()):
+        if _value(path):
+            steps.append({"file": str(path), "old": _value(path)})
+    return steps or None
+
+
+def _turbo(wanted: bool) -> list[Step] | None:
     cpu = SYS / "devices/system/cpu"
-    if name == "governor":
-        found = _writes(dict.fromkeys(sorted(cpu.glob("cpufreq/policy*/scaling_governor")), value))
-    elif name == "turbo":
-        on, off = str(int(value)), str(int(not value))
-        found = _writes({cpu / "intel_pstate/no_turbo": off, cpu / "cpufreq/boost": on})
-    elif name == "transparent_hugepages":
-        found = _writes({SYS / "kernel/mm/transparent_hugepage/enabled": value})
-    elif name == "swap":
-        return [] if value else list(_swap_off())
-    else:
-        return ([] if value else list(_timers_off())) if layout.has_systemd() else None
-    return list(found) or None
+    on, off = str(int(wanted)), str(int(not wanted))
+    steps = list(_writes({cpu / "intel_pstate/no_turbo": off, cpu / "cpufreq/boost": on}))
+    if steps or wanted:
+        return steps or None
+    return _nominal_clock()
+
+
+def _nominal_clock() -> list[Step] | None:
+    """Without a switch for turbo, cap each CPU at the nominal frequency that its firmware gives."""
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    caps = {}
+    for policy in _policies():
+        limit, cpus = _value(policy / "scaling_max_freq"), _value(policy / "affected_cpus")
+        if not limit or not cpus:
+            continue
+        nominal = _value(SYS / f"devices/system/cpu/cpu{cpus.split()[0]}/acpi_cppc/nominal_freq")
+        # This driver took a limit and ignored it.
+        ignored = _value(policy / "scaling_driver") == "amd-pstate-epp" and kernel < (6, 7)
+        if ignored or not int(nominal or 0):
+            return None
+        caps[policy / "scaling_max_freq"] = str(min(int(limit), int(nominal or 0) * 1000))
+    return list(_writes(caps)) or None
+
+
+def _huge_pages(mode: str) -> list[Step] | None:
+    return list(_writes({SYS / "kernel/mm/transparent_hugepage/enabled": mode})) or None
+
+
+def _swap(wanted: bool) -> list[Step]:
+    return [] if wanted else list(_swap_off())
+
+
+def _timers(wanted: bool) -> list[Step] | None:
+    if not layout.has_systemd():
+        return None
+    return [] if wanted else list(_timers_off())
+
+
+def _cool_below(_degrees: float) -> list[Step] | None:
+    """Changes nothing on the host: each sample on a Pi waits for it."""
+    model = read_text(SYS / "firmware/devicetree/base/model") or ""
+    return [] if model.startswith("Raspberry Pi") else None
+
+
+# The steps of each setting, or None where the host has no such setting.
+_SETTINGS: Mapping[str, Callable[[Any], list[Step] | None]] = {
+    "governor": _governor,
+    "turbo": _turbo,
+    "transparent_hugepages": _huge_pages,
+    "swap": _swap,
+    "timers": _timers,
+    "cool_below": _cool_below,
+}
 
 
 def _swap_unit(area: str) -> str | None:
@@ -81,9 +136,14 @@ def _swap_off() -> Iterator[Step]:
 
 
 def _timers_off() -> Iterator[Step]:
-    units = [f"{name}.timer" for name in _TIMERS]
-    states = process.run(["systemctl", "is-active", *units], 120).text.split()
-    active = [unit for unit, state in zip(units, states) if state == "active"]
+    """Those of every package. The operator's own stay: stopping one could lose a backup."""
+    show = ["systemctl", "show", "--property=Id,ActiveState,FragmentPath", "*.timer"]
+    active = []
+    for block in process.output(show, 120).split("\n\n"):
+        unit = dict(re.findall(r"^(\w+)=(.*)$", block, re.M))
+        if unit.get("ActiveState") == "active" and unit["FragmentPath"].startswith(_PACKAGED):
+            active.append(unit["Id"])
+    active.sort()
     if active:
         yield {"do": ["systemctl", "stop", *active], "undo": ["systemctl", "start", *active]}
 
@@ -94,7 +154,7 @@ def apply(wanted: Mapping[str, Any], shares_kernel: bool) -> dict[str, Any]:
         reason = "the host is a container, whose kernel is not ours to tune"
         return {name: {"wanted": value, "reason": reason} for name, value in wanted.items()}
     restore()
-    planned = {name: _steps(name, value) for name, value in wanted.items()}
+    planned = {name: _SETTINGS[name](value) for name, value in wanted.items()}
     steps = [step for found in planned.values() for step in found or []]
     if steps:
         files.write_json(layout.TUNING, {"boot": read_text(_BOOT_ID), "steps": steps})
@@ -116,7 +176,7 @@ def apply(wanted: Mapping[str, Any], shares_kernel: bool) -> dict[str, Any]:
 def _take(step: Step, value: str, command: str) -> None:
     if "file" not in step:
         process.output(step[command], 1800)
-    elif _value(Path(step["file"])) != step[value]:
+    elif value in step and _value(Path(step["file"])) != step[value]:
         Path(step["file"]).write_text(step[value])
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Sequence
 
-from . import inside, mounts, procfs
+from . import devices, inside, procfs
 
 # The host counts CPU time in ticks of 10 ms.
 _SHORTEST = 0.5
@@ -23,10 +23,10 @@ class Window:
     """Reads the host's counters as the wrapper of `inside` reports the tool's begin and end."""
 
     def __init__(
-        self, device: Path | None = None, listener: Callable[[bytearray], None] | None = None
+        self, counters: Sequence[Path] = (), listener: Callable[[bytearray], None] | None = None
     ) -> None:
         self._listener = listener
-        self._device = device
+        self._counters = counters
         self._readings: list[_Reading] = []
         self._searched = 0
         # Its length by the sandbox's clock.
@@ -41,7 +41,7 @@ class Window:
                 self._searched = len(stderr)
                 return
             self._searched = position + len(marker)
-            moved = mounts.bytes_moved(self._device)
+            moved = devices.bytes_moved(self._counters)
             self._readings.append(_Reading(time.monotonic(), procfs.cpu_ticks(), moved))
 
     def close(self, stderr: bytes) -> None:
@@ -52,7 +52,7 @@ class Window:
         return (self._readings[0].time, self._readings[1].time) if self._readings[1:] else None
 
     def moved(self) -> dict[str, int] | None:
-        """The bytes that the device has read and written."""
+        """The bytes that the devices have read and written."""
         if len(self._readings) < 2:
             return None
         before, after = (reading.moved for reading in self._readings)

@@ -10,7 +10,7 @@ from testbed.host import layout, units, workloads
 from testbed.host.disks import DEVICE_NAMES
 from testbed.host.errors import Refusal
 from testbed.host.provision import volumes
-from testbed.host.storage import HEADROOM
+from testbed.host.storage import HEADROOM, READ_ONLY_REMEDY
 from testbed.host.workloads.base import one_of
 
 from .source import Node, matching, text
@@ -123,15 +123,35 @@ def resolve(
         raise Refusal(f"testbed_storage.{name}.path: {problem}")
     if problem:
         return {"kind": "folder", "skip": f"{problem}, as testbed_storage.disk.path"}
+    _check_discard(name, entry, place, place["source"])
     facts = {key: place[key] for key in ("fstype", "source", "options", "disks", "free")}
+    facts.update(_hardware(place))
     folder = f"{place['path'].rstrip('/')}/{layout.DATA_FOLDER}"
     return {"kind": "folder", "folder": folder, **facts, **conditioning}
+
+
+def _hardware(found: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: found[key] for key in ("sector", "drives") if key in found}
+
+
+def _check_discard(
+    name: str, entry: Mapping[str, Any], found: Mapping[str, Any], device: str
+) -> None:
+    if entry.get("trim") and not found.get("discard", True):
+        raise Refusal(
+            f"testbed_storage.{name}.trim: {device} takes no discards, which is usual behind USB "
+            "bridges and RAID controllers; remove `trim`, or attach the disk directly"
+        )
 
 
 def _device(name: str, entry: Mapping[str, Any], found: Mapping[str, Any]) -> dict[str, Any]:
     if "refusal" in found:
         raise Refusal(f"testbed_storage.{name}: {found['refusal']}")
+    if found.get("read_only"):
+        raise Refusal(f"testbed_storage.{name}: {found['device']} is read-only; {READ_ONLY_REMEDY}")
+    _check_discard(name, entry, found, found["device"])
     return {
+        **_hardware(found),
         "kind": "folder",
         "name": name,
         "folder": str(layout.mount_point(name) / layout.DATA_FOLDER),
@@ -151,6 +171,13 @@ def _folder_problem(name: str, place: Mapping[str, Any], entry: Mapping[str, Any
         return f"{place['unmounted']} is in /etc/fstab, but is not mounted; mount it"
     if place["fstype"] in _NOT_DISKS:
         return f"{path} is on {place['fstype']}, which is no disk; give a folder on a disk"
+    if place["fstype"] == "zfs":
+        return (
+            f"{path} is on ZFS, whose cache and compression hide the device from the file "
+            "workloads; give a folder on ext4, xfs or btrfs"
+        )
+    if place.get("read_only"):
+        return f"{path} is read-only; {READ_ONLY_REMEDY}, or give another folder"
     prefix = DEVICE_NAMES.get(name)
     if prefix and not (disks and all(disk.startswith(prefix) for disk in disks)):
         return (
@@ -193,6 +220,13 @@ def obstacle(
     room = storage.get("free", needed)
     if storage["kind"].endswith("tmpfs") and case["params"].get("direct"):
         return "a tmpfs has no device for direct I/O; set direct: false for it"
+    params, sector = case["params"], storage.get("sector", 512)
+    direct = "own" not in case and params.get("direct") and "bs" in params
+    if direct and units.size_bytes(params["bs"]) % sector:
+        return (
+            f"{case['storage']} has sectors of {sector} bytes; for direct I/O, make bs a multiple "
+            "of that"
+        )
     if storage["kind"] == "container-tmpfs":
         limit = case["resources"].get("memory")
         room = min(survey["hardware"]["memory"] // 2, units.size_bytes(limit) if limit else needed)

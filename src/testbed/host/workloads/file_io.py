@@ -49,7 +49,7 @@ class FileWorkload(Workload):
         stack, target = trial.spec.stack, trial.target
         assert target
         prepare = [*target.steps_inside(stack), first, inside.SETTLE]
-        trial.window = Window(target.device(stack))
+        trial.window = Window(target.counters(stack))
         sandbox = trial.lasting()
         sandbox.run(inside.tool(argv, storage=True, prepare=prepare), trial.window)
         target.check_inside(stack, sandbox.seen)

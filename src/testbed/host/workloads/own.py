@@ -47,7 +47,7 @@ class Own(Workload):
 
     def measure(self, trial: Trial) -> None:
         stack, target = trial.spec.stack, trial.target
-        trial.window = Window(target.device(stack) if target else None)
+        trial.window = Window(target.counters(stack) if target else ())
         sandbox = trial.lasting()
         sandbox.run(inside.tool(self.argv(trial.params), bool(target)), trial.window)
         if target:

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, Mapping
 
 from .. import inside, layout, units
 from ..errors import InvalidResult
+from ..files import read_text
 from ..parsers import sysbench
 from ..parsers.metrics import Metrics
 from ..quota import Ramp
 from ..window import Window
-from .base import Param, Workload, one_of, whole_seconds
+from .base import AUTO, Offer, Param, Workload, one_of, or_auto, whole_seconds
 from .file_io import GIB, FileWorkload, check_block, without_fsync_for_reads
 from .output import Output
 from .trial import Params, Trial
+
+# A working set leaves the cache at this multiple of it, as in STREAM's rules.
+_CACHES = 4
+# The least for all threads together, and the most for one, whose pass has to fit into a second.
+_LEAST_SET, _MOST_BLOCK = 64 << 20, 1 << 30
+_FIRST_CPU = Path("/sys/devices/system/cpu/cpu0")
 
 
 class _Sysbench(Workload):
@@ -87,14 +95,27 @@ class SysbenchCpu(_Sysbench):
         trial.evidence["quotas"] = ramp.quotas
 
 
+def _working_set(params: Params) -> int:
+    buffers = params["threads"] if params.get("scope") == "local" else 1
+    return int(units.size_bytes(params["bs"]) * buffers)
+
+
+def _cache_in_reach(total: int, threads: int) -> int:
+    """A thread uses one of the host's last-level caches, of which a large host has many."""
+    sizes = [read_text(path) or "" for path in _FIRST_CPU.glob("cache/index*/size")]
+    one = max((int(size[:-1]) << 10 for size in sizes if size.endswith("K")), default=total)
+    return min(total, one * threads)
+
+
 class SysbenchMemory(_Sysbench):
     name = "sysbench-memory"
     area = "memory"
     params = {
         "access": Param(one_of("sequential", "random"), "sequential"),
         "operation": Param(one_of("write", "read"), "write"),
-        "bs": Param(units.size, "1m"),
+        "bs": Param(or_auto(units.size), "1m"),
         "threads": Param(units.count, 1),
+        "scope": Param(one_of("global", "local")),
         "time": Param(whole_seconds, least=1),
         "total": Param(units.size, least="4g"),
     }
@@ -102,12 +123,39 @@ class SysbenchMemory(_Sysbench):
     amount = "total"
 
     def complete(self, params: Params) -> Params:
+        if params["bs"] == AUTO:
+            if "total" in params:
+                raise ValueError("bs: auto differs between hosts; give a time, or a size as bs")
+            return super().complete({**params, "scope": params.get("scope", "local")})
         block = units.size_bytes(params["bs"])
         if block < 8 or block & (block - 1):
             raise ValueError(f"sysbench needs a bs that is a power of 2, and not {params['bs']}")
         if "total" in params and units.size_bytes(params["total"]) < block * params["threads"]:
             raise ValueError("sysbench would do nothing; raise total to bs times threads, or more")
         return super().complete(params)
+
+    def fit(self, params: Params, offer: Offer) -> Params:
+        if params["bs"] != AUTO:
+            return params
+        buffers = params["threads"] if params["scope"] == "local" else 1
+        wanted = max(_CACHES * (offer.cache or 0), _LEAST_SET)
+        block = 1 << 20
+        while (
+            block * buffers < wanted
+            and block < _MOST_BLOCK
+            and 2 * block * buffers <= offer.memory / 3
+        ):
+            block *= 2
+        return {**params, "bs": units.size(block)}
+
+    def obstacle(self, params: Params, offer: Offer) -> str | None:
+        needed = _working_set(params)
+        if needed > 0.8 * offer.memory:
+            return (
+                f"the buffers take {units.mebibytes(needed)} of the sandbox's "
+                f"{units.mebibytes(offer.memory)}; raise resources.memory, or lower bs"
+            )
+        return None
 
     def done(self, report: sysbench.Report, params: Params) -> bool:
         return "time" in report.metrics
@@ -120,6 +168,11 @@ class SysbenchMemory(_Sysbench):
             f"--memory-block-size={units.size_bytes(params['bs'])}",
             f"--memory-total-size={units.size_bytes(params['total']) if 'total' in params else 0}",
         ]
+        if "scope" in params:
+            options.append(f"--memory-scope={params['scope']}")
+        cache = trial.site.cache
+        if not cache or _working_set(params) < _CACHES * _cache_in_reach(cache, params["threads"]):
+            trial.flags.append("cpu-cached")
         trial.run(self.command(params, 0, *options))
 
     def work(self, output: Output, params: Params) -> dict[str, float]:
