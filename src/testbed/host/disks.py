@@ -93,8 +93,8 @@ def partitions(device: Path) -> list[Path]:
 def probe(device: Path) -> dict[str, str]:
     """What is on the device now, and not what udev remembers."""
     result = process.run(["blkid", "--probe", "--output", "export", str(device)], 120)
-    # blkid exits with 2 if it finds nothing, and also, with a message, if it cannot read.
-    if result.status != 0 and (result.status != 2 or result.stderr):
+    # blkid exits with 2 if it finds nothing, and also if the device is not there.
+    if result.status not in (0, 2) or not device.exists():
         raise Refusal(
             f"blkid cannot tell what is on {device} ({result.complaint()}), so it is left alone; "
             f"see `wipefs {device}` and `dmesg` on the host"
