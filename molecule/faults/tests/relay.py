@@ -1,4 +1,4 @@
-"""A TCP relay on loopback, in front of a test host's SSH, that a test can cut."""
+"""A TCP relay on loopback, in front of a test host's SSH, that a test can cut or stall."""
 
 import contextlib
 import socket
@@ -14,6 +14,9 @@ class Relay:
         self.open = True
         # It cuts itself when the host has sent this many bytes.
         self.budget = float("inf")
+        # It stalls, and closes nothing, when the host, or the control node, has sent this many.
+        self.until_stall = {"host": float("inf"), "control": float("inf")}
+        self.stalled = threading.Event()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
@@ -34,8 +37,15 @@ class Relay:
                 self.budget -= len(data) * counted
                 if self.budget < 0:
                     self.cut()
+                sender = "host" if counted else "control"
+                self.until_stall[sender] -= len(data)
+                if self.until_stall[sender] < 0:
+                    self.stalled.set()
+                if self.stalled.is_set():
+                    return
                 sink.sendall(data)
-            sink.shutdown(socket.SHUT_WR)
+            if not self.stalled.is_set():
+                sink.shutdown(socket.SHUT_WR)
 
     def cut(self):
         self.open = False

@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 from typing import IO, Any, Iterator, Mapping
 
-from . import files, layout, procfs
+from . import files, layout, procfs, retention
 from .errors import Refusal
 from .journal import Journal
 
@@ -143,6 +143,7 @@ def start(plan: Mapping[str, Any], runner: bytes) -> int:
         if not lock:
             raise Refusal(_busy())
         folder = layout.RUNS / plan["run"]
+        retention.prune(keep=[plan["run"], *unfetched()])
         _furnish(folder, plan, runner)
         with (folder / "alive").open("w") as alive, (folder / "progress.log").open("a") as log:
             fcntl.flock(alive, fcntl.LOCK_EX)
