@@ -9,7 +9,7 @@ from testbed.results import schema
 ONCE = "repetitions: 1\nwarmup: 0\n"
 STACKS = [
     *("containerd/runc", "containerd/crun", "containerd/gvisor-legacy"),
-    *("containerd-cri/runc", "containerd-cri/crun"),
+    *("containerd-cri/runc", "containerd-cri/crun", "containerd-cri/gvisor-legacy"),
 ]
 
 
@@ -32,9 +32,16 @@ def test_both_drivers_measure_every_kind_of_workload(lab, machine, nothing_left)
     assert [(s["stack"], s["storage"]) for s in outcome.samples(status="skipped")] == [
         ("containerd-cri/runc", "container-tmpfs"),
         ("containerd-cri/crun", "container-tmpfs"),
+        ("containerd-cri/gvisor-legacy", "container-tmpfs"),
     ]
     proofs = schema.read(outcome.host_folder() / "host.json", "host")["stacks"]
-    assert [proofs[name]["platform"] for name in STACKS] == [*["host"] * 2, "ptrace", *["host"] * 2]
+    assert [proofs[name]["platform"] for name in STACKS] == ["host", "host", "ptrace"] * 2
+    (shim,) = proofs["containerd-cri/gvisor-legacy"]["files"]
+    assert shim.endswith("/containerd-shim-runsc-v1")
+    assert [proofs[name]["storage_driver"] for name in ("docker/runc", "containerd/runc")] == [
+        "overlay2",
+        "overlayfs",
+    ]
     for sample in outcome.samples(workload="lifecycle"):
         assert set(sample["metrics"]) == {"first_output", "create", "start", "stop", "remove"}
         assert all(0 < metric["value"] < 10 for metric in sample["metrics"].values())

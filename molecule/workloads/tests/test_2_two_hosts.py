@@ -5,7 +5,7 @@ import json
 import pytest
 from conftest import INVENTORY
 from containers import disposable
-from driving import ROOT, Lab
+from driving import ROOT, Lab, connect
 from ruamel.yaml import YAML
 
 SUITE = """
@@ -30,9 +30,24 @@ def inventory(tmp_path):
     disposable("down", "second")
 
 
-def test_the_client_is_on_the_second_host(inventory, machine, tmp_path):
+@pytest.fixture
+def firewalled(inventory, machine):
+    """Both hosts, with the rules of ufw's default: only SSH and answers come in."""
+    hosts = [machine, connect("second")]
+    for host in hosts:
+        host.check_output(
+            "command -v iptables || { apt-get update && apt-get install -y iptables; }; "
+            "iptables -A INPUT -i lo -j ACCEPT && iptables -A INPUT -p tcp --dport 22 -j ACCEPT && "
+            "iptables -A INPUT -m conntrack --ctstate ESTABLISHED,RELATED -j ACCEPT && "
+            "iptables -P INPUT DROP"
+        )
+    yield hosts
+    machine.check_output("iptables -P INPUT ACCEPT && iptables -F INPUT")
+
+
+def test_the_client_is_on_the_second_host_behind_a_firewall(inventory, firewalled, tmp_path):
     state = "iptables-save | grep -e '^-A' -e '^:FORWARD' | cut -d[ -f1; ip -br link"
-    before = machine.check_output(state)
+    before = [host.check_output(state) for host in firewalled]
     outcome = Lab(inventory, tmp_path).play("site", suite=SUITE)
     cells = outcome.read("summary.json")["cells"]
     assert [(cell["host"], cell["status"]) for cell in cells] == [("workloads", "ok")] * 6
@@ -44,4 +59,4 @@ def test_the_client_is_on_the_second_host(inventory, machine, tmp_path):
     assert [(link["local_host"], link["remote_host"]) for link in links] == [
         (addresses["second"], addresses["workloads"])
     ] * 3
-    assert machine.check_output(state) == before
+    assert [host.check_output(state) for host in firewalled] == before

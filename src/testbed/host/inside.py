@@ -38,6 +38,11 @@ _STORAGE = (
     f"read -r k 2>/dev/null <{DATA_MOUNT}/{TOKEN_FILE}; "
     """printf '@testbed token %s\\n' "$k" >&2"""
 )
+# Connecting a UDP socket sends nothing, and fails if no interface that is up has the address.
+_PROBES = (
+    "{ : >/dev/udp/127.0.0.1/9 && l=up || l=down; IFS= read -r a </proc/self/attr/current; } "
+    """2>/dev/null; printf '@testbed %s %s\\n' loopback "$l" label "$a" >&2"""
+)
 # `exec`, so that `true` or `echo` is the image's program and not a builtin of bash.
 _TOOL = (
     """echo '@testbed begin' >&2; a=$EPOCHREALTIME; (exec -- "$@"); s=$?; b=$EPOCHREALTIME; """
@@ -91,8 +96,15 @@ def idle() -> list[str]:
     return _bash("trap 'exit 0' TERM", _SANDBOX, "echo ready", "sleep 3600 & wait")
 
 
-def send(address: str, port: int, text: str) -> list[str]:
-    return [*_bash(_SANDBOX, 'echo "$3" >"/dev/tcp/$1/$2"'), address, str(port), text]
+def with_probes(argv: Sequence[str]) -> list[str]:
+    """For a proof: report the loopback interface and the security label, and then run `argv`."""
+    return [*_bash(_PROBES, 'exec -- "$@"'), *argv]
+
+
+def offer(port: int, text: str) -> list[str]:
+    """A server that sends `text` to its first client."""
+    serve = 'exec busybox nc -l -p "$1" -e echo "$2"'
+    return [*_bash(_SANDBOX, "echo ready", serve), str(port), text]
 
 
 def last_words(output: bytes) -> str:

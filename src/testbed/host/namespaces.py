@@ -1,15 +1,19 @@
-"""Mounts that only one process sees, and that end with it."""
+"""Mount and network namespaces that end with the process that holds them."""
 
 from __future__ import annotations
 
 import ctypes
+import fcntl
 import os
+import socket
+import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Callable, TypeVar
+from typing import BinaryIO, Callable, TypeVar
 
 _CLONE_NEWNS, _CLONE_NEWNET = 0x20000, 0x40000000
 READ_ONLY, _REMOUNT, _BIND, _REC, _PRIVATE = 0x1, 0x20, 0x1000, 0x4000, 0x40000
+_SIOCSIFFLAGS, _IFF_UP = 0x8914, 0x1
 _LIBC = ctypes.CDLL(None, use_errno=True)
 _T = TypeVar("_T")
 
@@ -33,6 +37,19 @@ def bind(source: object, target: object, writable: bool = True) -> None:
 def join_network(path: Path) -> None:
     with path.open("rb") as namespace:
         _checked(_LIBC.setns(namespace.fileno(), _CLONE_NEWNET), f"enter {path}")
+
+
+def loopback_only() -> BinaryIO:
+    """A new network namespace with its loopback up. It lasts while the file is open."""
+
+    def make() -> BinaryIO:
+        _checked(_LIBC.unshare(_CLONE_NEWNET), "unshare")
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
+            fcntl.ioctl(handle, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+        return open("/proc/thread-self/ns/net", "rb")
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(make).result()
 
 
 def _leave() -> None:

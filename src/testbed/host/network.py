@@ -6,12 +6,11 @@ and every engine's sandboxes are wired alike.
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
-from typing import NamedTuple, Sequence
+from typing import NamedTuple
 
-from . import files, process
-from .errors import Refusal, SampleFailed
+from . import files, firewall, undo
+from .errors import SampleFailed
 
 DEVICE, TAP = "testbed-link", "testbed-tap"
 NAMESPACES = Path("/run/netns")
@@ -21,8 +20,6 @@ _SUBNET, PREFIX = "198.19.255", 24
 HOST = f"{_SUBNET}.1"
 # Where a server listens. netperf has its data on the second.
 PORT, DATA_PORT = 15201, 15202
-# The commands that take it all back, so that the next runner can if this one is killed.
-_UNDO = Path("/run/testbed-network.json")
 
 
 class Plug(NamedTuple):
@@ -32,25 +29,17 @@ class Plug(NamedTuple):
     name: str
 
 
-def _run(*argv: str) -> str:
-    try:
-        return process.output(argv, 120)
-    except Refusal as error:
-        raise SampleFailed(f"cannot set up the testbed's network: {error}") from error
-
-
 def _in_switch(*args: str) -> None:
-    _run("ip", "-netns", SWITCH.name, *args)
+    undo.run("ip", "-netns", SWITCH.name, *args)
 
 
 class Network:
     def __init__(self) -> None:
-        self._undo: list[Sequence[str]] = []
         self._plugs = 1
 
     def __enter__(self) -> Network:
         remove()
-        taken = _run("ip", "-oneline", "address", "show", "to", f"{HOST}/{PREFIX}")
+        taken = undo.run("ip", "-oneline", "address", "show", "to", f"{HOST}/{PREFIX}")
         if taken or Path("/sys/class/net", DEVICE).exists() or SWITCH.exists():
             raise SampleFailed(f"the host already uses {_SUBNET}.0/{PREFIX} or {DEVICE}; free them")
         try:
@@ -63,19 +52,14 @@ class Network:
     def __exit__(self, *_: object) -> None:
         remove()
 
-    def _change(self, do: Sequence[str], undo: Sequence[str]) -> None:
-        self._undo.append(undo)
-        files.write_json(_UNDO, self._undo)
-        _run(*do)
-
     def _lay(self) -> None:
-        self._change(["ip", "netns", "add", SWITCH.name], ["ip", "netns", "delete", SWITCH.name])
+        undo.change(["ip", "netns", "add", SWITCH.name], ["ip", "netns", "delete", SWITCH.name])
         _in_switch("link", "add", "switch", "up", "type", "bridge")
         pair = ["type", "veth", "peer", "host", "netns", SWITCH.name]
-        self._change(["ip", "link", "add", DEVICE, *pair], ["ip", "link", "delete", DEVICE])
+        undo.change(["ip", "link", "add", DEVICE, *pair], ["ip", "link", "delete", DEVICE])
         _in_switch("link", "set", "host", "master", "switch", "up")
-        _run("ip", "address", "add", f"{HOST}/{PREFIX}", "dev", DEVICE)
-        _run("ip", "link", "set", DEVICE, "up")
+        undo.run("ip", "address", "add", f"{HOST}/{PREFIX}", "dev", DEVICE)
+        undo.run("ip", "link", "set", DEVICE, "up")
 
     def _next(self, kind: str) -> Plug:
         self._plugs += 1
@@ -85,11 +69,11 @@ class Network:
         """Wire up a new namespace, or that of a process."""
         plug, port = self._next("testbed-net"), f"port{self._plugs}"
         make = ["attach", plug.name, str(pid)] if pid else ["add", plug.name]
-        self._change(["ip", "netns", *make], ["ip", "netns", "delete", plug.name])
+        undo.change(["ip", "netns", *make], ["ip", "netns", "delete", plug.name])
         _in_switch("link", "add", port, "type", "veth", "peer", "eth0", "netns", plug.name)
         _in_switch("link", "set", port, "master", "switch", "up")
         for step in (["link", "set", "lo", "up"], *configuration(plug)):
-            _run("ip", "-netns", plug.name, *step)
+            undo.run("ip", "-netns", plug.name, *step)
         return plug
 
     def tap(self, user: int) -> Plug:
@@ -102,8 +86,8 @@ class Network:
     def publish(self, server: str, own: str, peer: str) -> None:
         """Pass on to `server` what `peer`, and no other host, sends to this host's address."""
         ports = ["--dport", f"{PORT}:{DATA_PORT}", "-j", "DNAT", "--to-destination", server]
-        (route,) = json.loads(_run("ip", "-json", "route", "get", peer, "from", own))
-        keys = {device: f"net/ipv4/conf/{device}/forwarding" for device in (route["dev"], DEVICE)}
+        devices = (firewall.device_towards(peer, own), DEVICE)
+        keys = {device: f"net/ipv4/conf/{device}/forwarding" for device in devices}
         closed = [name for name, key in keys.items() if files.read_text(f"/proc/sys/{key}") == "0"]
         # Each goes in above the last.
         rules = [
@@ -115,10 +99,11 @@ class Network:
         for protocol in ("tcp", "udp"):
             rules.append(["nat", "PREROUTING", "-s", peer, "-d", own, "-p", protocol, *ports])
         for table, *rule in rules:
-            iptables = ["iptables", "--wait", "-t", table]
-            self._change([*iptables, "-I", *rule], [*iptables, "-D", *rule])
+            firewall.insert_rule(table, rule)
+        if server == HOST:
+            firewall.admit(peer, own, PORT, DATA_PORT)
         for key in map(keys.get, closed):
-            self._change(["sysctl", "-w", f"{key}=1"], ["sysctl", "-w", f"{key}=0"])
+            undo.change(["sysctl", "-w", f"{key}=1"], ["sysctl", "-w", f"{key}=0"])
 
 
 def configuration(plug: Plug) -> list[list[str]]:
@@ -131,8 +116,4 @@ def configuration(plug: Plug) -> list[list[str]]:
 
 
 def remove() -> None:
-    """A step is noted before it is made, so its undoing may find nothing to do."""
-    if _UNDO.exists():
-        for step in reversed(json.loads(_UNDO.read_text())):
-            process.run(step, 120)
-        _UNDO.unlink()
+    undo.everything()

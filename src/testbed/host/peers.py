@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from typing import Any, Callable, Mapping, Sequence
 
+from . import firewall
 from .errors import Refusal, SampleFailed
 from .process import Finished
 from .transcript import Transcript
@@ -107,6 +108,9 @@ def lend(
         say(f"{name} has ended its run")
 
     with socket.create_server((own, PORT)) as server:
+        # Until the runner cleans up.
+        for address in awaited:
+            firewall.admit(address, own, PORT, PORT)
         deadline = time.monotonic() + _PATIENCE
         while awaited and time.monotonic() < deadline:
             server.settimeout(1)

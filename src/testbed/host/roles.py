@@ -9,7 +9,8 @@ from .procfs import Process
 
 # By the first word of the command line.
 _PROGRAMS = (
-    ("shim", r"(conmon|containerd-shim[^/]*|shim)$"),
+    # gVisor's shim keeps a `runsc wait` running for each container.
+    ("shim", r"(conmon|containerd-shim[^/]*|shim|runsc)$"),
     ("sentry", r"runsc-sandbox$"),
     ("gofer", r"runsc-gofer$"),
     ("vmm", r"(qemu[^/]*|cloud-hypervisor|firecracker[^/]*)$"),

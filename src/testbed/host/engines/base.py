@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import os
 import resource
+import socket
+import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, ClassVar, Mapping, Sequence
 
 from .. import inside
-from ..errors import InvalidResult, Refusal
+from ..errors import InvalidResult, Refusal, SampleFailed
 from ..files import read_text
-from ..network import Network
+from ..network import DEVICE, PORT, Network
 from ..process import Finished
 from ..procfs import Process
 from ..transcript import Transcript
 from ..vm import guest
 from ..window import Window
 
-NO_NETWORK = "the testbed gives the CRI's pods no network; use containerd or podman stacks"
+NO_NETWORK = "this engine gives its sandboxes no network; use another for network workloads"
 
 
 @dataclass(frozen=True)
@@ -140,6 +142,19 @@ class Sandbox(ABC):
         """Before it runs, plug the sandbox in. Returns its address."""
         raise Refusal(NO_NETWORK)
 
+    def wait_for_server(self, address: str) -> socket.socket:
+        """A connection from the host to the launched server, as soon as that listens."""
+        while True:
+            try:
+                return socket.create_connection((address, PORT), 2)
+            except OSError as error:
+                if not self.running() or not self.transcript.left():
+                    raise SampleFailed(
+                        f"the server does not answer ({error}), and said {self.said()!r}; see "
+                        f"that the host's firewall accepts {DEVICE}"
+                    ) from error
+                time.sleep(0.1)
+
     @abstractmethod
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished: ...
 
@@ -164,6 +179,11 @@ class Sandbox(ABC):
     @abstractmethod
     def data_root(cls, client: Sequence[str]) -> str:
         """The folder that holds the sandboxes' root filesystems."""
+
+    @classmethod
+    def storage_driver(cls, client: Sequence[str]) -> str | None:
+        """How the engine makes a root filesystem from the image, if it has a choice."""
+        return None
 
     @classmethod
     @abstractmethod

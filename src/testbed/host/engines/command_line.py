@@ -17,12 +17,13 @@ from .container import STOP_TIMEOUT, Container
 
 class CommandLine(Container):
     data_root_format: ClassVar[str]
+    storage_driver_format: ClassVar[str]
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         self._id_file = layout.STATE / f"{self.name}.id"
         self._id = ""
-        self._network = "none"
+        self._network: str | None = None
 
     @abstractmethod
     def _cli(self) -> list[str]:
@@ -39,6 +40,10 @@ class CommandLine(Container):
     def _never_pull(self) -> list[str]:
         return ["--pull=never"]
 
+    def _no_network(self) -> str:
+        """The value of `--network` that gives a loopback interface and no other."""
+        return "none"
+
     def _options(self, log_driver: str) -> list[str]:
         spec, limits = self.spec, self._limits
         options = [
@@ -48,7 +53,7 @@ class CommandLine(Container):
             f"--label={layout.SANDBOX_LABEL}",
             f"--log-driver={log_driver}",
             *self._never_pull(),
-            f"--network={self._network}",
+            f"--network={self._network or self._no_network()}",
             *(f"--env={key}={value}" for key, value in layout.ENVIRONMENT.items()),
             *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),
         ]
@@ -115,6 +120,10 @@ class CommandLine(Container):
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:
         return process.output([*client, "info", "--format", cls.data_root_format]).strip()
+
+    @classmethod
+    def storage_driver(cls, client: Sequence[str]) -> str | None:
+        return process.output([*client, "info", "--format", cls.storage_driver_format]).strip()
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import shutil
 import time
 from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, BinaryIO, Mapping, Sequence
 
-from .. import inside, procfs
+from .. import gvisor, inside, namespaces, procfs
 from ..errors import InvalidResult, SampleFailed
 from ..procfs import Process
 from ..transcript import Transcript
@@ -28,6 +29,7 @@ class Container(Sandbox):
         super().__init__(spec, transcript)
         self._exited = False
         self._removed = False
+        self._loopback: BinaryIO | None = None
         self.kata: kata.Kata | None = None
         # The limits that the engine is to set. A Kata guest has its size from its configuration.
         self._limits: Mapping[str, Any] = spec.resources
@@ -53,6 +55,16 @@ class Container(Sandbox):
             first.destroy()
         if self.kata and self.kata.lacks_template():
             raise SampleFailed("Kata could not make its template; see `journalctl -t kata`")
+
+    def _loopback_namespace(self) -> Path | None:
+        """The network namespace to join, for a runtime that cannot be left to make its own.
+
+        runc and crun bring up the loopback of a new namespace. runsc takes it as it finds it.
+        """
+        if not gvisor.is_gvisor(self.spec.stack):
+            return None
+        self._loopback = self._loopback or namespaces.loopback_only()
+        return Path(f"/proc/{os.getpid()}/fd/{self._loopback.fileno()}")
 
     @abstractmethod
     def _create(self, argv: Sequence[str]) -> float: ...
@@ -172,6 +184,10 @@ class Container(Sandbox):
                 return _behind_wrapper(Path(program))
         raise InvalidResult("no supervisor tells which runtime started the container")
 
+    def shims(self) -> list[Path]:
+        """The runtime's programs that have to supervise the container, beside the runtime."""
+        return []
+
     def destroy(self) -> None:
         if not self._exited:
             # A hung sandbox ignores its engine, and the engine waits for it without end.
@@ -186,6 +202,8 @@ class Container(Sandbox):
             self._force_removal()
         if self.kata:
             self.kata.release()
+        if self._loopback:
+            self._loopback.close()
 
 
 def _behind_wrapper(program: Path) -> Path:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import cgroups, layout, process
+from .. import apparmor, cgroups, layout, process
 from ..errors import SampleFailed
 from ..network import NAMESPACES, Network, Plug
 from ..process import Finished
@@ -17,6 +17,8 @@ from .base import Spec
 from .container import STOP_TIMEOUT, Container
 
 _NAMESPACE = "runtime-testbed"
+# The default, from which containerd does not fall back to another.
+SNAPSHOTTER = "overlayfs"
 
 
 def ctr(components: Mapping[str, Any], namespace: str) -> list[str]:
@@ -48,6 +50,9 @@ class Containerd(Container):
         spec, stack = self.spec, self.spec.stack
         # Docker and Podman filter system calls unless they are told not to.
         options = ["--seccomp", *(f"--env={k}={v}" for k, v in layout.ENVIRONMENT.items())]
+        # And they confine a container wherever AppArmor is on.
+        if apparmor.confines_containers():
+            options.append("--apparmor-default-profile=testbed-containerd")
         if stack["interface"] == "oci":
             options.append(f"--runtime={layout.runtime_folder(stack)}/shim")
         else:
@@ -55,8 +60,9 @@ class Containerd(Container):
         if self.kata:
             options.append(f"--runtime-config-path={layout.kata_configuration(stack['variant'])}")
         self._cgroup.create()
-        if self._plug:
-            options.append(f"--with-ns=network:{NAMESPACES / self._plug.name}")
+        namespace = NAMESPACES / self._plug.name if self._plug else self._loopback_namespace()
+        if namespace:
+            options.append(f"--with-ns=network:{namespace}")
         mount = f"--mount=dst={layout.DATA_MOUNT},"
         if spec.bind:
             options.append(f"{mount}type=bind,src={spec.bind},options=rbind:rw")
@@ -126,6 +132,10 @@ class Containerd(Container):
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:
         return str(layout.CONTAINERD.data)
+
+    @classmethod
+    def storage_driver(cls, client: Sequence[str]) -> str | None:
+        return SNAPSHOTTER
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:

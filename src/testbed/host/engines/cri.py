@@ -12,8 +12,9 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import inside, layout, units
-from ..errors import Refusal
+from .. import cgroups, gvisor, inside, layout, units
+from ..errors import Refusal, Unavailable
+from ..network import Network, Plug
 from ..process import OUTPUT_LIMIT, Finished
 from ..transcript import Transcript
 from . import containerd, grpc, image_archive
@@ -22,9 +23,10 @@ from .container import STOP_TIMEOUT, Container
 from .cri_log import Log
 
 _RUNTIME = "runtime.v1.RuntimeService"
-# The network is the daemon's, which has an empty namespace; the processes are the container's.
-_NAMESPACES = {1: 2, 2: 1}
+# The network is the pod's, and the processes are the container's.
+_NAMESPACES = {1: 0, 2: 1}
 _DEFAULT_SECCOMP: Mapping[int, Any] = {}
+CRIO_DRIVER = "overlay"
 _EXITED = 2
 _PERIOD = 100_000
 
@@ -48,7 +50,6 @@ def _ask(client: Sequence[str], method: str, request: Mapping[int, Any]) -> dict
 
 
 class Cri(Container):
-    networked = False
     tools = ("curl", "iproute2")
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
@@ -57,6 +58,15 @@ class Cri(Container):
         self._folder = Path(self._socket).with_name(self.name)
         self._log = Log(self._folder / "log")
         self._pod = self._container = ""
+        self._plug: Plug | None = None
+
+    def connect(self, network: Network) -> str:
+        self._plug = network.namespace()
+        return self._plug.address
+
+    def _pod_cgroup(self) -> str:
+        """The pod's parent cgroup. Empty for the engine's default."""
+        return ""
 
     def _call(self, method: str, request: Mapping[int, Any]) -> tuple[float, dict[int, list[Any]]]:
         result, reply = grpc.call(
@@ -66,17 +76,22 @@ class Cri(Container):
 
     def _create(self, argv: Sequence[str]) -> float:
         self._folder.mkdir()
+        if self._plug:
+            (self._folder / layout.POD_PLUG).write_text(f"{self._plug.name} {self._plug.address}\n")
         pod = {
             1: {1: self.name, 2: self.name, 3: "testbed"},
+            2: self.name,
             3: str(self._folder),
-            8: {2: {1: _NAMESPACES, 9: _DEFAULT_SECCOMP}},
+            8: {1: self._pod_cgroup(), 2: {1: _NAMESPACES, 9: _DEFAULT_SECCOMP}},
         }
         handler = layout.runtime_name(self.spec.stack["variant"])
         for_pod, reply = self._call("RunPodSandbox", {1: pod, 2: handler})
         self._pod = reply[1][0].decode()
+        tag = layout.image_tag(self.spec.image)
         container = {
             1: {1: self.name},
-            2: {1: layout.image_tag(self.spec.image)},
+            # CRI-O checks its signature policy against the second, the name that the user gave.
+            2: {1: tag, 18: tag},
             3: list(argv),
             6: [{1: key, 2: value} for key, value in layout.ENVIRONMENT.items()],
             7: [{1: layout.DATA_MOUNT, 2: str(self.spec.bind)}] if self.spec.bind else [],
@@ -135,7 +150,10 @@ class Cri(Container):
         )
 
     def _remove(self) -> float:
-        return self._call("RemovePodSandbox", {1: self._pod})[0]
+        calls = _remove_pod(self._socket, self._pod, self.transcript.left())
+        self.transcript.commands += calls[:-1]
+        self.transcript.keep("RemovePodSandbox", calls[-1])
+        return sum(call.seconds for call in calls)
 
     def _force_removal(self) -> bool:
         try:
@@ -155,12 +173,6 @@ class Cri(Container):
         super().destroy()
         if self._folder.exists():
             shutil.rmtree(self._folder)
-
-    @classmethod
-    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
-        if stack["isolation"] == "user-space-kernel" and stack["interface"] == "oci":
-            return f"in a pod, gVisor needs its own shim; use containerd/{stack['variant']}"
-        return None
 
     @classmethod
     def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
@@ -191,8 +203,23 @@ class Cri(Container):
     def sweep(cls, client: Sequence[str]) -> None:
         """The daemon is the testbed's own, and so are all of its pods."""
         for pod in _pods(client):
-            for method in ("StopPodSandbox", "RemovePodSandbox"):
-                _ask(client, f"{_RUNTIME}/{method}", {1: pod})
+            _ask(client, f"{_RUNTIME}/StopPodSandbox", {1: pod})
+            removal = _remove_pod(client[0], pod, 120)[-1]
+            if removal.status != 0:
+                raise Refusal(f"RemovePodSandbox on {client[0]} failed: {removal.complaint()}")
+
+
+def _remove_pod(socket: str, pod: str, timeout: float) -> list[Finished]:
+    """The calls that it took.
+
+    CRI-O unmounts a stopped container's root, and `runsc delete` then fails once for want of a file
+    that it kept there. kubelet would call again too.
+    """
+    method = f"{_RUNTIME}/RemovePodSandbox"
+    first = grpc.call(socket, method, {1: pod}, timeout)[0]
+    if first.status != 0 and b".gvisor.filestore" in first.stderr:
+        return [first, grpc.call(socket, method, {1: pod}, timeout)[0]]
+    return [first]
 
 
 def _image_ids(client: Sequence[str], tag: str) -> list[str]:
@@ -206,8 +233,49 @@ def _pods(client: Sequence[str]) -> list[str]:
 
 
 class ContainerdCri(Cri):
+    """gVisor runs through its own shim, and a pod's containers share one sandbox."""
+
     component = "containerd"
     service = layout.CONTAINERD.name
+
+    def __init__(self, spec: Spec, transcript: Transcript) -> None:
+        super().__init__(spec, transcript)
+        self._is_gvisor = gvisor.is_gvisor(spec.stack)
+        # The shim puts the sandbox into the cgroup whose name begins with "pod", as kubelet's do.
+        self._cgroup_name = f"runtime-testbed/pod-{self.name}"
+        self._cgroup = cgroups.Limits(self._cgroup_name, self._limits)
+
+    def _pod_cgroup(self) -> str:
+        """gVisor knows no limit of a container in a pod, so the pod gets them, as from kubelet."""
+        if not self._is_gvisor:
+            return ""
+        self._cgroup.create()
+        return f"/{self._cgroup_name}"
+
+    def __enter__(self) -> Container:
+        for shim in self.shims():
+            if not shim.exists():
+                raise Unavailable(
+                    f"in a pod gVisor needs {shim.name}, which this pin of runsc lacks; pin an "
+                    f"archive that has both, or use containerd/{self.spec.stack['variant']}"
+                )
+        return super().__enter__()
+
+    def shims(self) -> list[Path]:
+        return [gvisor.shim(self.spec.stack)] if self._is_gvisor else []
+
+    def runtime_binary(self) -> Path:
+        if self._is_gvisor:
+            return gvisor.running_runsc(self.processes())
+        return super().runtime_binary()
+
+    def destroy(self) -> None:
+        super().destroy()
+        self._cgroup.remove()
+
+    @classmethod
+    def storage_driver(cls, client: Sequence[str]) -> str | None:
+        return containerd.SNAPSHOTTER
 
     @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:
@@ -226,9 +294,13 @@ class Crio(Cri):
     loader = "podman"
 
     @classmethod
+    def storage_driver(cls, client: Sequence[str]) -> str | None:
+        return CRIO_DRIVER
+
+    @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:
         store = [f"--root={layout.CRIO.data}", f"--runroot={layout.CRIO.state}/storage"]
-        importer = ["podman", *store, "--storage-driver=overlay", "load", "--input"]
+        importer = ["podman", *store, f"--storage-driver={CRIO_DRIVER}", "load", "--input"]
         return [str(layout.CRIO.socket), *importer]
 
     @classmethod

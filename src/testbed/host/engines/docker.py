@@ -16,12 +16,20 @@ def is_before(version: str | None, major: int) -> bool:
     return bool(found and int(found[0]) < major)
 
 
+def _version(stack: Mapping[str, Any]) -> str | None:
+    """The pinned one, or else the one that the plan found on the host."""
+    engine = stack["components"]["engine"]
+    version: str | None = engine["version"] or engine.get("found_version")
+    return version
+
+
 class Docker(CommandLine):
     component = "docker"
     service = layout.DOCKER.name
     programs = ("docker", "dockerd")
     helpers = ("containerd",)
     data_root_format = "{{.DockerRootDir}}"
+    storage_driver_format = "{{.Driver}}"
     _holder: str | None = None
 
     def _cli(self) -> list[str]:
@@ -32,8 +40,8 @@ class Docker(CommandLine):
 
     def _never_pull(self) -> list[str]:
         """An older client would ask localhost for a missing image, and no other registry."""
-        version = self.spec.stack["components"]["engine"]["version"]
-        return super()._never_pull() * (not is_before(version, 20))
+        version = _version(self.spec.stack)
+        return [] if is_before(version, 20) else super()._never_pull()
 
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
         wanted = layout.runtime_name(self.spec.stack["variant"])
@@ -61,7 +69,7 @@ class Docker(CommandLine):
 
     @classmethod
     def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
-        version = stack["components"]["engine"]["version"]
+        version = _version(stack)
         if stack["interface"] != "oci" and is_before(version, 24):
             return f"Docker {version} cannot be given a shim; use containerd/{stack['variant']}"
         return None

@@ -13,6 +13,7 @@ class Podman(CommandLine):
     programs = ("podman",)
     helpers = ("conmon",)
     data_root_format = "{{.Store.GraphRoot}}"
+    storage_driver_format = "{{.Store.GraphDriverName}}"
 
     def _cli(self) -> list[str]:
         stack = self.spec.stack
@@ -24,6 +25,10 @@ class Podman(CommandLine):
 
     def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
         return bool(details["OCIRuntime"] == self.spec.stack["binary"])
+
+    def _no_network(self) -> str:
+        namespace = self._loopback_namespace()
+        return f"ns:{namespace}" if namespace else "none"
 
     def connect(self, network: Network) -> str:
         plug = network.namespace()

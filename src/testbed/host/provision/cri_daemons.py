@@ -8,12 +8,14 @@ import shlex
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
-from .. import files, layout
+from .. import files, gvisor, layout
 from ..engines import image_archive
-from . import services
+from ..engines.cri import CRIO_DRIVER
+from . import gvisor_shim, pod_network, services
 from .components import Outcome
 
 Stacks = Sequence[Mapping[str, Any]]
+_CONTAINER_TYPE = "io.kubernetes.cri.container-type"
 _CRI = 'plugins."io.containerd.grpc.v1.cri"'
 
 
@@ -38,11 +40,23 @@ def containerd_files(daemon: layout.Daemon, program: Path, cri: Stacks) -> dict[
     if cri:
         # Where root may not lower a score, a pod would not start.
         text += _table(_CRI, sandbox_image=image_archive.PAUSE, restrict_oom_score_adj=True)
-        text += _table(f"{_CRI}.cni", conf_dir=f"{daemon.state}/cni")
+        text += _table(
+            f"{_CRI}.cni",
+            conf_dir=str(pod_network.networks(daemon)),
+            bin_dir=str(pod_network.PLUGINS),
+        )
         text += _table(f"{_CRI}.containerd", default_runtime_name=_handler(cri[0]))
     for stack in cri:
         table = f'{_CRI}.containerd.runtimes."{_handler(stack)}"'
-        if stack["interface"] == "oci":
+        if gvisor.is_gvisor(stack):
+            shim = str(gvisor_shim.program(stack))
+            text += _table(table, runtime_type="io.containerd.runsc.v1", runtime_path=shim)
+            text += _table(
+                f"{table}.options",
+                TypeUrl="io.containerd.runsc.v1.options",
+                ConfigPath=str(gvisor_shim.configuration(stack)),
+            )
+        elif stack["interface"] == "oci":
             text += _table(table, runtime_type="io.containerd.runc.v2")
             text += _table(f"{table}.options", BinaryName=layout.launcher(stack))
         else:
@@ -68,7 +82,7 @@ def crio_files(program: Path, stacks: Stacks) -> dict[Path, str]:
         "crio",
         root=str(daemon.data),
         runroot=f"{state}/storage",
-        storage_driver="overlay",
+        storage_driver=CRIO_DRIVER,
         storage_option=[],
         log_dir=f"{state}/logs",
         version_file=f"{state}/version",
@@ -81,13 +95,21 @@ def crio_files(program: Path, stacks: Stacks) -> dict[Path, str]:
         pause_image=image_archive.PAUSE,
         pause_command="",
         signature_policy=str(policy),
+        signature_policy_dir=f"{state}/policies",
+        namespaced_auth_dir=f"{state}/auth",
     )
-    text += _table("crio.network", network_dir=f"{state}/cni", plugin_dirs=[f"{state}/cni"])
+    text += _table(
+        "crio.network",
+        network_dir=str(pod_network.networks(daemon)),
+        plugin_dirs=[str(pod_network.PLUGINS)],
+    )
     text += _table("crio.nri", enable_nri=False)
     text += _table(
         "crio.runtime",
         default_runtime=_handler(stacks[0]),
         cgroup_manager="cgroupfs",
+        # Otherwise it does not start without nft or iptables.
+        disable_hostport_mapping=True,
         pinns_path=str(program.with_name("pinns")),
         namespaces_dir=str(state),
         container_exits_dir=f"{state}/exits",
@@ -99,13 +121,19 @@ def crio_files(program: Path, stacks: Stacks) -> dict[Path, str]:
             entry = {"runtime_type": "oci", "runtime_path": layout.launcher(stack)}
         if stack["interface"] == "kata":
             entry["runtime_config_path"] = str(layout.kata_configuration(stack["variant"]))
+        table = f'crio.runtime.runtimes."{_handler(stack)}"'
+        if gvisor.is_gvisor(stack):
+            entry["allowed_annotations"] = [_CONTAINER_TYPE]
         text += _table(
-            f'crio.runtime.runtimes."{_handler(stack)}"',
+            table,
             **entry,
             runtime_root=f"{state}/{stack['variant']}",
             monitor_path=str(program.with_name("conmon")),
             monitor_cgroup="pod",
         )
+        if gvisor.is_gvisor(stack):
+            # CRI-O starts no pause container, so the pod's one container has to make the sandbox.
+            text += f'[{table}.default_annotations]\n"{_CONTAINER_TYPE}" = "sandbox"\n'
     command = [str(program), "--config", str(path), "--config-dir", f"{path}.d"]
     return {
         path: text,
@@ -132,10 +160,20 @@ def _launchers(stack: Mapping[str, Any], check: bool) -> list[str]:
     if changes and not check:
         folder.mkdir(parents=True, exist_ok=True)
         runc.symlink_to(stack["binary"])
-    changes += services.write(scripts, check)
-    for path in scripts if not check else []:
-        path.chmod(0o755)
+    return changes + _write_programs(scripts, check)
+
+
+def _write_programs(scripts: Mapping[Path, str], check: bool) -> list[str]:
+    changes = services.write(scripts, check)
+    if not check:
+        for path in scripts:
+            path.chmod(0o755)
     return changes
+
+
+def _gvisor_shim_file(stack: Mapping[str, Any]) -> dict[Path, str]:
+    text = _table("", binary_name=stack["binary"], root=f"{layout.CONTAINERD.state}/runsc")
+    return {gvisor_shim.configuration(stack): text + _table("runsc_config", **stack["flags"])}
 
 
 def _runtime_files(stacks: Stacks, check: bool) -> list[str]:
@@ -145,7 +183,14 @@ def _runtime_files(stacks: Stacks, check: bool) -> list[str]:
             config = layout.kata_configuration(stack["variant"])
             config.parent.mkdir(parents=True, exist_ok=True)
             config.open("a").close()
-    return [line for s in stacks if s["interface"] == "oci" for line in _launchers(s, check)]
+    changes = []
+    for stack in stacks:
+        if stack["engine"] == "containerd-cri" and gvisor.is_gvisor(stack):
+            changes += services.write(_gvisor_shim_file(stack), check)
+            changes += _write_programs(gvisor_shim.wrapper(stack), check)
+        elif stack["interface"] == "oci":
+            changes += _launchers(stack, check)
+    return changes
 
 
 def ensure(daemons: Sequence[Stacks], unavailable: Collection[str], check: bool) -> Outcome:
@@ -171,7 +216,11 @@ def _ensure(stacks: Stacks, check: bool) -> tuple[list[str], str | None]:
     else:
         cri = [stack for stack in stacks if stack["engine"] == "containerd-cri"]
         daemon, contents = layout.CONTAINERD, containerd_files(layout.CONTAINERD, program, cri)
-    runtimes, changes = _runtime_files(stacks, check), services.write(contents, check)
+    runtimes = _runtime_files(stacks, check)
+    if any(stack["engine"] != "containerd" for stack in stacks):
+        runtimes += _write_programs(pod_network.programs(), check)
+        contents.update(pod_network.configuration(daemon))
+    changes = services.write(contents, check)
     if not changes and services.serving(daemon.name, program):
         return runtimes, None
     restarted, problem = services.restart([daemon.name], check)

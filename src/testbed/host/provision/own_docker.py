@@ -22,6 +22,8 @@ def _files(dockerd: Path, runtimes: Mapping[str, Any]) -> dict[Path, str]:
         "exec-root": str(_DOCKER.state),
         "pidfile": f"{_DOCKER.state}.pid",
         "group": "root",
+        # Left to choose, it falls back to vfs, or makes datasets in the operator's ZFS pool.
+        "storage-driver": "overlay2",
         # Outside a network namespace of its own, this would have dockerd delete docker0.
         "bridge": "none",
         "iptables": False,
