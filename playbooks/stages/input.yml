@@ -14,3 +14,4 @@
   any_errors_fatal: true
   roles:
     - role: testbed.runtimes.testbed
+    - role: testbed.runtimes.connection

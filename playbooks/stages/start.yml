@@ -13,6 +13,6 @@
         runner_plan: "{{ __testbed_planned.plan }}"
         runner_plans: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_planned', 'plan']) }}"
         runner_hosts: "{{ __testbed_agreed.hosts }}"
-        runner_unavailable: "{{ __testbed_unavailable | default(__runtimes_unavailable) | default({}) }}"
+        runner_unavailable: "{{ __testbed_unavailable | default({}) }}"
         runner_unavailable_by_host: "{{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__testbed_unavailable', default={}) }}"
       when: not ansible_check_mode and not __testbed_picked_up

@@ -101,7 +101,8 @@ argument_specs:
         type: raw
         default: {}
         description: >-
-          [Settings](machines.md#tuning) for the length of a run.
+          [Settings](machines.md#tuning) for the length of a run, and `cool_below`, the temperature to which a
+          Raspberry Pi cools before a sample.
       testbed_allow_reboot:
         type: raw
         default: false

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from testbed import bundle
-from testbed.host import units
+from testbed.host import health, units
 from testbed.host.errors import Refusal
 from testbed.host.names import unknown
 from testbed.host.provision import debian
@@ -74,6 +74,7 @@ _TUNING: Mapping[str, Callable[[object], Any]] = {
     "swap": units.switch,
     "transparent_hugepages": one_of("always", "madvise", "never"),
     "timers": units.switch,
+    "cool_below": health.threshold,
 }
 _SNAPSHOTS = "http://snapshot.debian.org/archive/debian"
 
