@@ -36,7 +36,7 @@ def _data(place: Mapping[str, Any]) -> None:
     target = storage.BoundTarget(place, storage.Contents({}, 0, None), False)
     if os.path.isdir(place["folder"]):
         target.check_mount()
-        target.remove()
+        target.delete()
 
 
 def _steps(plan: Mapping[str, Any]) -> Iterator[Callable[[], object]]:
