@@ -76,7 +76,8 @@ def test_versions_and_engines_run_side_by_side(lab, machine, mirror, pin, tmp_pa
     assert machine.check_output(theirs) == before
 
     assert lab.play("provision", *options, **variables).changed == 0
-    assert len(mirror[1]) == 2
+    # For each file, its size and then the file.
+    assert len(mirror[1]) == 4
 
 
 def test_a_runtime_that_changes_during_a_run_spoils_its_samples(lab, machine):

@@ -28,6 +28,10 @@ _HOST_LIMITS = (
         "this kernel lacks a v1 controller that gVisor needs; set testbed_cgroups: v2",
     ),
     (
+        "creating cgroup directory `/sys/fs/cgroup/cpu,cpuacct",
+        "this crun needs cpu and cpuacct in one cgroup mount; use testbed_pins: upstream",
+    ),
+    (
         "mandatory cgroup controller",
         "gVisor needs that controller; a new Pi has it after playbooks/provision.yml and a reboot",
     ),
@@ -35,7 +39,7 @@ _HOST_LIMITS = (
 # The same for a stack that should have run. The first match counts.
 _REMEDIES = (
     (
-        "flag provided but not defined",
+        "flag provided but not defined|invalid value .* for flag",
         "correct the flag in the variant, or pin a release of the runtime that has it",
     ),
     ("(?i)unknown (or invalid )?runtime", _PROVISION),
@@ -79,6 +83,10 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
     except (Refusal, InvalidResult) as error:
         raise Refusal(f"{error}; {_PROVISION}") from error
     try:
+        if gvisor.is_gvisor(stack) and stack["flags"]:
+            # Docker and containerd drop what runsc says of a flag that it does not take.
+            flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
+            transcript.run("runsc", [stack["binary"], *flags, "--version"])
         with engine(_spec(stack, image), transcript) as sandbox:
             if isinstance(sandbox, Container):
                 sandbox.launch(inside.with_probes(inside.idle()))
