@@ -30,7 +30,7 @@ workloads:
     resources: {memory: 7g}
     params: {batch_size: 32, batches: 20}
   - name: sysbench-memory
-    params: {access: [sequential, random], time: 10}
+    params: {bs: auto, access: [sequential, random], time: 10}
   - name: stream
   - name: fio
     storage: own

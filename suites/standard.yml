@@ -1,5 +1,5 @@
 ---
-description: Every variant and engine in every area, in about half an hour on each host's own storage.
+description: Each engine and kind of runtime in every area, on each host's own storage; about 35 minutes on a server.
 stacks:
   - native
   - podman/runc
@@ -31,7 +31,7 @@ workloads:
   - name: sysbench-cpu
     params: {time: 1}
   - name: sysbench-memory
-    params: {time: 1}
+    params: {bs: auto, time: 1}
   - name: syscall
     params: {time: 0.3}
   - name: footprint
@@ -39,7 +39,7 @@ workloads:
   - name: iperf
     params: {time: 1}
   - name: redis
-    params: {requests: 20000}
+    params: {time: 1}
   # Direct, because a fast disk would have the whole file cached within the first second.
   - name: fio
     storage: own

@@ -65,6 +65,7 @@ def raspberry_pi(rebooted):
     survey["system"]["package_arch"] = "arm64"
     survey["hardware"].update(arch="aarch64", raspberry_pi=True, gic=2, kvm_device=True)
     survey["kernel"]["address_bits"] = 39
+    survey["board"] = {"temperature": 48.0, "vcgencmd": True, "package": None}
     if not rebooted:
         survey["kernel"]["controllers"].remove("memory")
     survey["places"]["microsd"] = place("/var/lib", disks=["mmcblk0"], on_system=True)

@@ -33,7 +33,7 @@ all:
           path: /var/lib  # right for a Pi that boots from its card
 
   vars:
-    # About 40 minutes of measuring on a server, and more on a Pi.
+    # About 35 minutes of measuring on a server, and more on a Pi.
     # docs/variables.md lists the other settings.
     testbed_suite: standard
     testbed_pins: upstream

@@ -6,7 +6,20 @@ import os
 import re
 from typing import Any, Mapping, Sequence
 
-from . import address, disks, folders, hardware, health, kvm, mounts, permissions, process, runs
+from . import (
+    address,
+    disks,
+    folders,
+    hardware,
+    health,
+    kvm,
+    layout,
+    mounts,
+    permissions,
+    process,
+    runs,
+)
+from .devices import describe_disk, describe_place
 from .errors import Refusal
 from .files import read_text
 from .machine import describe as machine
@@ -18,7 +31,7 @@ __all__ = ["machine", "place", "refresh_tuned", "survey", "wsl"]
 
 def place(path: str) -> dict[str, Any]:
     mount = mounts.holding(path)
-    names = mounts.disks(mounts.block_device(mount))
+    facts = describe_place(path)
     return {
         "path": os.path.realpath(path),
         "exists": os.path.isdir(path),
@@ -28,8 +41,8 @@ def place(path: str) -> dict[str, Any]:
         "fstype": mount.fstype,
         "source": mount.source,
         "options": mount.options,
-        "disks": names,
-        "drives": {name: hardware.drive(name) for name in names},
+        **facts,
+        "drives": {name: hardware.drive(name) for name in facts["disks"]},
         "free": mounts.free_bytes(path),
     }
 
@@ -39,12 +52,13 @@ def _disk(name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
         decision = disks.decide(name, declared)
     except (Refusal, OSError) as reason:
         return {"refusal": str(reason)}
-    disk = os.path.basename(decision.device)
+    facts = describe_disk(decision.device, layout.mount_point(name))
     return {
         "device": str(decision.device),
         "action": decision.action,
         "size": decision.size,
-        "drives": {disk: hardware.drive(disk)},
+        **facts,
+        "drives": {disk: hardware.drive(disk) for disk in facts["disks"]},
     }
 
 
@@ -74,7 +88,7 @@ def survey(
         **facts,
         "nodes": present,
         "address": address.default(),
-        "temperature": health.read()["temperature"] if facts["hardware"]["raspberry_pi"] else None,
+        "board": health.survey() if facts["hardware"]["raspberry_pi"] else None,
         # Now, so that nothing is downloaded for guests that cannot run.
         "kvm_obstacle": kvm.status(facts).get("reason") if "/dev/kvm" in present else None,
         "devices": {name: _disk(name, declared) for name, declared in devices.items()},

@@ -55,7 +55,7 @@ def describe(plan: Mapping[str, Any]) -> str:
         if place.get("action", "keep") != "keep"
     ]
     lines += _skipped_cells(plan)
-    lines += [f"warning: {text}" for text in plan.get("warnings", ())]
+    lines += [f"warning: {text}" for text in plan.get("advice", ())]
     return "\n".join(lines)
 
 

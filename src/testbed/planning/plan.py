@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from testbed import secrecy
-from testbed.host import health, workloads
+from testbed.host import workloads
 from testbed.host.errors import Refusal
 from testbed.host.names import CONTROL
 from testbed.host.provision import boot
 
 from . import (
+    advice,
     cases,
     continuation,
     fitness,
@@ -115,20 +116,9 @@ def _make(
         "kvm": needs["kvm"],
         "tuning": settings["tuning"],
         "awaits_reboot": list(boot.waiting(survey, settings["cgroups"])),
-        "warnings": _warnings(survey),
+        "advice": advice.for_host(survey, settings["tuning"], places),
         "setup": needs,
     }
-
-
-def _warnings(survey: Mapping[str, Any]) -> list[str]:
-    temperature = survey.get("temperature")
-    if temperature is None or temperature < health.COOL:
-        return []
-    return [
-        f"the board is at {temperature:g} C before any load, and a sample waits for it to cool "
-        f"below {health.COOL:g} C; give it a heat sink or a fan, or the run will take longer and "
-        "may lose samples to throttling"
-    ]
 
 
 def _stand_ins(

@@ -19,7 +19,7 @@ def _release(name: str, pin: Mapping[str, Any]) -> tuple[int, ...]:
     if name == "runsc":
         date = re.search(r"20\d\d-?\d\d-?\d\d", version)
         return (int(date[0].replace("-", "")),) if date else ()
-    numbers = re.match(r"(\d+)\.(\d+)", version)
+    numbers = re.match(r"v?(\d+)\.(\d+)", version)
     return tuple(map(int, numbers.groups())) if numbers else ()
 
 
@@ -31,6 +31,20 @@ def lacking_flags(name: str, pin: Mapping[str, Any]) -> list[str]:
 
 def needs_wide_addresses(gvisor: Mapping[str, Any]) -> bool:
     return () < _release("runsc", gvisor) < (GVISOR_NARROW_ADDRESSES,)
+
+
+def containerd_obstacle(engine: Mapping[str, Any], system: Mapping[str, Any]) -> str | None:
+    """containerd takes a shim by its path, and speaks version 1 of the CRI, from 1.6 on."""
+    release = _release("containerd", engine)
+    # The pin set `distribution` names no version.
+    if not release and engine["package"] and (system["id"], system["version"]) == ("debian", "11"):
+        release = (1, 4)
+    if not () < release < (1, 6):
+        return None
+    return (
+        f"containerd {release[0]}.{release[1]} is too old, as the testbed needs 1.6 or later; "
+        "use testbed_pins: upstream, or docker or podman stacks"
+    )
 
 
 def needs_cgroups_v1(name: str, pin: Mapping[str, Any]) -> bool:

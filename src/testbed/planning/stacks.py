@@ -112,6 +112,8 @@ def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None
     engine = ENGINES[stack["engine"]]
     is_gvisor = stack["isolation"] == "user-space-kernel"
     reason = engine.obstacle(stack) or guests.obstacle(stack, survey)
+    if engine.component == "containerd" and not reason:
+        reason = releases.containerd_obstacle(stack["components"]["engine"], survey["system"])
     if is_gvisor and not reason:
         reason = gvisor.address_obstacle(stack, survey)
     no_kvm = _kvm_obstacle(survey) if stack["needs_kvm"] else None
