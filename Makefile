@@ -92,7 +92,7 @@ host-tools:
 
 unit-tools:
 	@tools/packages.sh git=git gcc=gcc libc6-dev ssh=openssh-client mkfs.ext4=e2fsprogs \
-		losetup=mount ip=iproute2 zstd=zstd bzip2=bzip2
+		losetup=mount ip=iproute2 zstd=zstd bzip2=bzip2 mkfs.btrfs=btrfs-progs
 
 # For the pin set gvisor-go.
 go: setup

@@ -49,6 +49,7 @@ def test_the_shipped_runner_stands_alone(tmp_path):
         "flags": {},
         "components": {},
         "needs_kvm": False,
+        "guest": None,
         "settings": {},
     }
     case = {"workload": "lifecycle", "params": {}, "storage": None, "cache": None, "resources": {}}

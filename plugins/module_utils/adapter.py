@@ -9,8 +9,8 @@ from ansible.module_utils.basic import AnsibleModule
 from .host import runs
 from .host.errors import Refusal
 
-# The survey only reads. The others take the lock themselves, or have to work during a run.
-_WITHOUT_LOCK = ("survey", "reset", "run_start", "run_stop", "run_fetch")
+# Preflight's two only read. The others take the lock themselves, or have to work during a run.
+_WITHOUT_LOCK = ("survey", "host_room", "reset", "run_start", "run_stop", "run_fetch")
 
 
 def serve(
