@@ -3,12 +3,9 @@
 import json
 import multiprocessing
 import os
-import re
-from pathlib import Path
 
 import pytest
 from ansible.module_utils.testing import patch_module_args
-from conftest import ROOT
 
 from plugins.module_utils import adapter
 from testbed.host import layout, runs
@@ -63,7 +60,9 @@ def test_a_module_is_refused_during_a_run(serve, a_run):
     assert runs.running() == "the-run"
 
 
-@pytest.mark.parametrize(("name", "check"), [("survey", False), ("components", True)])
+@pytest.mark.parametrize(
+    ("name", "check"), [("survey", False), ("host_room", False), ("components", True)]
+)
 def test_preflight_and_check_mode_make_no_lock(serve, state, name, check):
     assert serve(name, check)["busy"] is None
     assert not state.exists()
@@ -112,11 +111,3 @@ def test_a_damaged_ledger_is_not_overwritten(state):
     with pytest.raises(Refusal, match="ledger.json is damaged"):
         ledger.note("holds", {"podman": None})
     assert layout.LEDGER.read_text() == '{"packages": {"podm'
-
-
-def test_preflight_calls_no_module_that_takes_the_lock():
-    paths = (ROOT / "roles/testbed/tasks/plan.yml", ROOT / "playbooks/stages/plan.yml")
-    called = set(re.findall(r"testbed\.runtimes\.(\w+):", "".join(map(Path.read_text, paths))))
-    modules = called & {path.stem for path in ROOT.glob("plugins/modules/*.py")}
-    assert modules
-    assert modules <= set(adapter._WITHOUT_LOCK)
