@@ -27,6 +27,7 @@ import testbed
 from testbed import cli, project
 from testbed.host.errors import Refusal
 from testbed.host.workloads import WORKLOADS
+from testbed.host.workloads.base import Workload
 from testbed.planning import settings
 from testbed.planning.origins import Origins
 
@@ -134,6 +135,16 @@ def _probe(variables: dict[str, Any], scratch: Path) -> list[str]:
     raise AssertionError(f"an unknown name was accepted: {variables}")
 
 
+def _defaults(workload: Workload) -> dict[str, Any]:
+    """The parameters of a case whose suite gives none."""
+    declared = {key: p.default for key, p in workload.params.items() if p.default is not None}
+    try:
+        return dict(workload.complete(declared))
+    except ValueError:
+        # It has a parameter that must be given.
+        return declared
+
+
 def inputs(scratch: Path) -> Interface:
     """What an inventory and a suite may say."""
     found = {topic: _probe(_yaml(text), scratch) for topic, text in _VARIABLE_PROBES.items()}
@@ -144,11 +155,7 @@ def inputs(scratch: Path) -> Interface:
     found["variable defaults"] = [f"{name}={value}" for name, value in defaults.items()]
     for name, workload in WORKLOADS.items():
         found[f"{name} parameters"] = list(workload.params)
-        found[f"{name} defaults"] = [
-            f"{key}={param.default}"
-            for key, param in workload.params.items()
-            if param.default is not None
-        ]
+        found[f"{name} defaults"] = [f"{key}={value}" for key, value in _defaults(workload).items()]
         for key, param in workload.params.items():
             try:
                 param.read("zzz")
