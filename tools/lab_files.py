@@ -94,11 +94,9 @@ def fill_mirror(builds: Mapping[str, Build], mirror: Path) -> dict[str, dict[str
         url = pins.fill(str(pin["url"]), build.version, ARCH)
         target = Path(downloads.mirrored(url, str(mirror)))
         _pack(component, build, target)
-        # Upstream's figures are not those of this file.
-        pin.pop("sizes", None)
         components[component] = {
-            **pin,
             "version": build.version,
+            "url": pin["url"],
             "digests": {ARCH: file_digest(target)},
         }
     return components
