@@ -183,3 +183,47 @@ def test_a_stalled_udp_test_is_no_rate():
     text = "THROUGHPUT=310.00\nTHROUGHPUT_UNITS=Trans/s\nELAPSED_TIME=10.00\nPROTOCOL=UDP\n"
     with pytest.raises(InvalidResult, match="lost a datagram after 1%"):
         WORKLOADS["netperf"].read(f"{text}MEAN_LATENCY=32.10\n", {"test": "UDP_RR", "time": 10})
+
+
+@pytest.mark.parametrize(
+    ("cache", "memory", "threads", "bs"),
+    [
+        (1 << 20, 1 << 30, 1, "64m"),
+        (None, 4 << 30, 4, "16m"),
+        (48 << 20, 8 << 30, 1, "256m"),
+        (768 << 20, 512 << 30, 1, "1g"),
+        (768 << 20, 512 << 30, 256, "16m"),
+        (48 << 20, 256 << 20, 1, "64m"),
+    ],
+)
+def test_the_memory_test_leaves_the_cache_and_fits_the_memory(cache, memory, threads, bs):
+    workload = WORKLOADS["sysbench-memory"]
+    params, offer = {"bs": "auto", "threads": threads}, Offer(4, memory, memory, cache, ())
+    fitted = workload.fit(workload.complete(params), offer)
+    assert (fitted["bs"], fitted["scope"], workload.obstacle(fitted, offer)) == (bs, "local", None)
+
+
+def test_cases_without_the_newer_parameters_keep_their_labels(make):
+    assert [*map(case_label, make(workloads="sysbench-memory, redis")["cases"])] == [
+        "sysbench-memory access=sequential operation=write bs=1m threads=1 time=10",
+        "redis client=host test=set requests=100000 concurrency=50 size=3 pipeline=1",
+    ]
+
+
+def test_redis_for_a_time_counts_the_requests_that_it_made():
+    text = "requests: 61234\n" + (ROOT / "tests/outputs/redis-benchmark-8.0.2.csv").read_text()
+    output, params = SimpleNamespace(text=text), {"test": "set", "time": 1}
+    assert WORKLOADS["redis"].work(output, params) == {"request": 61234}
+    with pytest.raises(InvalidResult, match="number of requests"):
+        WORKLOADS["redis"].read(text.partition("\n")[2], params)
+
+
+def test_foreign_disk_io_and_a_raid_check_are_foreign_load():
+    before = disturbance.Reading(0, 0, 0, {}, {("7", "1"): ("rsync", 1 << 30, "1")})
+    after = disturbance.Reading(8, 0, 0, {}, {("7", "1"): ("rsync", 2 << 30, "1")}, ("md0_resync",))
+    assert disturbance.judge(before, before._replace(time=8)) == {}
+    assert disturbance.judge(before, after)["foreign-load"] == {
+        "bytes_per_second": 128 << 20,
+        "most_io": "rsync",
+        "kernel": ["md0_resync"],
+    }
