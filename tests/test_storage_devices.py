@@ -40,7 +40,12 @@ def mounted(tmp_path):
         others = "".join(f",device={loop}" for loop in loops[1:])
         run("mount", "-o", options + others, loops[0], point)
         mount = mounts.holding(point)
-        return {"kind": "folder", "folder": str(point), "fstype": mount.fstype, "source": mount.source}
+        return {
+            "kind": "folder",
+            "folder": str(point),
+            "fstype": mount.fstype,
+            "source": mount.source,
+        }
 
     yield make
     if os.path.ismount(point):

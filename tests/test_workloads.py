@@ -8,7 +8,9 @@ from conftest import ROOT
 
 from testbed.host import disturbance, evidence
 from testbed.host.errors import InvalidResult, Refusal
+from testbed.host.names import case_label
 from testbed.host.workloads import WORKLOADS, host_syscalls
+from testbed.host.workloads.base import Offer
 
 MANUAL = (ROOT / "docs/workloads.md").read_text()
 
@@ -28,6 +30,9 @@ def test_the_manual_has_each_parameter_and_the_suites_each_workload(name, read_s
     [
         ("sysbench-memory, params: {total: 1m, threads: 2}", "would do nothing"),
         ("sysbench-memory, params: {bs: 3k}", "power of 2"),
+        ("sysbench-memory, params: {bs: auto, total: 1g}", "give a time"),
+        ("redis, params: {time: 1, requests: 5000}", "not both"),
+        ("redis, params: {time: 1, test: lpop}", "give it requests"),
         ("sysbench-memory, params: {total: 1g, time: 5}", "not both"),
         ("sysbench-fileio, storage: disk, params: {fsync: 1}", "does nothing for reads"),
         ("sysbench-fileio, storage: disk, params: {files: 3}", "multiple of files times bs"),
