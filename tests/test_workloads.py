@@ -206,6 +206,7 @@ def test_the_memory_test_leaves_the_cache_and_fits_the_memory(cache, memory, thr
     params, offer = {"bs": "auto", "threads": threads}, Offer(4, memory, memory, cache, ())
     fitted = workload.fit(workload.complete(params), offer)
     assert (fitted["bs"], fitted["scope"], workload.obstacle(fitted, offer)) == (bs, "local", None)
+    assert workload.work(None, fitted) == {}
 
 
 def test_cases_without_the_newer_parameters_keep_their_labels(make):

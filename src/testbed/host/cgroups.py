@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 from pathlib import Path
 from typing import Any, Mapping
 
@@ -88,6 +90,19 @@ class Limits:
         for group in filter(Path.exists, self._groups):
             group.rmdir()
         self._note.unlink(missing_ok=True)
+
+
+def remove_scope(name: str) -> None:
+    """Remove what is left of one container's scope in systemd's v1 hierarchy.
+
+    crun looks for its cgroups at the path that the memory controller gives. On a host that is a
+    container systemd's hierarchy has another, and the empty scope would stay there for ever.
+    """
+    for folder, children, _ in os.walk(ROOT / "systemd"):
+        if name in children:
+            # systemd may be first, and the kernel refuses one that still has a process.
+            with contextlib.suppress(OSError):
+                Path(folder, name).rmdir()
 
 
 def sweep() -> None:

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-import socket
-import time
 from abc import abstractmethod
 from typing import Any, Mapping, Sequence
 
@@ -79,17 +77,8 @@ class Served(Workload):
         sandbox = trial.lasting()
         address = sandbox.connect(wires)
         sandbox.launch(inside.server(self.server(params, address), self.prepare(params, address)))
-        while True:
-            try:
-                socket.create_connection((address, network.PORT), 2).close()
-                return wires, sandbox, address
-            except OSError as error:
-                if not sandbox.processes() or not trial.transcript.left():
-                    raise SampleFailed(
-                        f"the server does not answer ({error}), and said {sandbox.said()!r}; see "
-                        f"that the host's firewall accepts {network.DEVICE}"
-                    ) from error
-                time.sleep(0.1)
+        sandbox.wait_for_server(address).close()
+        return wires, sandbox, address
 
     def ask(self, trial: Trial, params: Params, wires: network.Network, address: str) -> None:
         """Run the client. On a host it is `native`, and under none of the sandbox's limits."""

@@ -176,6 +176,9 @@ class SysbenchMemory(_Sysbench):
         trial.run(self.command(params, 0, *options))
 
     def work(self, output: Output, params: Params) -> dict[str, float]:
+        """The window also holds the first touch of the buffers, which is long for `bs: auto`."""
+        if "scope" in params:
+            return {}
         return {"gib": sysbench.report(output.text).events * units.size_bytes(params["bs"]) / GIB}
 
 
