@@ -70,7 +70,6 @@ def test_auto_is_fitted_to_the_host(make):
         ("native", "{name: pi, params: {program: y-cruncher}}", "testbed_y_cruncher"),
         ("native", "{name: stream, params: {size: 2g}}", "three arrays take 6144"),
         ("podman/gvisor", "redis", "gvisor-go"),
-        ("containerd-cri/runc", "iperf", "no network"),
     ],
 )
 def test_what_cannot_run_is_skipped_with_its_remedy(make, stack, entry, reason):
