@@ -62,6 +62,7 @@ def test_nothing_is_downloaded_where_kvm_runs_no_guest(make, survey):
         ("docker/kata", {"components": pinned("kata", "1.12.1")}, "configures Kata 3"),
         ("docker/kata", {"components": pinned("docker", "20.10.5")}, "use containerd/kata"),
         ("containerd/kata-dax", {}, "without DAX; use the variant kata, or pin an archive"),
+        ("crio/kata-template", {}, "use containerd/kata-template"),
         ("docker/rune", {}, "/dev/sgx_enclave"),
         ("docker/runnc", {}, "images of its own"),
         ("rkt", {}, "discontinued"),

@@ -53,7 +53,8 @@ def test_a_host_gets_one_that_it_does_not_need_only_by_name(planned, survey):
 
 def test_an_engines_stacks_move_together_and_kata_stays_kata(planned, survey):
     survey["hardware"]["kvm_device"] = True
-    made = planned("nishimura2021", stand_ins=True)
+    assert planned("nishimura2021", stand_ins=True)["stand_ins"] == {}
+    made = planned("nishimura2021", stand_ins=["crio"])
     assert made["baseline"] == "podman/runc"
     assert made["cases"][0]["stacks"] == [
         *("podman/runc", "podman/crun", "podman/gvisor-legacy", "containerd/kata-9p", "crio/rune")

@@ -8,8 +8,6 @@ from dataclasses import replace
 from typing import Any
 
 from testbed.host import units, workloads
-from testbed.host.engines import ENGINES
-from testbed.host.engines.base import NO_NETWORK
 from testbed.host.names import case_label
 from testbed.host.vm import guest
 from testbed.host.workloads import served
@@ -139,7 +137,7 @@ def _network_obstacle(stack: Mapping[str, Any]) -> str | None:
             "this build of gVisor has its network stack turned off; set testbed_pins to gvisor-go "
             "or upstream, or measure gvisor-hostnet"
         )
-    return None if ENGINES[stack["engine"]].networked else NO_NETWORK
+    return None
 
 
 def _resource_obstacle(resources: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:

@@ -110,6 +110,9 @@ def obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
         return f"the agent of Kata {runtime['version']} has no 9p; pin {runtime['name']} to 3.28.0"
     if settings.get("dax") and runtime.get("origin", {}).get("url", "").startswith(_KATA_RELEASES):
         return f"Kata's releases have a QEMU without DAX; {kata.DAX_REMEDY}"
+    if settings["template"] and stack["engine"] in ("containerd-cri", "crio"):
+        # The pod's name is part of the configuration that Kata compares with its template's.
+        return f"Kata boots a pod's guest, and does not clone it; use containerd/{stack['variant']}"
     if settings["hypervisor"] == "clh" and survey["hardware"]["gic"] == 2:
         return "cloud-hypervisor needs a GICv3, and this host, like a Pi 4, has a GICv2; use kata"
     return None
