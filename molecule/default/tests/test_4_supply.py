@@ -1,8 +1,13 @@
-"""A failed download or image load costs only the stacks that need it."""
+"""A failed download, image build or image load costs only the stacks that need it."""
 
 import hashlib
+import json
+import os
+import re
+import shlex
 
 from containers import take
+from driving import ROOT, Lab
 from serving import serve
 
 ONCE = "repetitions: 1\nwarmup: 0\nworkloads: lifecycle\n"
@@ -50,3 +55,27 @@ def test_a_failed_image_load_costs_only_that_engine(lab, machine):
     assert [sample["stack"] for sample in outcome.samples(status="ok")] == ["podman/runc"]
     (lost,) = outcome.samples(stack="native")
     assert "native could not load the standard image" in lost["reason"]
+
+
+def test_the_next_host_tries_a_build_that_has_failed(tmp_path, arch):
+    """The role alone, since preflight refuses one machine under two names."""
+    state = ROOT / ".hosts/trixie"
+    settings = {"cache_dir": str(tmp_path), "snapshot": None, "bundle": None}
+    tasks = [
+        {"import_role": {"name": "testbed.runtimes.image", "tasks_from": "cache"}},
+        {"debug": {"msg": "lacks {{ __image_cached.unavailable | join }}"}},
+    ]
+    variables = {
+        "ansible_port": int((state / "port").read_text()),
+        "ansible_ssh_common_args": f"-F {shlex.quote(str(state / 'ssh_config'))}",
+        "image_arch": arch,
+        "image_names": ["standard"],
+        # A closed port.
+        "image_settings": {**settings, "mirror": "http://127.0.0.1:1/debian"},
+    }
+    play = {"hosts": "all", "gather_facts": False, "become": True, "tasks": tasks}
+    (tmp_path / "build.yml").write_text(json.dumps([play]))
+    playbook = os.path.relpath(tmp_path / "build", ROOT / "playbooks")
+    output = Lab("first,second", tmp_path).play(playbook, **variables).output
+    assert re.findall(r"^error \[(\w+)\]", output, re.M) == ["first", "second"]
+    assert output.count("lacks image:standard") == 2
