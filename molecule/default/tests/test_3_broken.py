@@ -1,5 +1,7 @@
 """A stack that should have run and broke, beside one that the host cannot run."""
 
+from serving import serve
+
 ONCE = "repetitions: 1\nwarmup: 0\nworkloads: {name: command, params: {argv: 'true'}}\n"
 CAUSE = "flag provided but not defined: -platfrom"
 
@@ -43,6 +45,16 @@ def test_a_pin_that_cannot_be_installed_fails_only_strict_provisioning(lab):
     }
     assert "podman/crun: BROKEN: crun 0.0.1 is pinned" in lab.play("provision", **given).output
     lab.play("provision", testbed_strict=True, expect=2, **given)
+
+
+def test_a_failed_download_fails_the_play_after_the_rest_is_reported(lab, tmp_path, arch):
+    with serve(tmp_path) as (url, _):
+        pin = {"version": "9", "url": f"{url}/absent", "digests": {arch: "sha256:" + "1" * 64}}
+        suite = f"stacks: [native, podman/crun, docker/crun]\n{ONCE}"
+        outcome = lab.play("site", suite=suite, testbed_components={"crun": pin}, expect=2)
+    assert [sample["stack"] for sample in outcome.samples(status="ok")] == ["native"]
+    assert "podman/crun, docker/crun: BROKEN: " in outcome.output
+    assert outcome.output.partition("PLAY RECAP")[2].count("/absent") == 1
 
 
 def test_a_run_that_its_host_refuses_leaves_no_folder(lab, machine):
