@@ -95,8 +95,8 @@ class Limits:
 def remove_scope(name: str) -> None:
     """Remove what is left of one container's scope in systemd's v1 hierarchy.
 
-    crun looks for its cgroups at the path that the memory controller gives. On a host that is a
-    container systemd's hierarchy has another, and the empty scope would stay there for ever.
+    On a host that is a container, with hybrid cgroups, crun moves its process out of the scope in
+    every other hierarchy. systemd takes the scope for ended, cannot remove it yet, and forgets it.
     """
     for folder, children, _ in os.walk(ROOT / "systemd"):
         if name in children:
