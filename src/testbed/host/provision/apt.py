@@ -149,10 +149,13 @@ class Apt:
             return changes
         # It fails for a package whose dependencies were never unpacked. What is left counts.
         process.run(["dpkg", "--force-confold", "--configure", "--pending"], 7200, environment())
-        upgraded = sorted(set(own.upgraded) & set(dpkg.unfinished()))
-        if upgraded:
+        upgrades = {
+            name: state for name, state in dpkg.unfinished().items() if name in own.upgraded
+        }
+        if upgrades:
             self.update()
-            again = ["--no-remove", "--fix-broken", "--reinstall", "install", *upgraded]
+            partial = [name for name, state in upgrades.items() if state == "half-installed"]
+            again = ["--no-remove", "--fix-broken", "--reinstall", "install", *partial]
             self.do("apt-get", *_UNATTENDED, *again)
         changes += _withdraw(own)
         if dpkg.interrupted():
