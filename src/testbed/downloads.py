@@ -105,7 +105,8 @@ def _plain(component: Mapping[str, Any], cache_dir: str) -> Path:
 def _with_companions(component: Mapping[str, Any], cache_dir: str) -> Path:
     """The tar file of a Go program and its companions."""
     plain = _plain(component, cache_dir)
-    return plain.with_name(f"{plain.name}-{Path(component['binary']).name}.tar")
+    program = Path(component["binary"]).relative_to(component["folder"])
+    return plain.with_name("-".join([plain.name, *program.parts]) + ".tar")
 
 
 def cached(component: Mapping[str, Any], cache_dir: str) -> Path:
