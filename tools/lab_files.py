@@ -27,9 +27,9 @@ LAYOUTS = {
         "gvisor-bin/gvisor_sentry",
         "gvisor-bin/gvisor-sentry-prewarmer",
     ),
-    "docker": tuple(
-        f"docker/{name}"
-        for name in ("docker", "dockerd", "containerd", "containerd-shim-runc-v2", "runc")
+    "docker": (
+        *("docker/docker", "docker/dockerd", "docker/docker-proxy"),
+        *("docker/containerd", "docker/containerd-shim-runc-v2", "docker/runc"),
     ),
     "containerd": ("bin/containerd", "bin/ctr", "bin/containerd-shim-runc-v2"),
     "crio": ("cri-o/bin/crio", "cri-o/bin/conmon", "cri-o/bin/pinns"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
+from .. import cgroups
 from ..network import NAMESPACES, Network
 from .command_line import CommandLine
 
@@ -34,6 +35,17 @@ class Podman(CommandLine):
         plug = network.namespace()
         self._network = f"ns:{NAMESPACES / plug.name}"
         return plug.address
+
+    def _remove(self) -> float:
+        # Podman deletes the file with the id, which `destroy` still needs.
+        self._ids()
+        return super()._remove()
+
+    def destroy(self) -> None:
+        ids = self._ids()
+        super().destroy()
+        for container in ids:
+            cgroups.remove_scope(f"libpod-{container}.scope")
 
     @classmethod
     def client(cls, components: Mapping[str, Any]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any, Mapping, Sequence
 
 from .. import files, layout, process
 from ..errors import Refusal
-from . import ledger
+from . import ledger, services
 
 _DEFAULT = Path("/etc/docker/daemon.json")
 
@@ -125,14 +125,13 @@ def _activate(
     verb = "reload" if running() else "start"
     if verb == "reload" and not changed and knows(["docker"], runtimes):
         return [], None
-    argv = ["systemctl", verb, "docker"]
     if not check:
-        result = process.run(argv, 600)
-        if result.status != 0:
-            return [], f"Docker does not {verb} ({result.complaint()}); see `journalctl -u docker`"
+        problem = services.control(verb, ["docker"])
+        if problem:
+            return [], problem
         if not knows(["docker"], runtimes, wait=60):
             return [], f"Docker did not take our runtimes on a {verb}; see `journalctl -u docker`"
-    return [" ".join(argv)], None
+    return [f"systemctl {verb} docker"], None
 
 
 def knows(client: Sequence[str], runtimes: Mapping[str, Any], wait: float = 0) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import time
 from pathlib import Path
 from typing import Mapping, Sequence
 
-from .. import layout, process
+from .. import causes, layout, process
 from . import ledger
 
 _UNITS = Path("/etc/systemd/system")
@@ -45,15 +46,30 @@ def write(contents: Mapping[Path, str], check: bool) -> list[str]:
     ]
 
 
+def control(verb: str, names: Sequence[str]) -> str | None:
+    """Run `systemctl VERB`. Returns why it failed, in the daemons' own words if they left any."""
+    since = f"--since=@{time.time():.6f}"
+    result = process.run(["systemctl", verb, *names], 900)
+    if result.status == 0:
+        return None
+    process.run(["journalctl", "--sync"], 60)
+    # By this field, without systemd's own messages about the unit.
+    own_lines = [f"_SYSTEMD_UNIT={name}.service" for name in names]
+    log = process.run(["journalctl", "--quiet", "--output=cat", since, *own_lines], 60).text
+    units = " ".join(f"-u {name}" for name in names)
+    cause = causes.quote(log) or result.complaint()
+    action = "reload" if verb == "reload" else "start"
+    return f"{names[0]} does not {action} ({cause}); see `journalctl {units}`"
+
+
 def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
     """The change, and why the services do not run if they do not. They are ours to restart."""
     if not check:
         process.output(["systemctl", "daemon-reload"], 300)
         process.output(["systemctl", "enable", *names], 300)
-        result = process.run(["systemctl", "restart", *names], 900)
-        if result.status != 0:
-            logs = " ".join(f"-u {name}" for name in names)
-            return [], f"{names[0]} does not start ({result.complaint()}); see `journalctl {logs}`"
+        problem = control("restart", names)
+        if problem:
+            return [], problem
     return [f"systemctl restart {' '.join(names)}"], None
 
 
