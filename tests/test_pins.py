@@ -188,7 +188,8 @@ def publish(tmp_path, monkeypatch):
         (versions / "list").write_text("v1.0.0\n")
         with zipfile.ZipFile(versions / "v1.0.0.zip", "w") as archive:
             for folder in folders:
-                source = "package main\nfunc main() {}\n"
+                # New each time, so that Go's build cache does not have it.
+                source = f"package main\nfunc main() {{}} // {os.urandom(8).hex()}\n"
                 archive.writestr(f"{name}@v1.0.0/{folder}/main.go", source)
 
     return module
