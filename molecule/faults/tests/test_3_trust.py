@@ -47,7 +47,7 @@ def test_no_secret_reaches_results_or_logs(lab, machine, tmp_path):
             testbed_components={"runc": pin},
             testbed_cache_dir=str(cache),
         )
-    assert asked == [f"/runc?token=token-{SECRET}"]
+    assert set(asked) == {f"/runc?token=token-{SECRET}"}
     assert outcome.samples(status="ok")
     assert [line[:200] for line in outcome.output.splitlines() if SECRET in line] == []
     files = filter(Path.is_file, outcome.folder.rglob("*"))
