@@ -12,6 +12,7 @@ def test_each_message_of_the_troubleshooting_page_exists():
     files = [
         *ROOT.glob("src/**/*.py"),
         *ROOT.glob("plugins/action/*.py"),
+        *ROOT.glob("plugins/plugin_utils/*.py"),
         *ROOT.glob("roles/**/*.yml"),
     ]
     # A long message is several strings, one to a line.
