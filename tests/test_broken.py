@@ -125,6 +125,14 @@ def test_the_summary_the_terminal_and_the_page_tell_the_two_apart(mixed):
     assert [page.count(text) for text in ("lacks KVM", "&lt;typo&gt;")] == [1, 1]
 
 
+def test_a_stack_that_cannot_run_is_named_once_and_a_reason_for_no_tuning_too(mixed):
+    reason = {"reason": "no cpufreq"}
+    run = amend(mixed[1](), lambda host: host.update(tuning={"governor": reason, "turbo": reason}))
+    text = terminal.closing(Analysis(reading.load(run)), run)
+    assert text.count("a/kata") == 1
+    assert "h1: governor, turbo were not tuned: no cpufreq\n" in text
+
+
 def test_a_cell_is_broken_only_if_every_sample_failed(mixed, sample):
     samples, write = mixed
     samples += series(sample, "all", 1, status="failed", reason="always")

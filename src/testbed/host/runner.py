@@ -161,7 +161,10 @@ class Runner:
         self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
         survey.refresh_tuned(self.host)
         for name, setting in self.host["tuning"].items():
-            say(f"tuning {name}: {setting.get('reason') or setting['wanted']}")
+            if "reason" not in setting:
+                say(f"tuning {name}: {setting['wanted']}")
+        for line in tuning.not_applied(self.host["tuning"]):
+            say(line)
         if self.plan["kvm"]:
             self.host["kvm"] = kvm.status(self.host)
         # Not again for a run that has begun to measure.

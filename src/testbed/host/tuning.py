@@ -198,3 +198,15 @@ def restore() -> list[str]:
         )
     layout.TUNING.unlink()
     return ["put back the tuning"]
+
+
+def not_applied(outcomes: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """A line for each reason in the result of `apply`, with the settings that it kept out."""
+    names: dict[str, list[str]] = {}
+    for name, outcome in outcomes.items():
+        if "reason" in outcome:
+            names.setdefault(outcome["reason"], []).append(name)
+    return [
+        f"{', '.join(each)} {'was' if len(each) == 1 else 'were'} not tuned: {reason}"
+        for reason, each in names.items()
+    ]

@@ -33,12 +33,15 @@ def _joined(parts: Iterable[str]) -> str:
 
 def closing(analysis: Analysis, folder: Path, failed_steps: Sequence[str] = ()) -> str:
     parts, rows = [], Rows(analysis)
+    # They are named once, below the tables.
+    left_out = missing.stacks_left_out(analysis.summary)
     measured = [(case, case.headline) for case in analysis.cases if case.headline]
     for case, headline in measured[:_MOST_CASES]:
         headers = ["stack", headline, "n", f"x {analysis.baseline}", "95% interval"]
         body = [
             [row.stack, row.median, row.n, row.ratio, row.interval, row.verdict, row.flags]
             for row in rows.of(case, headline)
+            if row.stack not in left_out.get(case.host, ())
         ]
         table = _table(f"{case.host}: {case.label}", [*headers, "verdict", "flags"], body)
         guests = machines.guests(analysis, case)

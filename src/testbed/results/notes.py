@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from testbed.host import drift
+from testbed.host import drift, tuning
 from testbed.host.names import CONTROL
 from testbed.host.workloads import WORKLOADS
 from testbed.planning import stand_ins
@@ -94,9 +94,8 @@ def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> It
         if host.get("awaits_reboot"):
             lacking = " and ".join(host["awaits_reboot"])
             yield f"{name}: measured without {lacking}, for want of a reboot"
-        for setting, outcome in host.get("tuning", {}).items():
-            if "reason" in outcome:
-                yield f"{name}: {setting} was not tuned: {outcome['reason']}"
+        for line in tuning.not_applied(host.get("tuning", {})):
+            yield f"{name}: {line}"
         no_kvm = host.get("kvm", {}).get("reason")
         if no_kvm and all(proof.get("reason") != no_kvm for proof in host["stacks"].values()):
             yield f"{name}: {no_kvm}"
