@@ -126,7 +126,7 @@ def test_the_summary_the_terminal_and_the_page_tell_the_two_apart(mixed):
 
 
 def test_a_stack_that_cannot_run_is_named_once_and_a_reason_for_no_tuning_too(mixed):
-    reason = {"reason": "no cpufreq"}
+    reason = {"wanted": False, "reason": "no cpufreq"}
     run = amend(mixed[1](), lambda host: host.update(tuning={"governor": reason, "turbo": reason}))
     text = terminal.closing(Analysis(reading.load(run)), run)
     assert text.count("a/kata") == 1

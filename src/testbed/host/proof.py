@@ -100,7 +100,7 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
         if sandbox.seen.get("loopback") != "up":
             raise InvalidResult("it has no working loopback interface")
     except (SampleFailed, InvalidResult, OSError) as error:
-        raise _failure(stack, error) from error
+        raise failure(stack, error) from error
     if driver:
         evidence["storage_driver"] = driver
     # SELinux has its label in the same file, without a mode.
@@ -178,7 +178,8 @@ def _shims(sandbox: Container) -> dict[str, str]:
     return {str(shim): file_digest(shim) for shim in sandbox.shims()}
 
 
-def _failure(stack: Mapping[str, Any], error: Exception) -> Refusal:
+def failure(stack: Mapping[str, Any], error: Exception) -> Refusal:
+    """What to raise for a failed test sandbox: Unavailable if the host is the cause."""
     cause = f"its test sandbox failed ({error})"
     for pattern, remedy in _HOST_LIMITS:
         if re.search(pattern, str(error)):

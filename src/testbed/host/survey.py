@@ -24,7 +24,7 @@ from .errors import Refusal
 from .files import read_text
 from .machine import describe as machine
 from .machine import identity, refresh_tuned, wsl
-from .provision import docker_config
+from .provision import apt, docker_config
 
 __all__ = ["machine", "place", "refresh_tuned", "survey", "wsl"]
 
@@ -66,7 +66,7 @@ def docker_version() -> str | None:
     """That of the system's Docker, or else of the one that apt would install."""
     found = re.search(r"^Docker version (\d+(\.\d+)+)", process.run(["dockerd", "-v"], 60).text)
     if not found:
-        policy = process.run(["apt-cache", "policy", "docker.io"], 120).text
+        policy = process.run(["apt-cache", *apt.NO_CACHES, "policy", "docker.io"], 120).text
         found = re.search(r"Candidate: (?:\d+:)?(\d+(\.\d+)+)", policy)
     return found[1] if found else None
 

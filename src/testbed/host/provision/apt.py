@@ -16,7 +16,7 @@ from . import dpkg, ledger
 from .dpkg import installed as installed
 
 HELPER = "/usr/lib/apt/apt-helper"
-_NO_CACHES = ("--option=Dir::Cache::pkgcache=", "--option=Dir::Cache::srcpkgcache=")
+NO_CACHES = ("--option=Dir::Cache::pkgcache=", "--option=Dir::Cache::srcpkgcache=")
 _UNATTENDED = (
     "--yes",
     "--quiet",
@@ -99,7 +99,7 @@ class Apt:
         self._updated = check
         self._update_failure: Refusal | None = None
         # Even a query would write apt's caches.
-        self._options = [*options, *(_NO_CACHES if check else ())]
+        self._options = [*options, *(NO_CACHES if check else ())]
 
     def _patiently(self, program: str, *args: str, cwd: str = "/") -> process.Finished:
         """apt waits for dpkg's lock, but not for that of its lists or archives."""
@@ -289,6 +289,6 @@ class Apt:
         """Download the packages and all that they need, as for a system with nothing installed."""
         (folder / "partial").mkdir()
         (folder / "partial/status").touch()
-        empty = [f"--option=Dir::State::status={folder}/partial/status", *_NO_CACHES]
+        empty = [f"--option=Dir::State::status={folder}/partial/status", *NO_CACHES]
         into = [f"--option=Dir::Cache::archives={folder}", "--download-only"]
         self.do("apt-get", *_UNATTENDED, *empty, *into, "install", *packages)
