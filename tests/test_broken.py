@@ -7,7 +7,19 @@ import pytest
 from runs import EXAMPLE, cli, copy, made_up, series
 
 from testbed import following
-from testbed.host import layout, resuming, retention, runs, skipping, survey
+from testbed.host import (
+    gvisor,
+    layout,
+    leftovers,
+    resuming,
+    retention,
+    runner,
+    runs,
+    skipping,
+    survey,
+    tuning,
+)
+from testbed.host.errors import Refusal, Unavailable
 from testbed.host.journal import Journal
 from testbed.host.measuring import Measurement
 from testbed.host.skipping import Skip
@@ -41,8 +53,10 @@ def test_an_image_costs_only_the_cells_that_need_it(make):
     assert outcome.broken(plan, unavailable, ["no room"]) == [
         "nginx on podman/runc, nginx on docker/runc: BROKEN: tar",
         "syscall on docker/runc: BROKEN: no room",
-        "BROKEN: other",
+        "not provisioned, and no stack needs it: other",
     ]
+    assert outcome.broken(plan, {"x": "404"}, ["404"]) == ["BROKEN: 404"]
+    assert outcome.needed(plan, unavailable) == ["image:mine:docker", "image:standard:native"]
     plan["setup"]["images"] = ["standard", "mine"]
     assert folder.as_provisioned(plan, unavailable)["setup"]["images"] == ["standard", "mine"]
     assert folder.as_provisioned(plan, ["image:mine"])["setup"]["images"] == ["standard"]
@@ -186,6 +200,45 @@ def test_new_facts_are_shown_and_are_changes_only_between_runs_that_have_them(tm
     sized = {case.fields["workload"]: machines.guests(one, case) for case in one.cases}
     assert sized["lifecycle"] == "Guests of podman/runc have 4 CPUs and 2048 MiB."
     assert sized["fio"] == ""
+
+
+def test_the_governor_that_an_older_run_saw_before_tuning_is_no_change(tmp_path):
+    def tuned(name, recorded, wanted):
+        def add(host):
+            host["hardware"]["governor"] = recorded
+            host["tuning"] = {"governor": {"wanted": wanted, "steps": [{"file": "f"}]}}
+
+        return Analysis(reading.load(amend(copy(tmp_path / name), add)))
+
+    older = tuned("a", "powersave", "performance")
+    same, other = tuned("b", "performance", "performance"), tuned("c", "powersave", "powersave")
+    assert changes.between(older, same, False, 0.05)["changed"] == []
+    changed = changes.between(older, other, False, 0.05)["changed"]
+    assert {each["what"] for each in changed} == {"hardware.governor", "tuning.governor"}
+
+
+def test_a_shim_that_failed_to_build_is_broken_and_one_that_the_pin_lacks_is_not(make):
+    (stack,) = make("containerd-cri/gvisor")["stacks"]
+    assert isinstance(gvisor.missing_shim(stack), Unavailable)
+    stack["components"]["runtime"]["origin"] = {"go": "gvisor.dev/gvisor/runsc@v1"}
+    assert not isinstance(gvisor.missing_shim(stack), Unavailable)
+
+
+def test_a_run_whose_tuning_is_not_put_back_is_aborted(tmp_path, make, monkeypatch):
+    def stuck():
+        raise Refusal("cannot put back the tuning")
+
+    monkeypatch.setattr(leftovers, "remove", lambda plan: [])
+    monkeypatch.setattr(tuning, "restore", stuck)
+    plan = {**make("native"), "images": {}, "unavailable": {}, "tuning": {"swap": False}}
+    journal = Journal(tmp_path)
+    journal.open()
+    ended = runner.Runner(plan, journal)
+    ended.host["state"] = "finished"
+    with pytest.raises(Refusal):
+        ended._close()
+    host = journal.read_host()
+    assert (host["state"], host["reason"]) == ("aborted", "cannot put back the tuning")
 
 
 @pytest.fixture

@@ -151,6 +151,15 @@ def test_the_proxy_variables_are_followed(settings, server, closed_port, monkeyp
     assert transfer.length(server.url) == len(DATA)
 
 
+def test_a_password_in_a_mirrors_url_is_sent_nowhere(settings, server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url)
+    settings["download_mirror"] = server.url.replace("//", "//me:s3cret@")
+    room.missing(plan(component()), settings, [])
+    with pytest.raises(Refusal, match="must not hold a password"):
+        fetched(settings)
+    assert server.asked == []
+
+
 def test_a_missing_file_costs_only_its_component(settings, server):
     server.script.append(404)
     lost, kept = component("lost", b"other"), component()

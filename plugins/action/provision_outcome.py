@@ -13,5 +13,5 @@ class ActionModule(Adapter):
         self, plan: Values, unavailable: Values, failed_steps: list[str], strict: bool
     ) -> Values:
         self.say(secrecy.concealed("\n".join(outcome.broken(plan, unavailable, failed_steps))))
-        failure = outcome.failure(unavailable, failed_steps, strict)
+        failure = outcome.failure(outcome.needed(plan, unavailable), failed_steps, strict)
         return {"failed": True, "msg": failure} if failure else {}

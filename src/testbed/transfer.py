@@ -7,6 +7,7 @@ import re
 import ssl
 import time
 import urllib.error
+import urllib.parse
 import urllib.request
 from pathlib import Path
 
@@ -41,6 +42,9 @@ def _open(url: str, method: str, headers: dict[str, str], wait: float) -> http.c
 
 def length(url: str) -> int | None:
     """The file's size according to its server, or None if that does not tell within 5 seconds."""
+    if "@" in urllib.parse.urlsplit(url).netloc:
+        # urllib would send the password to the name server or a proxy, as part of the host's name.
+        return None
     try:
         with _open(url, "HEAD", {}, 5) as response:
             return int(response.headers.get("Content-Length", ""))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Mapping, Sequence, TypedDict
 
 from . import process
-from .errors import InvalidResult
+from .errors import InvalidResult, Refusal, Unavailable
 from .files import file_digest
 from .procfs import Process
 
@@ -43,6 +43,19 @@ def is_gvisor(stack: Mapping[str, Any]) -> bool:
 
 def shim(stack: Mapping[str, Any]) -> Path:
     return Path(stack["binary"]).with_name(SHIM)
+
+
+def missing_shim(stack: Mapping[str, Any]) -> Refusal:
+    """The error for a stack without its shim. Only one that was to be built is broken."""
+    if "go" in stack["components"]["runtime"].get("origin", {}):
+        return Refusal(
+            f"in a pod gVisor needs {SHIM}, which was not built with runsc; provision again for "
+            "Go's error, or make the bundle again if you use one"
+        )
+    return Unavailable(
+        f"in a pod gVisor needs {SHIM}, which this pin of runsc lacks; pin an archive that has "
+        f"both, or use containerd/{stack['variant']}"
+    )
 
 
 def _named(tree: Sequence[Process], name: str) -> Process:

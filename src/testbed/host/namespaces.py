@@ -65,8 +65,8 @@ def apart(prepare: Callable[[], None], action: Callable[[], _T]) -> _T:
         prepare()
         return action()
 
-    # Under Python 3.8 and 3.9, glibc loads this when a thread ends, and aborts if it cannot. By then
-    # the thread would see only the image's copy, which needs a newer glibc than Debian 11 has.
+    # Under Python 3.8 and 3.9, glibc loads this when a thread ends, and aborts if it cannot. By
+    # then the thread would see only the image's copy, which needs a newer glibc than Debian 11 has.
     ctypes.CDLL("libgcc_s.so.1")
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(both).result()

@@ -110,7 +110,11 @@ def lend(
     with socket.create_server((own, PORT)) as server:
         # Until the runner cleans up.
         for address in awaited:
-            firewall.admit(address, own, PORT, PORT)
+            try:
+                firewall.admit(address, own, PORT, PORT)
+            except SampleFailed as error:
+                # The firewall may let that host in as it is.
+                say(f"cannot open port {PORT} for {awaited[address]}: {error}")
         deadline = time.monotonic() + _PATIENCE
         while awaited and time.monotonic() < deadline:
             server.settimeout(1)

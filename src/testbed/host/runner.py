@@ -116,9 +116,16 @@ class Runner:
         self.journal.release()
         self.journal.mend()
         try:
-            said = leftovers.remove(self.plan)
-            for line in said + (tuning.restore() if self.plan["tuning"] else []):
+            for line in leftovers.remove(self.plan):
                 say(line)
+            if self.plan["tuning"]:
+                for line in tuning.restore():
+                    say(line)
+        except Refusal as error:
+            # A host that stays tuned must not pass for one that is in order.
+            reasons = filter(None, [self.host.get("reason"), str(error)])
+            self.host.update(state="aborted", reason="; ".join(reasons))
+            raise
         finally:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
 

@@ -28,8 +28,18 @@ def broken(
     """One line for each reason, with the stacks that it costs."""
     found = list(_casualties({**plan, "unavailable": unavailable}))
     told = {skip.reason for _, skip in found}
-    rest = dict.fromkeys(r for r in (*unavailable.values(), *failed_steps) if r not in told)
-    return [*skipping.announce(found), *(f"BROKEN: {reason}" for reason in rest)]
+    lines = skipping.announce(found)
+    for reason in dict.fromkeys([*unavailable.values(), *failed_steps]):
+        if reason not in told:
+            label = "BROKEN" if reason in failed_steps else "not provisioned, and no stack needs it"
+            lines.append(f"{label}: {reason}")
+    return lines
+
+
+def needed(plan: Mapping[str, Any], unavailable: Mapping[str, str]) -> list[str]:
+    """Those of `unavailable` that cost a stack or a cell. Only they count for testbed_strict."""
+    reasons = {skip.reason for _, skip in _casualties({**plan, "unavailable": unavailable})}
+    return [name for name, reason in unavailable.items() if reason in reasons]
 
 
 def failure(
@@ -37,7 +47,8 @@ def failure(
 ) -> str | None:
     """Why the playbook has to exit non-zero."""
     if failed_steps:
-        return f"{len(set(failed_steps))} download(s), image build(s) or image load(s) failed"
+        count = len(set(failed_steps))
+        return f"{count} download(s), install(s), image build(s) or image load(s) failed"
     if strict and unavailable:
         return f"not provisioned, and testbed_strict is set: {', '.join(unavailable)}"
     return None

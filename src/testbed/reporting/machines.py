@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from testbed.host.vm import guest
+from testbed.results.reading import governor_in_force
 from testbed.results.samples import Case
 from testbed.results.summary import Analysis
 
@@ -42,11 +43,7 @@ def guests(analysis: Analysis, case: Case) -> str:
 
 def _facts(host: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
     for label, (part, key) in _OF_THE_HOST.items():
-        # Earlier releases recorded the governor as it was before tuning.
-        if key == "governor" and host.get("tuning", {}).get(key, {}).get("steps"):
-            yield label, host["tuning"][key]["wanted"]
-        else:
-            yield label, host[part].get(key)
+        yield label, governor_in_force(host) if key == "governor" else host[part].get(key)
     kinds = host["hardware"].get("core_types", ())
     if len(kinds) > 1:
         yield "CPUs by type of core", " and ".join(kind["cpus"] for kind in kinds)

@@ -12,6 +12,7 @@ from testbed.host.workloads import WORKLOADS
 
 from . import statistics
 from .cells import Cell
+from .reading import governor_in_force
 from .samples import case_key
 from .statistics import Estimate
 from .summary import Analysis
@@ -52,6 +53,8 @@ def _setup(analysis: Analysis, name: str, other: Mapping[str, Any] | None) -> di
         part: _in_both(host[part], other[part], host[part])
         for part in ("hardware", "system", "kernel")
     }
+    if "governor" in facts["hardware"]:
+        facts["hardware"]["governor"] = governor_in_force(host)
     facts.update(pin_set=host["pin_set"], emulated=host["emulated"])
     facts.update(testbed=run["version"], image=_packages(analysis, host["image"]))
     facts["tuning"] = {k: v.get("reason") or v["wanted"] for k, v in host.get("tuning", {}).items()}

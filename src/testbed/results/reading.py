@@ -145,3 +145,12 @@ def _of_one_unit(results: Results, read: Sequence[tuple[Sample, _Kinds]]) -> lis
             results.damage.append(f"{message}; restore it")
         samples += [] if odd else [sample]
     return samples
+
+
+def governor_in_force(host: Mapping[str, Any]) -> str | None:
+    """The CPU governor during a run. Earlier releases recorded it as it was before tuning."""
+    tuned = host.get("tuning", {}).get("governor", {})
+    governor: str | None = (
+        tuned["wanted"] if tuned.get("steps") else host["hardware"].get("governor")
+    )
+    return governor

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
 from .. import cgroups, gvisor, inside, layout, units
-from ..errors import Refusal, Unavailable
+from ..errors import Refusal
 from ..network import Network, Plug
 from ..process import OUTPUT_LIMIT, Finished
 from ..transcript import Transcript
@@ -255,10 +255,7 @@ class ContainerdCri(Cri):
     def __enter__(self) -> Container:
         for shim in self.shims():
             if not shim.exists():
-                raise Unavailable(
-                    f"in a pod gVisor needs {shim.name}, which this pin of runsc lacks; pin an "
-                    f"archive that has both, or use containerd/{self.spec.stack['variant']}"
-                )
+                raise gvisor.missing_shim(self.spec.stack)
         return super().__enter__()
 
     def shims(self) -> list[Path]:
