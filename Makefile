@@ -29,13 +29,14 @@ lint: dev-setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 unit: dev-setup unit-tools browser
-	$(BIN)/pytest tests --ignore=tests/test_disk_guards.py
+	$(BIN)/pytest tests --ignore=tests/host/linux/test_disk_guards.py
 
 # Loop devices need root, which must leave no file in the checkout.
 disks: dev-setup unit-tools
-	$(SUDO) $(BIN)/python -B -m pytest -p no:cacheprovider -p no:hypothesispytest tests/test_disk_guards.py
+	$(SUDO) $(BIN)/python -B -m pytest -p no:cacheprovider -p no:hypothesispytest tests/host/linux/test_disk_guards.py
 
 workloads: dev-setup host-tools go
 	$(BIN)/molecule test $(MOLECULE) --scenario-name workloads </dev/null

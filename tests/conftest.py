@@ -5,9 +5,10 @@ import pytest
 from hosts import surveyed
 from hypothesis import settings
 
-from testbed.planning import pins as own_pins
-from testbed.planning import plan, suite, variants
-from testbed.planning.source import Node
+from testbed.config import pins as own_pins
+from testbed.config import suite, variants
+from testbed.config.source import Node
+from testbed.planning import plan
 from testbed.project import constant
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +38,7 @@ def read_suite(tmp_path, catalogue):
 @pytest.fixture
 def own_bash(monkeypatch):
     """For the wrapper outside an image."""
-    monkeypatch.setattr("testbed.host.inside.SHELL", "bash")
+    monkeypatch.setattr("testbed.host.engines.wrapper.SHELL", "bash")
 
 
 @pytest.fixture

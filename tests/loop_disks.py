@@ -8,7 +8,8 @@ import struct
 import subprocess
 from pathlib import Path
 
-from testbed.host import disks, layout, mounts
+from testbed.host.common import paths
+from testbed.host.linux import disks, mounts
 from testbed.host.provision import volumes
 from tools import isolation
 
@@ -16,7 +17,7 @@ SIZE = 8 << 20
 
 
 def run(*argv):
-    environment = layout.ENVIRONMENT
+    environment = paths.ENVIRONMENT
     return subprocess.check_output(argv, env=environment, text=True).strip()
 
 
@@ -44,7 +45,7 @@ class Bench:
             Path(f"{device}p1").unlink(missing_ok=True)
             self.write(0, bytes(SIZE), device)
         shutil.rmtree(self.folder, ignore_errors=True)
-        layout.MOUNTS.mkdir(parents=True)
+        paths.MOUNTS.mkdir(parents=True)
 
     def write(self, offset, data, device=None):
         with (device or self.disk).open("r+b") as stream:
@@ -90,7 +91,7 @@ def bench(folder, patch):
     assert isolation.is_confined()
     state = folder / "state"
     for name, path in {"STATE": "", "MOUNTS": "mnt", "LEDGER": "ledger.json"}.items():
-        patch.setattr(layout, name, state / path)
+        patch.setattr(paths, name, state / path)
     patch.setattr(volumes, "FSTAB", state / "fstab")
     for name in ("_FSTAB", "_CRYPTTAB", "_SWAPS"):
         patch.setattr(disks, name, str(state / name[1:].lower()))

@@ -5,7 +5,7 @@ import random
 
 import runs
 
-from testbed.planning import suite
+from testbed.config import suite
 from testbed.project import SUITES, constant
 from testbed.results import reading
 from testbed.results.summary import Analysis

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import click
 
+from testbed.host.common.errors import Refusal
 from testbed.host.engines.base import ulimits
-from testbed.host.errors import Refusal
 from testbed.host.provision import debian
 
 from . import emulated, hosts

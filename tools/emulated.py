@@ -15,7 +15,7 @@ from pathlib import Path
 
 import click
 
-from testbed.host.files import read_text
+from testbed.host.common.files import read_text
 from testbed.host.provision import debian
 
 from . import hosts, system_disks

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import click
 
-from testbed import pinning
+from testbed.artifacts import pinning
 from testbed.host.provision import debian
-from testbed.host.vm.kata_config import Toml
+from testbed.host.runtimes.kata_config import Toml
 
 from . import system_disks
 from .hosts import STATE, run

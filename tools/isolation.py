@@ -15,11 +15,12 @@ from pathlib import Path
 
 import pytest
 
-from testbed.host import layout, mounts
+from testbed.host.common import paths
+from testbed.host.linux import mounts
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 READ_ONLY = ("/boot", "/etc", "/opt", "/proc/sys", "/sys", "/usr", "/var")
-EMPTY = (Path("/run"), layout.STATE, layout.PREFIX)
+EMPTY = (Path("/run"), paths.STATE, paths.PREFIX)
 NAMESPACES = ("mnt", "pid", "net")
 # The namespaces of the machine itself, as the first pytest saw them.
 _OUTSIDE = "TESTBED_TESTS_OUTSIDE"

@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 import click
 
-from testbed import downloads, project
-from testbed.host.files import file_digest
-from testbed.planning import pins
+from testbed import project
+from testbed.artifacts import downloads
+from testbed.config import pins
+from testbed.host.common.files import file_digest
 
 from .hosts import run
 

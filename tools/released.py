@@ -25,11 +25,11 @@ from ruamel.yaml import YAML
 
 import testbed
 from testbed import cli, project
-from testbed.host.errors import Refusal
+from testbed.config.origins import Origins
+from testbed.host.common.errors import Refusal
 from testbed.host.workloads import WORKLOADS
 from testbed.host.workloads.base import Workload
 from testbed.planning import settings
-from testbed.planning.origins import Origins
 
 RELEASED = Path(__file__).resolve().parents[1] / "tests/released"
 CATALOGUE = {
@@ -39,7 +39,10 @@ CATALOGUE = {
 Interface = dict[str, list[str]]
 
 # Of testbed.host, the other modules only have to stay importable.
-_PUBLIC_ON_HOSTS = ("parsers", "workloads", "engines", "units", "errors")
+_PUBLIC_ON_HOSTS = tuple(
+    f"testbed.host.{name}."
+    for name in ("parsers", "workloads", "engines", "common.units", "common.errors")
+)
 # Input with an unknown name, `zzz`, in one place. The error lists the names that are valid there.
 _SUITE = "stacks: native\nworkloads: lifecycle\n"
 _STUDY = _SUITE + "study: {reference: r, claims: {id: a, says: s, place: p, untestable: u}, "
@@ -309,8 +312,7 @@ def python() -> Interface:
     """Each module, with its public functions and classes. `A < B`: `except B` catches A."""
     found: Interface = {}
     for _, name, _ in pkgutil.walk_packages(testbed.__path__, "testbed."):
-        parts = name.split(".")
-        is_public = parts[1] != "host" or any(part in _PUBLIC_ON_HOSTS for part in parts[2:3])
+        is_public = name.split(".")[1] != "host" or f"{name}.".startswith(_PUBLIC_ON_HOSTS)
         found[name] = list(_module_names(importlib.import_module(name))) if is_public else []
     return found
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from testbed.host.errors import Refusal
+from testbed.host.common.errors import Refusal
 from testbed.planning import settings
 
 from ..plugin_utils.adapter import Adapter, Values

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from testbed import bundle
-from testbed.host import files
-from testbed.host.errors import Refusal
+from testbed.artifacts import bundle
+from testbed.host.common import files
+from testbed.host.common.errors import Refusal
 
 from ..plugin_utils.adapter import Adapter, Values
 

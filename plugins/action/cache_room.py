@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from ansible.utils.display import Display
 
-from testbed import room
+from testbed.artifacts import disk_space
 
 from ..plugin_utils.adapter import Adapter, Values
 
 
 class ActionModule(Adapter):
     def act(self, cache_dir: str, missing: list[Values]) -> Values:
-        line = room.check_cache([room.Item(**item) for item in missing], cache_dir)
+        line = disk_space.check_cache([disk_space.Item(**item) for item in missing], cache_dir)
         if line:
             Display().display(line)
         return {}

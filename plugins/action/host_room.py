@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from testbed import room
+from testbed.artifacts import disk_space
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -17,8 +17,8 @@ class ActionModule(Adapter):
         found: Values = self._execute_module(module_args={"paths": paths}, task_vars=self.variables)
         if found.get("failed"):
             return found
-        items = room.missing(plan, settings, found["existing"])
+        items = disk_space.missing(plan, settings, found["existing"])
         # No folders are given for a bundle, which installs nothing.
         if folders:
-            self.say("\n".join(room.check_host(items, folders)))
+            self.say("\n".join(disk_space.check_host(items, folders)))
         return {"missing": [asdict(item) for item in items]}

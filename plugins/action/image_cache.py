@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ansible.utils.display import Display
 
-from testbed.host.errors import Refusal
-from testbed.images.cache import ImageCache
-from testbed.secrecy import concealed
+from testbed.artifacts.images.cache import ImageCache
+from testbed.config.redact_urls import concealed
+from testbed.host.common.errors import Refusal
 
 from ..plugin_utils.adapter import Adapter, Values
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from testbed import interpreter
+from testbed.remote import bootstrap_python
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -11,7 +11,7 @@ class ActionModule(Adapter):
     _requires_connection = True
 
     def act(self, provisioning: bool = False) -> Values:
-        interpreter.ensure(self._shell, provisioning)
+        bootstrap_python.ensure(self._shell, provisioning)
         return {}
 
     def _shell(self, command: str, as_root: bool) -> tuple[int, str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from testbed.planning import continuation, fitness, plan
+from testbed.planning import continuation, host_requirements, plan
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -16,7 +16,7 @@ class ActionModule(Adapter):
         identities: Values | None = None,
         as_rebooted: bool = False,
     ) -> Values:
-        fitness.check_single_name(self.host, identities or {})
+        host_requirements.check_single_name(self.host, identities or {})
         made = plan.make(self.host, settings, survey, pin_sets, as_rebooted)
         if settings["resume"]:
             continuation.check_resumable(settings, made)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from testbed import secrecy
+from testbed.config import redact_urls
 from testbed.planning import outcome
 
 from ..plugin_utils.adapter import Adapter, Values
@@ -12,6 +12,6 @@ class ActionModule(Adapter):
     def act(
         self, plan: Values, unavailable: Values, failed_steps: list[str], strict: bool
     ) -> Values:
-        self.say(secrecy.concealed("\n".join(outcome.broken(plan, unavailable, failed_steps))))
+        self.say(redact_urls.concealed("\n".join(outcome.broken(plan, unavailable, failed_steps))))
         failure = outcome.failure(outcome.needed(plan, unavailable), failed_steps, strict)
         return {"failed": True, "msg": failure} if failure else {}

@@ -8,9 +8,10 @@ from ansible import context
 from ansible.errors import AnsibleError
 
 from testbed import project
-from testbed.host.errors import Refusal
-from testbed.planning import continuation, settings, storage, variants
-from testbed.planning.origins import Origins
+from testbed.config import variants
+from testbed.config.origins import Origins
+from testbed.host.common.errors import Refusal
+from testbed.planning import continuation, settings, storage
 
 from ..plugin_utils.adapter import Adapter, Values, plain
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from testbed.results import folder
+from testbed.store import folder
 
 from ..plugin_utils.adapter import Adapter, Values
 

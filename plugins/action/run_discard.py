@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from testbed.results.folder import discard
+from testbed.store.folder import discard
 
 from ..plugin_utils.adapter import Adapter, Values
 

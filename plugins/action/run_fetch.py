@@ -5,8 +5,8 @@ from __future__ import annotations
 import base64
 from pathlib import Path
 
-from testbed.host import runs
-from testbed.results import folder
+from testbed.host.state import runs
+from testbed.store import folder
 
 from ..plugin_utils.adapter import Adapter, Values
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ansible.errors import AnsibleConnectionFailure
 
-from testbed.following import follow
-from testbed.results import folder
+from testbed.remote.run_progress import follow
+from testbed.store import folder
 
 from ..plugin_utils.adapter import Values
 from ..plugin_utils.watching import Watcher

@@ -7,9 +7,9 @@ from pathlib import Path
 from ansible import constants
 from ansible.utils.display import Display
 
-from testbed import secrecy
-from testbed.host import retention
-from testbed.host.errors import Refusal
+from testbed.config import redact_urls
+from testbed.host.common.errors import Refusal
+from testbed.host.state import retention
 from testbed.planning import outcome
 
 from ..plugin_utils.adapter import Adapter, Values
@@ -28,7 +28,8 @@ class ActionModule(Adapter):
     ) -> Values:
         # Here, in the worker, so that Ansible does not fork with SciPy's threads loaded.
         from testbed.reporting import report, terminal
-        from testbed.results import changes, digests, reading, summary
+        from testbed.results import changes, reading, summary
+        from testbed.store import digests
 
         try:
             # Not while another playbook unpacks.
@@ -36,7 +37,7 @@ class ActionModule(Adapter):
                 written = report.write(Path(folder))
         except OSError as error:
             raise Refusal(f"{error}; fix that, and run `testbed report {folder}`") from error
-        closing = terminal.closing(written, Path(folder), secrecy.concealed(failed_steps))
+        closing = terminal.closing(written, Path(folder), redact_urls.concealed(failed_steps))
         if earlier:
             before = summary.Analysis(reading.load(Path(earlier["folder"])))
             closing = f"{terminal.reproduction(changes.reproduction(before, written))}\n\n{closing}"

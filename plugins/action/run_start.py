@@ -5,8 +5,9 @@ from __future__ import annotations
 import base64
 from pathlib import Path
 
-from testbed import secrecy, shipping
-from testbed.results.folder import as_provisioned, make_latest
+from testbed.artifacts import runner_zip
+from testbed.config import redact_urls
+from testbed.store.folder import as_provisioned, make_latest
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -17,8 +18,8 @@ class ActionModule(Adapter):
     def act(self, folder: str, plan: Values, unavailable: Values) -> Values:
         plan = as_provisioned(plan, unavailable)
         arguments = {
-            "plan": shipping.orders(Path(folder), plan, secrecy.concealed(unavailable)),
-            "runner": base64.b64encode(shipping.runner()).decode(),
+            "plan": runner_zip.orders(Path(folder), plan, redact_urls.concealed(unavailable)),
+            "runner": base64.b64encode(runner_zip.runner()).decode(),
         }
         refused = False
         try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from testbed.following import status
+from testbed.remote.run_progress import status
 
 from ..plugin_utils.adapter import Values
 from ..plugin_utils.watching import Watcher

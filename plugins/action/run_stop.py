@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from testbed.results import folder
+from testbed.store import folder
 
 from ..plugin_utils.adapter import Adapter, Values
 

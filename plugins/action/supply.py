@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from pathlib import Path
 
-from testbed import bundle, progress, supply
+from testbed.artifacts import bundle, host_downloads, progress
 
 from ..plugin_utils.adapter import Adapter, Values
 
@@ -22,5 +22,5 @@ class ActionModule(Adapter):
                 packages = f"{plan['setup']['download_dir']}/{member.name}"
                 copies[packages] = str(member)
             # Also under --check, which is about the hosts: a wrong digest should show then.
-            supplied = supply.supply(plan, settings, self.say, report)
+            supplied = host_downloads.supply(plan, settings, self.say, report)
         return {**asdict(supplied), "copies": {**copies, **supplied.copies}, "packages": packages}

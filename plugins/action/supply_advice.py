@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ansible.utils.display import Display
 
-from testbed import supply
+from testbed.artifacts import host_downloads
 
 from ..plugin_utils.adapter import Adapter, Values
 
 
 class ActionModule(Adapter):
-    def act(self, missing: list[supply.Missing]) -> Values:
-        Display().display(supply.advice(missing))
+    def act(self, missing: list[host_downloads.Missing]) -> Values:
+        Display().display(host_downloads.advice(missing))
         return {}

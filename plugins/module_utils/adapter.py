@@ -6,8 +6,8 @@ from typing import Any, Callable, Mapping, Sequence
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .host import runs
-from .host.errors import Refusal
+from .host.common.errors import Refusal
+from .host.state import runs
 
 # Preflight's two only read. The others take the lock themselves, or have to work during a run.
 _WITHOUT_LOCK = ("survey", "host_room", "reset", "run_start", "run_stop", "run_fetch")

@@ -7,7 +7,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
-from ..module_utils.host.provision import cri_daemons
+from ..module_utils.host.engines.cri import cri_daemons
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:

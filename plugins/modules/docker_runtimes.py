@@ -8,7 +8,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
-from ..module_utils.host.provision import docker_config, own_docker
+from ..module_utils.host.engines.docker import docker_config, own_docker
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
-from ..module_utils.host import layout
+from ..module_utils.host.common import paths
 from ..module_utils.host.provision import image_build
 
 
@@ -16,7 +16,7 @@ def act(module: AnsibleModule) -> dict[str, Any]:
     if module.check_mode:
         return result
     manifest = image_build.build(*(module.params[key] for key in ("recipe", "mirror", "snapshot")))
-    archive = layout.image_archive(manifest["digest"])
+    archive = paths.image_archive(manifest["digest"])
     return {**result, "manifest": manifest, "archive": str(archive)}
 
 

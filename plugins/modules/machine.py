@@ -7,7 +7,8 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
-from ..module_utils.host import kvm, survey
+from ..module_utils.host import survey
+from ..module_utils.host.linux import kvm
 from ..module_utils.host.provision import boot, kvm_setup
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
-from ..module_utils.host import aftermath, runs
+from ..module_utils.host.runner import recovery
+from ..module_utils.host.state import runs
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
@@ -17,7 +18,7 @@ def act(module: AnsibleModule) -> dict[str, Any]:
         return {"changed": True}
     return {
         "changed": True,
-        "said": aftermath.settle_if_ended(run),
+        "said": recovery.settle_if_ended(run),
         "archive": base64.b64encode(runs.pack(run)).decode(),
     }
 

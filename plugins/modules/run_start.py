@@ -8,12 +8,14 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
-from ..module_utils.host import layout, resuming, runs
+from ..module_utils.host.common import paths
+from ..module_utils.host.runner import resuming
+from ..module_utils.host.state import runs
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:
     plan = module.params["plan"]
-    if not resuming.is_needed(plan, runs.journal(layout.RUNS / plan["run"])):
+    if not resuming.is_needed(plan, runs.journal(paths.RUNS / plan["run"])):
         return {"changed": False}
     if not module.check_mode:
         runs.start(plan, base64.b64decode(module.params["runner"]))

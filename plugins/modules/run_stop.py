@@ -7,7 +7,7 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
-from ..module_utils.host import runs
+from ..module_utils.host.state import runs
 
 
 def act(module: AnsibleModule) -> dict[str, Any]:

@@ -14,8 +14,8 @@ from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from testbed.host.errors import Refusal
-from testbed.secrecy import concealed
+from testbed.config.redact_urls import concealed
+from testbed.host.common.errors import Refusal
 
 Values = dict[str, Any]
 _TICK = 10

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from testbed.host import files, units
-from testbed.host.errors import InvalidResult, Refusal
-from testbed.host.names import ISOLATIONS
+from testbed.host.common import files, units
+from testbed.host.common.errors import InvalidResult, Refusal
+from testbed.host.common.names import ISOLATIONS
 from testbed.host.parsers import PARSERS
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def plan(suite: str | None, inventory: Path | None, scale: float | None) -> None
 @_baseline
 def summarize(path: Path, baseline: str | None) -> None:
     """Print the summary of a run, or of a file of samples, as JSON."""
-    from testbed.results import schema
+    from testbed.store import schema
 
     analysis = _analysis(path, baseline)
     click.echo(schema.dump(analysis.summary), nl=False)
@@ -194,8 +194,8 @@ def export(
 @_run
 def verify(run: Path) -> None:
     """Check each file's digest, and derive every figure again from the raw output."""
-    from testbed.results import digests
     from testbed.results.verify import check
+    from testbed.store import digests
 
     problems, checked = check(run)
     _refuse_if_any(problems)
@@ -212,7 +212,7 @@ def pack(
     run: Path, output: Path | None, with_image: bool, anonymous: bool, cache_dir: Path
 ) -> None:
     """Verify a run, and make one archive of it for an artifact review."""
-    from testbed.sharing import archive
+    from testbed.reporting import archive
 
     target = archive.write(run, output, cache_dir.expanduser() if with_image else None, anonymous)
     click.echo(f"Wrote {target} ({files.file_digest(target)}).")
@@ -339,7 +339,7 @@ def pin(
     **source: str | None,
 ) -> None:
     """Download a version of a component, and write its entry under testbed_components."""
-    from testbed import pinning
+    from testbed.artifacts import pinning
 
     given = {key: value for key, value in source.items() if value}
     digests = pinning.pin(name, version, into, given, arch, cache_dir.expanduser(), mirror)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from testbed.host.errors import Refusal
+from testbed.host.common.errors import Refusal
 
 _PACKAGES = Path(__file__).resolve().parents[1]
 # A checkout, or the collection that the wheel has put beside this package.

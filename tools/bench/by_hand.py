@@ -12,7 +12,9 @@ from typing import Any
 
 from scipy import stats
 
-from testbed.host import layout, storage, workloads
+from testbed.host import workloads
+from testbed.host.common import paths
+from testbed.host.workloads import data_files
 
 from .lab import Lab, Row, shell
 
@@ -26,12 +28,12 @@ _METRICS = {
     "fio": ("fio's bandwidth", "bandwidth"),
     "syscall": ("the rate of system calls", "rate"),
 }
-_FOLDER = layout.TMPFS / "by-hand"
+_FOLDER = paths.TMPFS / "by-hand"
 
 
 def _keep_file() -> None:
     """Waits for fio's file. A copy would lie elsewhere in memory, and differ in speed."""
-    file = layout.TMPFS / "scratch" / storage.FILE
+    file = paths.TMPFS / "scratch" / data_files.FILE
     link = f"until [ -e {file} ]; do sleep 0.5; done; mkdir -p {_FOLDER}; ln -f {file} {_FOLDER}"
     shell("timeout", "600", "sh", "-ec", link)
 
@@ -39,11 +41,11 @@ def _keep_file() -> None:
 def _engine(argv: list[str]) -> list[str]:
     """The sample's own `podman run`, up to its image."""
     ours = ("--name=", "--cidfile=", "--volume=")
-    *options, image = (w for w in argv[: argv.index(layout.SHELL)] if not w.startswith(ours))
+    *options, image = (w for w in argv[: argv.index(paths.SHELL)] if not w.startswith(ours))
     volume = any(word.startswith("--volume=") for word in argv)
     return [
         *options,
-        *[f"--volume={_FOLDER}:{layout.DATA_MOUNT}"] * volume,
+        *[f"--volume={_FOLDER}:{paths.DATA_MOUNT}"] * volume,
         "--name=by-hand",
         image,
     ]
@@ -56,7 +58,7 @@ def _by_hand(sample: Mapping[str, Any], metric: str) -> list[float]:
         once = f"a=$EPOCHREALTIME; {start} | {{ read; echo $a $EPOCHREALTIME; }}; {again}; "
         lines = shell("bash", "-ec", once * (_EACH + 1)).splitlines()[1:]
         return [float(end) - float(begin) for begin, end in map(str.split, lines)]
-    tool = argv[argv.index(layout.SHELL) + 5 :]
+    tool = argv[argv.index(paths.SHELL) + 5 :]
     once = f"{shlex.join([*_engine(argv), *tool])}; {again}"
     texts = (shell("bash", "-ec", once) for _ in range(_EACH))
     return [workloads.of(sample).read(text, sample["params"])[metric]["value"] for text in texts]

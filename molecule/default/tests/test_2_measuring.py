@@ -6,8 +6,8 @@ import re
 import pytest
 from driving import DISTURBANCES
 
-from testbed.host import precision
-from testbed.results import schema
+from testbed.host.runner import precision
+from testbed.store import schema
 
 
 def test_every_cell_is_measured_or_has_a_reason(run):

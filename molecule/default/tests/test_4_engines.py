@@ -4,7 +4,7 @@ import pytest
 from containers import take
 from serving import serve
 
-from testbed.results import schema
+from testbed.store import schema
 
 ONCE = "repetitions: 1\nwarmup: 0\n"
 STACKS = [

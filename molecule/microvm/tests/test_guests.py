@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from driving import ROOT, Lab, Outcome, connect
 
-from testbed.results import schema
+from testbed.store import schema
 
 INVENTORY = Path(__file__).parents[1] / "inventory.yml"
 FILESYSTEMS = {"firecracker": "ext4", "docker/kata": "virtiofs", "docker/kata-9p": "9p"}

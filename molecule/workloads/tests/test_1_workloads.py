@@ -9,7 +9,7 @@ from containers import take
 from driving import ROOT, Lab
 
 from testbed.host.workloads import WORKLOADS
-from testbed.results import schema
+from testbed.store import schema
 
 ONCE = "repetitions: 1\nwarmup: 0\n"
 

@@ -6,25 +6,16 @@ import os
 import re
 from typing import Any, Mapping, Sequence
 
-from . import (
-    address,
-    disks,
-    folders,
-    hardware,
-    health,
-    kvm,
-    layout,
-    mounts,
-    permissions,
-    process,
-    runs,
-)
-from .devices import describe_disk, describe_place
-from .errors import Refusal
-from .files import read_text
-from .machine import describe as machine
-from .machine import identity, refresh_tuned, wsl
-from .provision import apt, docker_config
+from .common import paths, process
+from .common.errors import Refusal
+from .common.files import read_text
+from .engines.docker import docker_config
+from .linux import address, disks, folders, hardware, kvm, mounts, permissions
+from .linux.devices import describe_disk, describe_place
+from .linux.machine import describe as machine
+from .linux.machine import identity, refresh_tuned, wsl
+from .provision import apt, pi_tools
+from .state import runs
 
 __all__ = ["machine", "place", "refresh_tuned", "survey", "wsl"]
 
@@ -52,7 +43,7 @@ def _disk(name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
         decision = disks.decide(name, declared)
     except (Refusal, OSError) as reason:
         return {"refusal": str(reason)}
-    facts = describe_disk(decision.device, layout.mount_point(name))
+    facts = describe_disk(decision.device, paths.mount_point(name))
     return {
         "device": str(decision.device),
         "action": decision.action,
@@ -88,7 +79,7 @@ def survey(
         **facts,
         "nodes": present,
         "address": address.default(),
-        "board": health.survey() if facts["hardware"]["raspberry_pi"] else None,
+        "board": pi_tools.survey() if facts["hardware"]["raspberry_pi"] else None,
         # Now, so that nothing is downloaded for guests that cannot run.
         "kvm_obstacle": kvm.status(facts).get("reason") if "/dev/kvm" in present else None,
         "devices": {name: _disk(name, declared) for name, declared in devices.items()},

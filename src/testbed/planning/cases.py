@@ -7,9 +7,11 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from testbed.host import units, workloads
-from testbed.host.names import case_label
-from testbed.host.vm import guest
+from testbed.config import storage_names
+from testbed.host import workloads
+from testbed.host.common import units
+from testbed.host.common.names import case_label
+from testbed.host.runtimes.vm import guest
 from testbed.host.workloads import served
 from testbed.host.workloads.base import Offer
 
@@ -59,7 +61,7 @@ def fitted(
         if stacks_of(case, with_guests) and not case["resources"].keys() & {"cpus", "cpuset"}:
             offer = replace(offer, cpus=min(offer.cpus, guests.USUAL_CPUS))
         params = workload.fit(case["params"], offer)
-        own = case["storage"] == storage.OWN
+        own = case["storage"] == storage_names.OWN
         for name in storage.own(settings["storage"]) if own else [case["storage"]]:
             spelt = {**case, "params": params, "storage": name, "image": workload.image(params)}
             if case_label(spelt) == case_label(case) or case_label(spelt) not in named:

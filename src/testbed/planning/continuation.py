@@ -8,9 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from testbed import secrecy, shipping
-from testbed.host.errors import Refusal
-from testbed.results import folder, schema
+from testbed.artifacts import runner_zip
+from testbed.config import redact_urls
+from testbed.host.common.errors import Refusal
+from testbed.store import folder, schema
 
 # The settings that bear on a sample, with their variables.
 _VARIABLES = {
@@ -32,7 +33,8 @@ _VARIABLES = {
 def inputs(settings: Mapping[str, Any]) -> dict[str, str]:
     """A short digest of each, for run.json."""
     texts = {
-        key: json.dumps(secrecy.concealed(settings.get(key)), sort_keys=True) for key in _VARIABLES
+        key: json.dumps(redact_urls.concealed(settings.get(key)), sort_keys=True)
+        for key in _VARIABLES
     }
     return {key: hashlib.sha256(text.encode()).hexdigest()[:16] for key, text in texts.items()}
 
@@ -72,7 +74,7 @@ def check_resumable(settings: Mapping[str, Any], plan: Mapping[str, Any]) -> Non
     run = schema.read(folder.find(settings["results_dir"], name) / "run.json", "run")
     if host not in run["hosts"]:
         raise Refusal(f"{host} is no host of run {name}; leave it out with --limit")
-    if run["runner"] != shipping.runner_digest():
+    if run["runner"] != runner_zip.runner_digest():
         raise Refusal(
             f"run {name} was measured by another build of the testbed ({run['version']}); "
             "resume it with that one, or start a new run"

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from testbed.host.vm import guest
+from testbed.config import stand_ins
+from testbed.host.runtimes.vm import guest
 
-from . import cases, estimate, stacks, stand_ins
+from . import cases, estimate, stacks
 
 
 def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:

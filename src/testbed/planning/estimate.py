@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from testbed.host import inside, schedule, units, workloads
+from testbed.host import workloads
+from testbed.host.common import units
+from testbed.host.engines import wrapper
+from testbed.host.runner import schedule
 
 # Rough seconds for a sandbox to come and go on a server, by its isolation.
 _SANDBOX = {"shared-kernel": 0.5, "user-space-kernel": 0.7, "virtual-machine": 2.5}
-_SETTLE = float(inside.SETTLE[1])
+_SETTLE = float(wrapper.SETTLE[1])
 
 
 def seconds(case: Mapping[str, Any], isolations: Iterable[str]) -> float:

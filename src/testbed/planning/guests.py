@@ -6,9 +6,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from testbed.host import storage, units, workloads
-from testbed.host.errors import Refusal
-from testbed.host.vm import ext4, firecracker_config, guest, kata
+from testbed.host import workloads
+from testbed.host.common import units
+from testbed.host.common.errors import Refusal
+from testbed.host.runtimes import firecracker_config, kata
+from testbed.host.runtimes.vm import ext4, guest
+from testbed.host.workloads import data_files
 from testbed.host.workloads.base import Offer
 
 # As many as a Pi 4 has, so that a guest's start and footprint do not grow with its host.
@@ -140,7 +143,7 @@ def cannot_give(
         return (
             f"the file does not fit into the guest's {size.mebibytes} MiB; raise resources.memory"
         )
-    needed = file + ext4.size_for(file) + storage.HEADROOM
+    needed = file + ext4.size_for(file) + data_files.HEADROOM
     if guest.takes_disk(stack) and "folder" in place and needed > place.get("free", needed):
         return (
             f"with the guest's disk, the case needs {units.mebibytes(needed)} on "

@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from . import reboots, releases
+from testbed.config import releases
+
+from . import reboots
 
 _WIDE = 48
 _WIDE_KERNEL = f"a kernel built with CONFIG_ARM64_VA_BITS_{_WIDE}"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from testbed.host import skipping
-from testbed.host.skipping import Skip
+from testbed.host.runner import skipping
+from testbed.host.runner.skipping import Skip
 
 
 def _casualties(plan: Mapping[str, Any]) -> Iterator[tuple[str, Skip]]:

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from testbed import bundle
-from testbed.host.errors import Refusal
-
-from . import pins
+from testbed.artifacts import bundle
+from testbed.config import pins
+from testbed.host.common.errors import Refusal
 
 
 def _name(name: str, sets: Mapping[str, Any], system: Mapping[str, Any]) -> str:

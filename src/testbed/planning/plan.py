@@ -5,27 +5,26 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from testbed import secrecy
+from testbed.config import redact_urls, stack_names, stand_ins
 from testbed.host import workloads
-from testbed.host.errors import Refusal
-from testbed.host.names import CONTROL
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import CONTROL
 from testbed.host.provision import boot
 
 from . import (
-    advice,
     cases,
     continuation,
-    fitness,
+    host_requirements,
+    host_warnings,
     pin_sets,
+    provisioning,
     reboots,
     reproduction,
-    setup,
     stacks,
-    stand_ins,
     storage,
 )
 from .description import describe
-from .fitness import check_system
+from .host_requirements import check_system
 
 __all__ = ["check_system", "describe", "make"]
 
@@ -41,7 +40,7 @@ def make(
 
     The downloads come before the reboot, and so have to include those of the stacks that wait.
     """
-    fitness.check(survey, settings["cgroups"])
+    host_requirements.check(survey, settings["cgroups"])
     now = _make(host, settings, survey, sets)
     if not (as_rebooted and now["awaits_reboot"]):
         return now
@@ -66,7 +65,7 @@ def _make(
     names = [] if lends else suite["stacks"]
     native, *resolved = (
         stacks.resolve(name, settings["variants"], pinned, survey)
-        for name in (stacks.NATIVE, *names)
+        for name in (stack_names.NATIVE, *names)
     )
     with_guests = [stack for stack in resolved if stack["guest"] and not stack["skip"]]
     measured = [] if lends else cases.fitted(settings, survey, with_guests)
@@ -86,9 +85,9 @@ def _make(
         case["skip"] = {name: reason for name, reason in reasons.items() if reason}
     usable = [stack for stack in resolved if not stack["skip"]]
     run = [case for case in measured if cases.measured(case, usable)]
-    if lends or any(map(setup.uses_native, run)):
+    if lends or any(map(provisioning.uses_native, run)):
         usable.append(native)
-    needs = setup.needs(usable, run, places, pinned, settings, survey)
+    needs = provisioning.needs(usable, run, places, pinned, settings, survey)
     address = settings["address"] or survey["address"]
     if suite["peers"] and not address:
         raise Refusal("the host has no IPv4 address for the other hosts; set testbed_address")
@@ -97,7 +96,7 @@ def _make(
         "system": f"{system['id']} {system['version']}",
         "arch": system["package_arch"],
         "pin_set": pin_set,
-        "pins": {"name": pin_set, "components": secrecy.concealed(pinned)},
+        "pins": {"name": pin_set, "components": redact_urls.concealed(pinned)},
         "inputs": inputs,
         "variants": {
             s["variant"]: settings["variants"][s["variant"]] for s in resolved if s["variant"]
@@ -116,7 +115,7 @@ def _make(
         "kvm": needs["kvm"],
         "tuning": settings["tuning"],
         "awaits_reboot": list(boot.waiting(survey, settings["cgroups"])),
-        "advice": advice.for_host(survey, settings["tuning"], places),
+        "advice": host_warnings.for_host(survey, settings["tuning"], places),
         "setup": needs,
     }
 

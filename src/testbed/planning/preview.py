@@ -12,12 +12,13 @@ from typing import Any
 from tabulate import tabulate
 
 from testbed import project
-from testbed.host import units
-from testbed.host.errors import Refusal
-from testbed.host.names import CONTROL, case_label
+from testbed.config import scaling, storage_names, suite, variants
+from testbed.config.source import Node
+from testbed.host.common import units
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import CONTROL, case_label
 
-from . import description, estimate, pin_sets, scaling, storage, suite, variants
-from .source import Node
+from . import description, estimate, pin_sets, storage
 
 
 def _hosts(inventory: Path) -> dict[str, Mapping[str, Any]]:
@@ -61,7 +62,7 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
     cases = [
         ({**case, "storage": place}, estimate.seconds(case, isolations(case)))
         for case in loaded["cases"]
-        for place in (places if case["storage"] == storage.OWN else [case["storage"]])
+        for place in (places if case["storage"] == storage_names.OWN else [case["storage"]])
     ]
     body = [
         [

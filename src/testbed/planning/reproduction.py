@@ -12,12 +12,11 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from testbed.host import files
-from testbed.host.errors import Refusal
-from testbed.results import folder, schema
-
-from . import pins, suite, variants
-from .source import Node
+from testbed.config import pins, suite, variants
+from testbed.config.source import Node
+from testbed.host.common import files
+from testbed.host.common.errors import Refusal
+from testbed.store import folder, schema
 
 _OF_A_CASE = (
     *("params", "storage", "cache", "resources", "repetitions", "warmup", "timeout", "profile"),

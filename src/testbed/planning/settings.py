@@ -9,18 +9,20 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-from testbed import bundle
-from testbed.host import health, units
-from testbed.host.errors import Refusal
-from testbed.host.names import unknown
+from testbed.artifacts import bundle
+from testbed.artifacts.images import recipes
+from testbed.config import pins, scaling, stand_ins, suite, supplied_files, variants
+from testbed.config.origins import Origins
+from testbed.config.pins import SNAPSHOT
+from testbed.config.source import Node, matching
+from testbed.host.common import units
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import unknown
+from testbed.host.linux import pi_throttling
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
-from testbed.images import recipes, supplied
 
-from . import pin_sets, pins, reproduction, scaling, stand_ins, storage, suite, variants
-from .origins import Origins
-from .pins import SNAPSHOT
-from .source import Node, matching
+from . import pin_sets, reproduction, storage
 
 PLACEHOLDER = "CHANGE_ME"
 VARIABLES = (
@@ -74,7 +76,7 @@ _TUNING: Mapping[str, Callable[[object], Any]] = {
     "swap": units.switch,
     "transparent_hugepages": one_of("always", "madvise", "never"),
     "timers": units.switch,
-    "cool_below": health.threshold,
+    "cool_below": pi_throttling.threshold,
 }
 _SNAPSHOTS = "http://snapshot.debian.org/archive/debian"
 
@@ -108,7 +110,7 @@ def _existing(results_dir: str, run: str) -> str:
 
 
 def _y_cruncher(value: object) -> dict[str, Any]:
-    return supplied.y_cruncher(Path(str(value)).expanduser().absolute())
+    return supplied_files.y_cruncher(Path(str(value)).expanduser().absolute())
 
 
 def check(

@@ -5,29 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import kvm, layout
+from testbed.config import pins, releases, variants
+from testbed.config.stack_names import NATIVE
+from testbed.host.common import paths
+from testbed.host.common.errors import Refusal
 from testbed.host.engines import ENGINES
-from testbed.host.errors import Refusal
+from testbed.host.linux import kvm
 
-from . import filesystems, guests, gvisor, pins, releases, variants
+from . import filesystems, guests, gvisor
 
-NATIVE = "native"
 # Between two reasons for which one stack is skipped.
 BESIDES = "; besides, "
-
-
-def _stands_alone(variant: Mapping[str, Any]) -> bool:
-    return "runtime" not in variant or variants.interface(variant) == "firecracker"
-
-
-def names(known: Mapping[str, Any]) -> list[str]:
-    engines = [name for name, engine in ENGINES.items() if engine.component]
-    alone = [name for name, variant in known.items() if _stands_alone(variant)]
-    return [
-        NATIVE,
-        *alone,
-        *(f"{e}/{name}" for e in engines for name in known if name not in alone),
-    ]
 
 
 def resolve(
@@ -152,5 +140,5 @@ def docker_runtime(stack: Mapping[str, Any]) -> dict[str, Any]:
     if stack["interface"] == "oci":
         flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
         return {"path": stack["binary"], "runtimeArgs": flags}
-    options = {"options": {"ConfigPath": str(layout.kata_configuration(stack["variant"]))}}
+    options = {"options": {"ConfigPath": str(paths.kata_configuration(stack["variant"]))}}
     return {"runtimeType": stack["binary"], **(options if stack["interface"] == "kata" else {})}

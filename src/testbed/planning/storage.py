@@ -6,18 +6,15 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from testbed.host import layout, units, workloads
-from testbed.host.disks import DEVICE_NAMES
-from testbed.host.errors import Refusal
+from testbed.config.source import Node, matching, text
+from testbed.config.storage_names import OWN
+from testbed.host import workloads
+from testbed.host.common import paths, units
+from testbed.host.common.errors import Refusal
+from testbed.host.linux.disks import DEVICE_NAMES
 from testbed.host.provision import volumes
-from testbed.host.storage import HEADROOM, READ_ONLY_REMEDY
 from testbed.host.workloads.base import one_of
-
-from .source import Node, matching, text
-
-STORAGES = ("rootfs", "disk", "nvme", "microsd", "tmpfs", "container-tmpfs")
-# In a suite: whatever the inventory declares for each host.
-OWN = "own"
+from testbed.host.workloads.data_files import HEADROOM, READ_ONLY_REMEDY
 
 _FOLDERS = ("disk", "nvme", "microsd")
 _NOT_DISKS = ("tmpfs", "ramfs", "overlay", "devtmpfs", "proc", "sysfs", "squashfs")
@@ -93,9 +90,9 @@ def _used(settings: Mapping[str, Any]) -> set[str]:
 def to_survey(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The folders and the disks for the survey to look at."""
     used = {name: entry for name, entry in settings["storage"].items() if name in _used(settings)}
-    paths = {name: entry["path"] for name, entry in used.items() if "path" in entry}
+    folders = {name: entry["path"] for name, entry in used.items() if "path" in entry}
     return {
-        "paths": {"disk": str(layout.STATE), "tmpfs": str(layout.TMPFS), **paths},
+        "paths": {"disk": str(paths.STATE), "tmpfs": str(paths.TMPFS), **folders},
         "devices": {name: entry for name, entry in used.items() if "filesystem" in entry},
     }
 
@@ -126,7 +123,7 @@ def resolve(
     _check_discard(name, entry, place, place["source"])
     facts = {key: place[key] for key in ("fstype", "source", "options", "disks", "free")}
     facts.update(_hardware(place))
-    folder = f"{place['path'].rstrip('/')}/{layout.DATA_FOLDER}"
+    folder = f"{place['path'].rstrip('/')}/{paths.DATA_FOLDER}"
     return {"kind": "folder", "folder": folder, **facts, **conditioning}
 
 
@@ -154,7 +151,7 @@ def _device(name: str, entry: Mapping[str, Any], found: Mapping[str, Any]) -> di
         **_hardware(found),
         "kind": "folder",
         "name": name,
-        "folder": str(layout.mount_point(name) / layout.DATA_FOLDER),
+        "folder": str(paths.mount_point(name) / paths.DATA_FOLDER),
         "device": entry,
         "action": found["action"],
         "source": found["device"],

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
-from testbed.host import units
+from testbed.host.common import units
 from testbed.results.cells import Cell
 
 from . import style, words

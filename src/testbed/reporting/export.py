@@ -12,8 +12,8 @@ from typing import Any
 
 from tabulate import tabulate
 
-from testbed.host import files
-from testbed.host.errors import Refusal
+from testbed.host.common import files
+from testbed.host.common.errors import Refusal
 from testbed.results.summary import Analysis
 
 from . import study, style, words

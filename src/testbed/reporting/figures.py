@@ -12,8 +12,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from testbed.host import units
-from testbed.host.names import case_label
+from testbed.host.common import units
+from testbed.host.common.names import case_label
 from testbed.results.cells import Cell
 from testbed.results.samples import Case, case_key
 from testbed.results.summary import Analysis

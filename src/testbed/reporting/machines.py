@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from testbed.host.vm import guest
+from testbed.host.runtimes.vm import guest
 from testbed.results.reading import governor_in_force
 from testbed.results.samples import Case
 from testbed.results.summary import Analysis

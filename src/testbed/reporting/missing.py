@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from testbed.host.names import case_label
-from testbed.host.skipping import gist
+from testbed.host.common.names import case_label
+from testbed.host.runner.skipping import gist
 from testbed.results import gaps
 from testbed.results.gaps import Gap
 

@@ -11,13 +11,13 @@ from typing import Any
 
 import jinja2
 
-from testbed.host import layout
-from testbed.host.names import case_label
+from testbed.host.common import paths
+from testbed.host.common.names import case_label
 from testbed.host.workloads import WORKLOADS
-from testbed.results import schema
 from testbed.results.cells import Cell
 from testbed.results.samples import Case, Sample
 from testbed.results.summary import Analysis, flaws
+from testbed.store import schema
 
 from . import charts, flames, machines, missing, study, style, words
 from .figures import Chart, Figures
@@ -83,7 +83,7 @@ class Page:
         except schema.Damage as error:
             return str(error)
         argv: list[str] = next((each["argv"] for each in commands if each["main"]), [])
-        return shlex.join(argv[argv.index(layout.SHELL) + 5 :]) if layout.SHELL in argv else None
+        return shlex.join(argv[argv.index(paths.SHELL) + 5 :]) if paths.SHELL in argv else None
 
     def _panel(self, case: Case, cells: list[Cell], headline: str) -> Panel:
         panel = Panel(case.host, self._drawn(*self._figures.of(case)), case)

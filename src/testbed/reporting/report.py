@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from testbed.host import files
-from testbed.host.errors import Refusal
-from testbed.results import digests, reading, schema
+from testbed.host.common import files
+from testbed.host.common.errors import Refusal
+from testbed.results import reading
 from testbed.results.summary import Analysis
+from testbed.store import digests, schema
 
 from .page import Page
 

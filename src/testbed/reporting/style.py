@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from testbed.host.names import CONTROL
+from testbed.host.common.names import CONTROL
 
 from .words import printable
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from testbed.host.names import case_label
+from testbed.host.common.names import case_label
 from testbed.results.summary import Analysis, failure
 
 from . import machines, missing, study, words

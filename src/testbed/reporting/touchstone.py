@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from testbed.host.errors import Refusal
-from testbed.host.names import CONTROL, unknown
-from testbed.planning import suite, touchstone
-from testbed.planning.source import Node
-from testbed.planning.touchstone import Label
-from testbed.results import schema
+from testbed.config import suite, touchstone
+from testbed.config.source import Node
+from testbed.config.touchstone import Label
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import CONTROL, unknown
 from testbed.results.samples import Sample
 from testbed.results.summary import Analysis
+from testbed.store import schema
 
 _HANDLERS = {"gvisor": "runsc"}
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from testbed.host.names import CONTROL
+from testbed.host.common.names import CONTROL
 
 from . import missing
 

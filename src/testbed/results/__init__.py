@@ -1,1 +1,1 @@
-"""Run folders: making them, reading them, and what is derived from them."""
+"""What is derived from a run folder: statistics, the summary, comparisons and checks."""

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from testbed.host.errors import Refusal
+from testbed.host.common.errors import Refusal
 from testbed.host.workloads import WORKLOADS
 
 from . import statistics

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypedDict
 
-from testbed.host.skipping import gist
+from testbed.host.runner.skipping import gist
 
 from .cells import Cell
 from .samples import Case

@@ -7,10 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from testbed.host import drift, tuning
-from testbed.host.names import CONTROL
+from testbed.config import stand_ins
+from testbed.host.common.names import CONTROL
+from testbed.host.linux import tuning
+from testbed.host.runner import drift
 from testbed.host.workloads import WORKLOADS
-from testbed.planning import stand_ins
 
 from .comparisons import Comparison
 from .reading import Results

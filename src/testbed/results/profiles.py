@@ -12,7 +12,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from . import schema
+from testbed.store import schema
 
 APPLICATION, OTHER = "application", "other"
 _TOP = 20

@@ -9,11 +9,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from testbed.host.errors import Refusal
+from testbed.host.common.errors import Refusal
+from testbed.store import schema
+from testbed.store.schema import Damage
 
-from . import schema
 from .samples import CASE_KEYS, Case, Sample, case_key
-from .schema import Damage
 
 _ABSENT: Mapping[str, Any] = {"cache": None, "resources": {}, "image": None}
 # Each metric with its unit, and the way that is better.

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from testbed.host import units
-from testbed.host.errors import Refusal
-from testbed.host.names import CONTROL, ISOLATIONS, unknown
+from testbed.host.common import units
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import CONTROL, ISOLATIONS, unknown
 
 from . import areas, statistics
 from .statistics import Estimate

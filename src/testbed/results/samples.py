@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from sys import intern
 from typing import Any
 
-from testbed.host.names import case_label
+from testbed.host.common.names import case_label
 from testbed.host.workloads import WORKLOADS
 
 # What makes two samples measurements of the same thing, apart from their stack.

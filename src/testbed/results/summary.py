@@ -8,17 +8,17 @@ from functools import cached_property
 from statistics import mode
 from typing import Any
 
-from testbed.host.errors import Refusal
-from testbed.host.layout import FORMAT
-from testbed.host.names import unknown
-from testbed.planning import stand_ins
-from testbed.studies import summary as study
-from testbed.studies.measured import Measured
+from testbed.config import stand_ins
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import unknown
+from testbed.host.common.paths import FORMAT
 
 from . import areas, cells, comparisons, gaps, notes, profiles, statistics
 from .cells import STATUSES
 from .reading import Results
 from .samples import Sample
+from .study import summary as study
+from .study.measured import Measured
 
 _USUAL_BASELINES = ("podman/runc", "docker/runc", "native")
 

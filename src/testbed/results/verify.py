@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from testbed.host import workloads
-from testbed.host.errors import InvalidResult, Refusal
+from testbed.host.common.errors import InvalidResult, Refusal
 from testbed.host.workloads.output import Output
+from testbed.store import digests, schema
+from testbed.store.schema import Damage
 
-from . import digests, reading, schema
+from . import reading
 from .reading import Results
 from .samples import Sample, kept
-from .schema import Damage
 from .summary import Analysis, flaws
 
 _FIGURES = ("counts", "areas", "cells", "comparisons", "profiles")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .base import Sandbox
-from .containerd import Containerd
-from .cri import ContainerdCri, Crio
-from .docker import Docker
+from .containerd.engine import Containerd
+from .cri.engine import ContainerdCri, Crio
+from .docker.engine import Docker
 from .firecracker import Firecracker
 from .native import Native
 from .podman import Podman

@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Callable, ClassVar, Mapping, Sequence
 
-from .. import inside
-from ..errors import InvalidResult, Refusal, SampleFailed
-from ..files import read_text
-from ..network import DEVICE, PORT, Network
-from ..process import Finished
-from ..procfs import Process
-from ..transcript import Transcript
-from ..vm import guest
-from ..window import Window
+from ..common.errors import InvalidResult, Refusal, SampleFailed
+from ..common.files import read_text
+from ..common.process import Finished
+from ..common.transcript import Transcript
+from ..linux.network import DEVICE, PORT, Network
+from ..linux.procfs import Process
+from ..runtimes.vm import guest
+from . import wrapper
+from .window import Window
 
 NO_NETWORK = "this engine gives its sandboxes no network; use another for network workloads"
 
@@ -89,7 +89,7 @@ class Sandbox(ABC):
         self.destroy()
 
     def run(self, argv: Sequence[str], window: Window | None = None) -> Finished:
-        """Run a command from `inside` to its end, and check what it ran on."""
+        """Run a command from `wrapper` to its end, and check what it ran on."""
         window = window or Window()
         result = self._run(argv, window.on_stderr)
         self.check_report(result.stderr)
@@ -98,7 +98,7 @@ class Sandbox(ABC):
 
     @abstractmethod
     def launch(self, argv: Sequence[str]) -> None:
-        """Start a command from `inside` that stays, wait until it is ready, and check likewise."""
+        """Start a command from `wrapper` that stays, wait until it is ready, and check likewise."""
 
     def set_off(self, argv: Sequence[str]) -> None:
         """`launch`, but only until an engine says that it has started. `confirm` does the rest."""
@@ -124,7 +124,7 @@ class Sandbox(ABC):
         return []
 
     def check_report(self, stderr: bytes) -> None:
-        self.seen = inside.report(stderr)
+        self.seen = wrapper.report(stderr)
         kernel = self.seen.get("kernel")
         if not kernel:
             raise InvalidResult("the sandbox did not report its kernel")
@@ -132,7 +132,7 @@ class Sandbox(ABC):
         on_host_kernel = kernel == read_text("/proc/version")
         if isolation == "virtual-machine":
             # A guest may boot the very kernel that its host runs.
-            on_host_kernel = self.seen.get("boot_id", "") in ("", read_text(inside.BOOT_ID))
+            on_host_kernel = self.seen.get("boot_id", "") in ("", read_text(wrapper.BOOT_ID))
         if on_host_kernel != (isolation == "shared-kernel"):
             raise InvalidResult(f"a {isolation} sandbox cannot be running on {kernel!r}")
         if self.spec.stack["guest"]:

@@ -6,11 +6,11 @@ import json
 from abc import abstractmethod
 from typing import Any, Callable, ClassVar, Mapping, Sequence
 
-from .. import layout, process, units
-from ..errors import InvalidResult, Refusal
-from ..files import read_text
-from ..process import Finished
-from ..transcript import Transcript
+from ..common import paths, process, units
+from ..common.errors import InvalidResult, Refusal
+from ..common.files import read_text
+from ..common.process import Finished
+from ..common.transcript import Transcript
 from .base import Spec, ulimits
 from .container import STOP_TIMEOUT, Container
 
@@ -21,7 +21,7 @@ class CommandLine(Container):
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
-        self._id_file = layout.STATE / f"{self.name}.id"
+        self._id_file = paths.STATE / f"{self.name}.id"
         self._id = ""
         self._network: str | None = None
 
@@ -50,11 +50,11 @@ class CommandLine(Container):
             *self._runtime_options(),
             f"--name={self.name}",
             f"--cidfile={self._id_file}",
-            f"--label={layout.SANDBOX_LABEL}",
+            f"--label={paths.SANDBOX_LABEL}",
             f"--log-driver={log_driver}",
             *self._never_pull(),
             f"--network={self._network or self._no_network()}",
-            *(f"--env={key}={value}" for key, value in layout.ENVIRONMENT.items()),
+            *(f"--env={key}={value}" for key, value in paths.ENVIRONMENT.items()),
             *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),
         ]
         if "cpus" in limits:
@@ -65,10 +65,10 @@ class CommandLine(Container):
             limit = units.size_bytes(limits["memory"])
             options += [f"--memory={limit}", f"--memory-swap={limit}"]
         if spec.bind:
-            options.append(f"--volume={spec.bind}:{layout.DATA_MOUNT}")
+            options.append(f"--volume={spec.bind}:{paths.DATA_MOUNT}")
         if spec.tmpfs:
-            options.append(f"--tmpfs={layout.DATA_MOUNT}:size={spec.tmpfs}")
-        return [*options, layout.image_tag(spec.image)]
+            options.append(f"--tmpfs={paths.DATA_MOUNT}:size={spec.tmpfs}")
+        return [*options, paths.image_tag(spec.image)]
 
     def _step(self, verb: str, *args: str, **options: Any) -> Finished:
         step = f"{self.programs[0]} {verb}"
@@ -128,19 +128,19 @@ class CommandLine(Container):
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
         """An engine names a layer by the digest of its bytes, which is how we name the image."""
-        argv = [*client, "image", "inspect", layout.image_tag(digest)]
+        argv = [*client, "image", "inspect", paths.image_tag(digest)]
         result = process.run(argv, 60)
         return result.status == 0 and json.loads(result.text)[0]["RootFS"]["Layers"] == [digest]
 
     @classmethod
     def load_image(cls, client: Sequence[str], digest: str) -> None:
-        archive = str(layout.image_archive(digest))
-        process.output([*client, "import", archive, layout.image_tag(digest)], 1800)
+        archive = str(paths.image_archive(digest))
+        process.output([*client, "import", archive, paths.image_tag(digest)], 1800)
         if not cls.has_image(client, digest):
             raise Refusal(f"{cls.programs[0]} changed {archive} on import; check its storage")
 
     @classmethod
     def sweep(cls, client: Sequence[str]) -> None:
-        listing = ["ps", "--all", "--quiet", f"--filter=label={layout.SANDBOX_LABEL}"]
+        listing = ["ps", "--all", "--quiet", f"--filter=label={paths.SANDBOX_LABEL}"]
         for container in process.output([*client, *listing]).split():
             process.output([*client, "rm", "--force", container])

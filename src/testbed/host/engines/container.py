@@ -12,11 +12,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO, Mapping, Sequence
 
-from .. import gvisor, inside, namespaces, procfs
-from ..errors import InvalidResult, SampleFailed
-from ..procfs import Process
-from ..transcript import Transcript
-from ..vm import kata
+from ..common.errors import InvalidResult, SampleFailed
+from ..common.transcript import Transcript
+from ..linux import namespaces, procfs
+from ..linux.procfs import Process
+from ..runtimes import gvisor, kata
+from . import wrapper
 from .base import Sandbox, Spec
 
 STOP_TIMEOUT = 10
@@ -50,7 +51,7 @@ class Container(Sandbox):
         """Kata makes it for the first sandbox, whose time is therefore no sample."""
         first = type(self)(replace(self.spec, bind=None, disk=None), self.transcript)
         try:
-            first.run(inside.greeting())
+            first.run(wrapper.greeting())
         finally:
             first.destroy()
         if self.kata and self.kata.lacks_template():
@@ -96,7 +97,7 @@ class Container(Sandbox):
 
     def create(self) -> float:
         """Create an idle container. This and the next steps return the seconds that they took."""
-        return self._create(inside.idle())
+        return self._create(wrapper.idle())
 
     def launch(self, argv: Sequence[str]) -> None:
         self.set_off(argv)
@@ -111,7 +112,7 @@ class Container(Sandbox):
         return self._running()
 
     def said(self) -> str:
-        return inside.last_words(b"".join(self._logs()))
+        return wrapper.last_words(b"".join(self._logs()))
 
     def start(self) -> float:
         seconds = self._start()
@@ -121,7 +122,7 @@ class Container(Sandbox):
     def confirm(self) -> None:
         while True:
             stdout, stderr = self._logs()
-            if b"ready" in stdout and inside.reported(stderr):
+            if b"ready" in stdout and wrapper.reported(stderr):
                 self.check_report(stderr)
                 return
             if not self._running():

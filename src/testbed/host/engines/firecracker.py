@@ -9,12 +9,15 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import files, inside, layout, mounts, namespaces, network, procfs, units
-from ..background import Background
-from ..errors import InvalidResult, Refusal, SampleFailed
-from ..process import Finished
-from ..transcript import Transcript
-from ..vm import ext4, firecracker_config, guest, job
+from ..common import files, paths, units
+from ..common.background import Background
+from ..common.errors import InvalidResult, Refusal, SampleFailed
+from ..common.process import Finished
+from ..common.transcript import Transcript
+from ..linux import mounts, namespaces, network, procfs
+from ..runtimes import firecracker_config, firecracker_job
+from ..runtimes.vm import ext4, guest
+from . import wrapper
 from .base import Sandbox, Spec, ulimits
 from .native import Native
 
@@ -25,7 +28,7 @@ class Firecracker(Sandbox):
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         # Where the jailer wants a guest's files.
-        self._jail = layout.JAILS / Path(spec.stack["binary"]).name / self.name / "root"
+        self._jail = paths.JAILS / Path(spec.stack["binary"]).name / self.name / "root"
         self._plug: network.Plug | None = None
         self._launched: Background | None = None
         self._events: dict[bytes, float] = {}
@@ -40,29 +43,29 @@ class Firecracker(Sandbox):
     def _furnish(self, argv: Sequence[str]) -> dict[Path, Path]:
         """Fill the jail, and return the files to bind into it."""
         spec, jail = self.spec, self._jail
-        layout.JAILS.mkdir(mode=0o700, exist_ok=True)
+        paths.JAILS.mkdir(mode=0o700, exist_ok=True)
         jail.mkdir(parents=True)
         parts = spec.stack["components"]
         binds = {jail / r: Path(parts[r]["binary"]) for r in ("kernel", "initrd") if r in parts}
         drives = {"root": bool(spec.root_room), "job": True}
         if spec.root_room:
-            needed = layout.image_disk(spec.image).stat().st_size + ext4.size_for(spec.root_room)
+            needed = paths.image_disk(spec.image).stat().st_size + ext4.size_for(spec.root_room)
             if mounts.free_bytes(jail) < needed:
                 raise Refusal(
-                    f"{layout.STATE} lacks {units.mebibytes(needed)}; make room or lower size"
+                    f"{paths.STATE} lacks {units.mebibytes(needed)}; make room or lower size"
                 )
-            ext4.grown_copy(layout.image_disk(spec.image), jail / "root", spec.root_room)
+            ext4.grown_copy(paths.image_disk(spec.image), jail / "root", spec.root_room)
         else:
-            binds[jail / "root"] = layout.image_disk(spec.image)
+            binds[jail / "root"] = paths.image_disk(spec.image)
         setup = []
         if spec.disk:
             drives["data"], binds[jail / "data"] = True, spec.disk
-            setup.append(["mount", "-t", "ext4", "/dev/vdc", layout.DATA_MOUNT])
+            setup.append(["mount", "-t", "ext4", "/dev/vdc", paths.DATA_MOUNT])
         elif spec.tmpfs:
-            setup.append(["mount", "-t", "tmpfs", f"-osize={spec.tmpfs}", "-", layout.DATA_MOUNT])
+            setup.append(["mount", "-t", "tmpfs", f"-osize={spec.tmpfs}", "-", paths.DATA_MOUNT])
         if self._plug:
             setup += [["ip", *step] for step in network.configuration(self._plug)]
-        job.write(jail / "job", argv, [["busybox", *step] for step in setup], ulimits())
+        firecracker_job.write(jail / "job", argv, [["busybox", *step] for step in setup], ulimits())
         size = guest.size(spec.stack, spec.resources)
         tap = self._plug.name if self._plug else None
         config = firecracker_config.configuration(spec.stack, size, drives, tap)
@@ -92,25 +95,27 @@ class Firecracker(Sandbox):
             if "cpuset" in self.spec.resources:
                 os.sched_setaffinity(0, units.cpu_numbers(self.spec.resources["cpuset"]))
 
-        command = firecracker_config.command(self.spec.stack, self.name, layout.JAILS)
+        command = firecracker_config.command(self.spec.stack, self.name, paths.JAILS)
         return command, namespaces.privately(enter)
 
     def launch(self, argv: Sequence[str]) -> None:
         command, enter = self._command(argv)
         self._launched = Background(command, self.transcript, enter)
-        self.check_report(self._launched.wait_for(lambda o: job.OUTPUT in o and inside.reported(o)))
+        self.check_report(
+            self._launched.wait_for(lambda o: firecracker_job.OUTPUT in o and wrapper.reported(o))
+        )
 
     def said(self) -> str:
-        ended = job.read(self._jail / "job", [])
+        ended = firecracker_job.read(self._jail / "job", [])
         console = self._launched.output() if self._launched else b""
-        return inside.last_words(ended.stdout + ended.stderr if ended else console)
+        return wrapper.last_words(ended.stdout + ended.stderr if ended else console)
 
     def processes(self) -> list[procfs.Process]:
         return _vmms(self._jail)
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         def on_console(console: bytearray) -> None:
-            for event in (job.BOOTED, job.OUTPUT):
+            for event in (firecracker_job.BOOTED, firecracker_job.OUTPUT):
                 if event not in self._events and event in console:
                     self._events[event] = time.monotonic() - began
             if self._watch_vmm and self._events and not self._vmm:
@@ -120,12 +125,12 @@ class Firecracker(Sandbox):
         command, enter = self._command(argv)
         began = time.monotonic()
         vmm = self.transcript.run("firecracker", command, enter=enter, on_stderr=on_console)
-        result = job.read(self._jail / "job", argv)
+        result = firecracker_job.read(self._jail / "job", argv)
         if result is None:
             self.transcript.main = vmm
             raise SampleFailed(f"the guest ended without a result; the VMM's {vmm.complaint()}")
-        result.seconds, result.first_output = vmm.seconds, self._events.get(job.OUTPUT)
-        self.boot = self._events.get(job.BOOTED)
+        result.seconds, result.first_output = vmm.seconds, self._events.get(firecracker_job.OUTPUT)
+        self.boot = self._events.get(firecracker_job.BOOTED)
         return self.transcript.keep("the guest's command", result, main=True)
 
     def prove(self, argv: Sequence[str], evidence: dict[str, Any]) -> None:
@@ -151,22 +156,22 @@ class Firecracker(Sandbox):
 
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:
-        return str(layout.STATE)
+        return str(paths.STATE)
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
-        return layout.image_disk(digest).is_file()
+        return paths.image_disk(digest).is_file()
 
     @classmethod
     def load_image(cls, client: Sequence[str], digest: str) -> None:
         if not Native.has_image(client, digest):
             Native.load_image(client, digest)
-        disk = layout.image_disk(digest)
+        disk = paths.image_disk(digest)
         with tempfile.TemporaryDirectory(dir=disk.parent) as scratch:
             draft, init = Path(scratch, "draft"), Path(scratch, "init")
-            init.write_text(job.INIT)
+            init.write_text(firecracker_job.INIT)
             init.chmod(0o755)
-            ext4.make(layout.image_root(digest), draft)
+            ext4.make(paths.image_root(digest), draft)
             ext4.add_program(draft, init, firecracker_config.INIT.lstrip("/"))
             draft.chmod(0o644)
             files.sync(draft)
@@ -174,10 +179,10 @@ class Firecracker(Sandbox):
 
     @classmethod
     def sweep(cls, client: Sequence[str]) -> None:
-        jails = list(layout.JAILS.glob("*/*/root"))
+        jails = list(paths.JAILS.glob("*/*/root"))
         procfs.kill_all(lambda: [vmm for jail in jails for vmm in _vmms(jail)])
-        if layout.JAILS.exists():
-            shutil.rmtree(layout.JAILS)
+        if paths.JAILS.exists():
+            shutil.rmtree(paths.JAILS)
 
 
 def _vmms(jail: Path) -> list[procfs.Process]:

@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 from typing import Sequence
 
-from .. import layout, process
+from ..common import paths, process
 
 # A pod needs an image that does nothing, and there is no registry to fetch the usual one from.
 PAUSE = "localhost/testbed-pause:latest"
@@ -34,14 +34,14 @@ def image_id(digest: str) -> str:
 def load(command: Sequence[str], digest: str, as_pause: bool = False) -> None:
     """Hand the archive, in the format of `docker save`, to a command as its last argument."""
     config = f"{image_id(digest)}.json"
-    tags = [layout.image_tag(digest), *[PAUSE] * as_pause]
+    tags = [paths.image_tag(digest), *[PAUSE] * as_pause]
     manifest = json.dumps([{"Config": config, "RepoTags": tags, "Layers": ["layer.tar.gz"]}])
-    with tempfile.NamedTemporaryFile(dir=layout.IMAGES, suffix=".tar") as stream:
+    with tempfile.NamedTemporaryFile(dir=paths.IMAGES, suffix=".tar") as stream:
         with tarfile.open(fileobj=stream, mode="w") as archive:
             for name, data in (("manifest.json", manifest.encode()), (config, _config(digest))):
                 member = tarfile.TarInfo(name)
                 member.size = len(data)
                 archive.addfile(member, io.BytesIO(data))
-            archive.add(layout.image_archive(digest), "layer.tar.gz")
+            archive.add(paths.image_archive(digest), "layer.tar.gz")
         stream.flush()
         process.output([*command, stream.name], 1800)

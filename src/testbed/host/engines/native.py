@@ -9,11 +9,13 @@ import subprocess
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import cgroups, inside, layout, namespaces, process, procfs
-from ..background import Background
-from ..network import HOST, Network
-from ..process import Finished
-from ..transcript import Transcript
+from ..common import paths, process
+from ..common.background import Background
+from ..common.process import Finished
+from ..common.transcript import Transcript
+from ..linux import cgroups, namespaces, procfs
+from ..linux.network import HOST, Network
+from . import wrapper
 from .base import Sandbox, Spec, ulimits
 
 
@@ -27,7 +29,7 @@ class Native(Sandbox):
         super().__init__(spec, transcript)
         self._limits = cgroups.Limits(self.name, spec.resources)
         self._ulimits = {getattr(resource, f"RLIMIT_{k.upper()}"): v for k, v in ulimits().items()}
-        self._root = layout.image_root(spec.image)
+        self._root = paths.image_root(spec.image)
         self._launched: Background | None = None
 
     def connect(self, network: Network) -> str:
@@ -37,14 +39,14 @@ class Native(Sandbox):
     def launch(self, argv: Sequence[str]) -> None:
         self._limits.create()
         self._launched = Background(argv, self.transcript, namespaces.privately(self._enter))
-        self.check_report(self._launched.wait_for(lambda o: b"ready" in o and inside.reported(o)))
+        self.check_report(self._launched.wait_for(lambda o: b"ready" in o and wrapper.reported(o)))
 
     def said(self) -> str:
-        return inside.last_words(self._launched.output()) if self._launched else ""
+        return wrapper.last_words(self._launched.output()) if self._launched else ""
 
     def processes(self) -> list[procfs.Process]:
         if not self._launched:
-            return _rooted_in(layout.IMAGES.resolve())
+            return _rooted_in(paths.IMAGES.resolve())
         table = procfs.processes()
         first = [entry for entry in table if entry.pid == self._launched.pid]
         return first + procfs.descendants(first, table)
@@ -78,7 +80,7 @@ class Native(Sandbox):
             resource.setrlimit(kind, (value, value))
 
     def _mount(self) -> None:
-        root, data = self._root, f"{self._root}{layout.DATA_MOUNT}"
+        root, data = self._root, f"{self._root}{paths.DATA_MOUNT}"
         namespaces.bind(root, root, writable=False)
         namespaces.mount("proc", root / "proc", "proc")
         namespaces.mount("sysfs", root / "sys", "sysfs", namespaces.READ_ONLY)
@@ -112,26 +114,26 @@ class Native(Sandbox):
 
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:
-        return str(layout.IMAGES)
+        return str(paths.IMAGES)
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
-        return layout.image_root(digest).is_dir()
+        return paths.image_root(digest).is_dir()
 
     @classmethod
     def load_image(cls, client: Sequence[str], digest: str) -> None:
-        root = layout.image_root(digest)
+        root = paths.image_root(digest)
         root.parent.mkdir(mode=0o700, exist_ok=True)
         draft = root.with_name("unpacking")
         if draft.exists():
             shutil.rmtree(draft)
         draft.mkdir()
-        archive = str(layout.image_archive(digest))
+        archive = str(paths.image_archive(digest))
         process.output(["tar", "--numeric-owner", "-xzf", archive, "-C", str(draft)], 1800)
         os.sync()
         draft.rename(root)
 
     @classmethod
     def sweep(cls, client: Sequence[str]) -> None:
-        images = layout.IMAGES.resolve()
+        images = paths.IMAGES.resolve()
         procfs.kill_all(lambda: _rooted_in(images))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
-from .. import cgroups
-from ..network import NAMESPACES, Network
+from ..linux import cgroups
+from ..linux.network import NAMESPACES, Network
 from .command_line import CommandLine
 
 

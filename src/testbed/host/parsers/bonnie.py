@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from .metrics import Metrics, number, prefixed, rate
 
 _TRANSFERS = ("put_char", "put_block", "rewrite", "get_char", "get_block")

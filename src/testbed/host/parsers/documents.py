@@ -7,7 +7,7 @@ import re
 from contextlib import contextmanager
 from typing import Any, Iterator
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, Mapping
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from . import documents
 from .metrics import Metrics, prefixed, rate, seconds
 

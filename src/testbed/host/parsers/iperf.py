@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from .metrics import NUMBER, Metrics, agree, metric, rate, seconds
 
 _ROW = re.compile(

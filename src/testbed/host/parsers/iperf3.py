@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from . import documents
 from .metrics import Metrics, agree, metric, rate, seconds
 

@@ -6,7 +6,7 @@ import math
 import re
 from typing import Any, Dict, Sequence
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 
 Metric = Dict[str, Any]
 Metrics = Dict[str, Metric]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Mapping
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from .metrics import NUMBER, Metrics, agree, metric, number, rate, seconds
 
 _BANNER = re.compile(r"^(?:MIGRATED )?([A-Za-z/_ ]+) TEST .*$", re.M)

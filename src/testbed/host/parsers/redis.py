@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from .metrics import Metrics, number, prefixed, rate, seconds
 
 _LATENCIES = {"avg": "mean", "p50": "p50", "p99": "p99", "max": "max"}

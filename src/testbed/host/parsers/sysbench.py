@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Mapping, NamedTuple
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from .metrics import NUMBER, Metrics, agree, only, rate, seconds
 
 _MIB = 1 << 20

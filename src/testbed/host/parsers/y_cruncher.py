@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
 from .metrics import NUMBER, Metrics, metric, only, rate, seconds
 
 _TRANSFERS = {

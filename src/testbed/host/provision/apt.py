@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Collection, Sequence
 
-from .. import process
-from ..errors import Refusal, Unavailable
-from ..layout import ENVIRONMENT
-from . import dpkg, ledger
+from ..common import process
+from ..common.errors import Refusal, Unavailable
+from ..common.paths import ENVIRONMENT
+from ..state import ledger
+from . import dpkg
 from .dpkg import installed as installed
 
 HELPER = "/usr/lib/apt/apt-helper"

@@ -8,8 +8,8 @@ import tarfile
 from pathlib import Path
 from typing import Sequence
 
-from .. import process
-from ..errors import Refusal
+from ..common import process
+from ..common.errors import Refusal
 
 # By a file's first bytes. Each is also the name of its package, which a minimal host lacks.
 _DECOMPRESSORS = {b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}

@@ -7,9 +7,11 @@ import shutil
 from pathlib import Path
 from typing import Any, Mapping
 
-from .. import files, mounts, process
-from ..errors import Refusal
-from . import cmdline, ledger
+from ..common import files, process
+from ..common.errors import Refusal
+from ..linux import mounts
+from ..state import ledger
+from . import cmdline
 
 _GRUB = Path("/etc/default/grub.d/99-testbed.cfg")
 _FSTAB = Path("/etc/fstab")

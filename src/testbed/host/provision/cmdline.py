@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Iterable, Sequence
 
-from ..files import read_text
+from ..common.files import read_text
 
 MEMORY_ON, MEMORY_OFF = "cgroup_enable=memory", "cgroup_disable=memory"
 # Ubuntu's A/B boot; Ubuntu, and Raspberry Pi OS from Bookworm; older Raspberry Pi OS.

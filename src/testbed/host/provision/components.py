@@ -13,13 +13,14 @@ import re
 import shutil
 import tarfile
 import tempfile
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import files, layout, mounts, process
+from ..common import files, paths, process
+from ..common.errors import Refusal, Unavailable
+from ..common.outcome import Outcome
 from ..engines import ENGINES
-from ..errors import Refusal, Unavailable
+from ..linux import mounts
 from . import apt, archives, contents, dpkg
 
 _RECORD = "component.json"
@@ -27,16 +28,8 @@ _RECORD = "component.json"
 _FULL = 64 << 20
 
 
-@dataclass
-class Outcome:
-    changes: list[str] = field(default_factory=list)
-    unavailable: dict[str, str] = field(default_factory=dict)
-    # Those of the reasons that are failures, which end the playbook with an error.
-    failed_steps: list[str] = field(default_factory=list)
-
-
 def _which(program: str) -> Path | None:
-    path = shutil.which(program, path=layout.ENVIRONMENT["PATH"])
+    path = shutil.which(program, path=paths.ENVIRONMENT["PATH"])
     return Path(path).resolve() if path else None
 
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Mapping, TypedDict
 
-from .. import files
+from ..common import files
 
 
 class Entry(TypedDict):

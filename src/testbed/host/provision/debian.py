@@ -9,8 +9,8 @@ import tarfile
 from pathlib import Path
 from typing import Sequence
 
-from .. import files, process
-from ..errors import Refusal
+from ..common import files, process
+from ..common.errors import Refusal
 from . import apt
 
 SUITE = "trixie"

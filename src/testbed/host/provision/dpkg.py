@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
-from .. import process
-from ..errors import Refusal
-from . import ledger
+from ..common import process
+from ..common.errors import Refusal
+from ..state import ledger
 
 LOCK_WAIT = 600
 _DATABASE = Path("/var/lib/dpkg")

@@ -7,11 +7,11 @@ import zlib
 from pathlib import Path
 from typing import Any, Collection, Mapping, Sequence
 
-from .. import files, layout
+from ..common import files, paths
+from ..common.errors import Refusal
+from ..common.outcome import Outcome
 from ..engines import ENGINES
-from ..errors import Refusal
-from . import docker_config
-from .components import Outcome
+from ..engines.docker import docker_config
 
 
 def content_digest(archive: Path) -> str:
@@ -45,14 +45,14 @@ def load_all(
             except (Refusal, OSError) as error:
                 reason = f"{engine} could not load the {name} image: {error}"
                 outcome.unavailable[f"image:{name}:{engine}"] = reason
-                if name == layout.STANDARD_IMAGE:
+                if name == paths.STANDARD_IMAGE:
                     # Without that one, none of the engine's stacks can be proven.
                     break
     return outcome
 
 
 def _verify(digest: str) -> None:
-    archive = layout.image_archive(digest)
+    archive = paths.image_archive(digest)
     if not archive.exists():
         raise Refusal(f"{archive} did not reach the host; check the room there")
     try:

@@ -10,14 +10,14 @@ import tempfile
 from pathlib import Path
 from typing import Any, Callable, Mapping, Sequence
 
-from .. import files, layout, process
-from ..errors import Refusal
+from ..common import files, paths, process
+from ..common.errors import Refusal
 from . import apt, debian, proxy
 
 OPTIONS = (
     "--variant=essential",
-    f'--customize-hook=mkdir -p "$1{layout.DATA_MOUNT}" "$1/dev/shm"',
-    f'--customize-hook=cp "$1/usr/bin/bash-static" "$1{layout.SHELL}"',
+    f'--customize-hook=mkdir -p "$1{paths.DATA_MOUNT}" "$1/dev/shm"',
+    f'--customize-hook=cp "$1/usr/bin/bash-static" "$1{paths.SHELL}"',
     # Nothing of the host that builds it: its name, its resolver, a password in its mirror's URL.
     '--customize-hook=cd "$1/etc" && : >hostname && : >resolv.conf && : >apt/sources.list',
     '--customize-hook=rm -rf "$1/var/lib/apt/lists" "$1/var/cache/apt"',
@@ -34,7 +34,7 @@ _Bootstrap = Callable[[Path, Sequence[str], Sequence[str]], None]
 def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, Any]:
     """Leave the archive in the host's image folder, and return its manifest."""
     os.umask(0o022)
-    layout.IMAGES.mkdir(parents=True, exist_ok=True)
+    paths.IMAGES.mkdir(parents=True, exist_ok=True)
     tools = {"mmdebstrap", "ca-certificates"} if recipe["wheels"] else {"mmdebstrap"}
     installer = apt.Apt()
     installer.repair()
@@ -43,7 +43,7 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
         installer.add("install", *sorted(needed))
     # mmdebstrap does not read the host's apt.conf, and would leave an --aptopt in the image.
     environment = {**apt.environment(), **proxy.variables(mirror), **_EPOCH}
-    with tempfile.TemporaryDirectory(dir=layout.IMAGES) as name:
+    with tempfile.TemporaryDirectory(dir=paths.IMAGES) as name:
         scratch, tar = Path(name), Path(name, "image.tar")
         scratch.chmod(0o755)
         keys = debian.keyring(mirror, scratch)
@@ -60,7 +60,7 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
                 raise Refusal(
                     f"mmdebstrap could not build the workload image ({_cause(result)}); check "
                     f"that the host reaches testbed_debian_mirror{index} and has "
-                    f"{6 if recipe['wheels'] else 1} GB free in {layout.IMAGES}"
+                    f"{6 if recipe['wheels'] else 1} GB free in {paths.IMAGES}"
                 )
 
         overlay = _programs(recipe["programs"], scratch, bootstrap)
@@ -68,7 +68,7 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
         bootstrap(tar, [*recipe["packages"]], [own, *_pip(recipe["wheels"]), *OPTIONS])
         digest, packages = files.file_digest(tar), _packages(tar)
         process.output(["gzip", "-1", "--no-name", str(tar)], 1800)
-        archive = layout.image_archive(digest)
+        archive = paths.image_archive(digest)
         os.replace(f"{tar}.gz", archive)
     return {
         "digest": digest,
@@ -104,7 +104,7 @@ def _cause(result: process.Finished) -> str:
 def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) -> Path:
     """The files to add to the image. The compiler is Debian's too, and stays out of it."""
     toolchain = scratch / "toolchain"
-    overlay, inside = toolchain / "overlay", f"/overlay{layout.PROGRAMS}"
+    overlay, inside = toolchain / "overlay", f"/overlay{paths.PROGRAMS}"
     compiled = [name for name in sources if name.endswith(".c")]
     if compiled:
         bootstrap(toolchain, _TOOLCHAIN, ["--variant=extract"])
@@ -122,7 +122,7 @@ def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) 
     if compiled:
         macros = process.output([*chroot, "gcc", "-E", "-dM", "/usr/include/syscall.h"], 600)
         calls = sorted(re.findall(r"^#define __NR.*\n", macros, re.M))
-        (overlay / layout.SYSCALL_NAMES.lstrip("/")).write_text("".join(calls))
+        (overlay / paths.SYSCALL_NAMES.lstrip("/")).write_text("".join(calls))
     return overlay
 
 

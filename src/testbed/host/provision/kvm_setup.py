@@ -6,8 +6,9 @@ import grp
 import os
 from pathlib import Path
 
-from .. import kvm, process
-from . import ledger
+from ..common import process
+from ..linux import kvm
+from ..state import ledger
 
 _AT_BOOT = Path("/etc/modules-load.d/testbed.conf")
 _RULES = Path("/etc/udev/rules.d/65-testbed-kvm.rules")

@@ -7,7 +7,7 @@ import re
 import shlex
 import urllib.parse
 
-from .. import process
+from ..common import process
 from . import apt
 
 

@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from .. import files, layout, process
-from ..errors import Unavailable
+from ..common import files, paths, process
+from ..common.errors import Unavailable
 from . import apt, components
 
 
@@ -23,10 +23,10 @@ def pack(wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> tuple[Pat
                 names += map(str, components.packages_of(component, packages))
         except Unavailable as reason:
             missing.append(str(reason))
-    layout.make_state()
-    layout.DOWNLOADS.mkdir(exist_ok=True)
-    archive = layout.DOWNLOADS / "packed.tar"
-    with tempfile.TemporaryDirectory(dir=layout.STATE) as scratch:
+    paths.make_state()
+    paths.DOWNLOADS.mkdir(exist_ok=True)
+    archive = paths.DOWNLOADS / "packed.tar"
+    with tempfile.TemporaryDirectory(dir=paths.STATE) as scratch:
         folder = Path(scratch)
         folder.chmod(0o755)
         packages.download_all(names, folder)

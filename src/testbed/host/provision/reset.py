@@ -7,13 +7,17 @@ import pwd
 import shutil
 from pathlib import Path
 
-from .. import layout, mounts, network, permissions, process, runs, tuning
+from ..common import paths, process
+from ..common.errors import Refusal
 from ..engines import ENGINES
-from ..errors import Refusal
-from ..vm import kata
-from . import apt, boot, components, cri_daemons, docker_config, ledger, services, volumes
+from ..engines.cri import cri_daemons
+from ..engines.docker import docker_config
+from ..linux import mounts, network, permissions, tuning
+from ..runtimes import kata
+from ..state import ledger, runs, services
+from . import apt, boot, components, volumes
 
-_REPOSITORY = layout.image_tag("sha256:").rpartition(":")[0]
+_REPOSITORY = paths.image_tag("sha256:").rpartition(":")[0]
 
 
 class Reset:
@@ -25,7 +29,7 @@ class Reset:
         self.needs_reboot = False
 
     def run(self) -> None:
-        if not any(path.exists() for path in (*layout.OWNED, layout.LEDGER)):
+        if not any(path.exists() for path in (*paths.OWNED, paths.LEDGER)):
             return
         exposed = permissions.exposed(permissions.sources())
         if exposed:
@@ -65,21 +69,21 @@ class Reset:
         self.needs_reboot = bool(boot_changes)
         for name in ledger.read("files"):
             self._delete(Path(name))
-        if layout.has_systemd() and not self._check:
+        if paths.has_systemd() and not self._check:
             process.output(["systemctl", "daemon-reload"], 300)
         self._packages(in_use)
         self._own_folders()
 
     def _own_folders(self) -> None:
         """Only what the testbed puts there: the operator may keep more in these two folders."""
-        owned = [*layout.OWNED, *layout.STATE.glob("testbed-*.id")]
+        owned = [*paths.OWNED, *paths.STATE.glob("testbed-*.id")]
         folders = [Path(name) for name in ledger.read("folders")]
-        owned.remove(layout.LOCK)
+        owned.remove(paths.LOCK)
         # These go last: a reset that was cut short can be run again, and nothing starts during one.
-        owned += [layout.LEDGER, layout.LOCK]
+        owned += [paths.LEDGER, paths.LOCK]
         for path in owned:
             self._delete(path)
-        for folder in (layout.PREFIX, layout.STATE):
+        for folder in (paths.PREFIX, paths.STATE):
             rest = set(folder.glob("*")) - {*owned, *folders}
             if rest:
                 self.kept.append(f"{folder} stays, for it also holds {min(rest).name}")
@@ -108,7 +112,7 @@ class Reset:
         def listed(*args: str) -> list[str]:
             return process.output([name, *args], 600).split()
 
-        label = f"--filter=label={layout.SANDBOX_LABEL}"
+        label = f"--filter=label={paths.SANDBOX_LABEL}"
         theirs = set(listed("ps", "-aq")) - set(listed("ps", "-aq", label))
         if not self._check:
             ENGINES[name].sweep([name])
@@ -128,14 +132,14 @@ class Reset:
 
         Those outside our daemons' folders stay if the host has a gVisor of its own to use them.
         """
-        only_ours = any(layout.COMPONENTS.glob("runsc*")) and not shutil.which(
-            "runsc", path=layout.ENVIRONMENT["PATH"]
+        only_ours = any(paths.COMPONENTS.glob("runsc*")) and not shutil.which(
+            "runsc", path=paths.ENVIRONMENT["PATH"]
         )
         for mount in mounts.table():
             point = Path(mount.point)
             if (mount.fstype, point.name) != ("nsfs", "null-netns"):
                 continue
-            if only_ours or any(daemon.state in point.parents for daemon in layout.DAEMONS):
+            if only_ours or any(daemon.state in point.parents for daemon in paths.DAEMONS):
                 self.changes.append(f"unmount {point}")
                 if not self._check:
                     process.output(["umount", str(point)], 600)
@@ -144,7 +148,7 @@ class Reset:
         for name in ledger.read("folders"):
             self._delete(Path(name))
         # Docker may have bound its folder onto itself.
-        for point in (*ledger.read("mounts"), str(layout.DOCKER.data)):
+        for point in (*ledger.read("mounts"), str(paths.DOCKER.data)):
             if mounts.holding(point).point == point:
                 self.changes.append(f"unmount {point}")
                 if not self._check:
@@ -198,5 +202,5 @@ def _refuse_to_lose_results() -> None:
     if waiting:
         raise Refusal(
             f"run {waiting[0]} was never fetched; fetch it with playbooks/collect.yml -e "
-            f"testbed_run={waiting[0]}, or delete {layout.RUNS / waiting[0]} on the host"
+            f"testbed_run={waiting[0]}, or delete {paths.RUNS / waiting[0]} on the host"
         )

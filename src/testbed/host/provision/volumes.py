@@ -7,9 +7,10 @@ import stat
 from pathlib import Path
 from typing import Any, Mapping
 
-from .. import disks, files, layout, mounts, process
-from ..errors import Refusal
-from . import ledger
+from ..common import files, paths, process
+from ..common.errors import Refusal
+from ..linux import disks, mounts
+from ..state import ledger
 
 FSTAB = Path("/etc/fstab")
 # Each filesystem's package and command. ext4 would otherwise go on initialising during samples.
@@ -72,7 +73,7 @@ def _disk(
 ) -> list[str]:
     device, point, filesystem = (
         decision.device,
-        str(layout.mount_point(name)),
+        str(paths.mount_point(name)),
         declared["filesystem"],
     )
     mount = mounts.holding(point)
@@ -130,6 +131,6 @@ def set_fstab(point: str, entry: str | None, check: bool) -> list[str]:
         kept = b"".join(line for line in old if line not in ours)
         end = b"\n" if wanted and kept and not kept.endswith(b"\n") else b""
         files.replace(FSTAB.resolve(), kept + end + b"".join(wanted))
-        if layout.has_systemd():
+        if paths.has_systemd():
             process.output(["systemctl", "daemon-reload"], 300)
     return [f"{FSTAB}: {entry or f'remove {point}'}"]

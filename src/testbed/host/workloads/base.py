@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Callable, ClassVar, Mapping
 
-from .. import layout, units
-from ..names import unknown
+from ..common import paths, units
+from ..common.names import unknown
 from ..parsers.metrics import Metrics
 from .output import Output
 from .trial import Params, Trial
@@ -89,7 +89,7 @@ class Workload(ABC):
         return None
 
     def image(self, params: Params) -> str:
-        return layout.STANDARD_IMAGE
+        return paths.STANDARD_IMAGE
 
     def client(self, params: Params) -> str | None:
         """Where its client runs, if it has a server."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import layout, units
+from ..common import paths, units
 from ..parsers import bonnie
 from ..parsers.metrics import Metrics
 from .base import Param
@@ -47,7 +47,7 @@ class Bonnie(FileWorkload):
     def measure(self, trial: Trial) -> None:
         params, size = trial.params, units.size_bytes(trial.params["size"])
         ram = units.size_bytes(params["ram"]) if "ram" in params else 0
-        argv = ["bonnie++", "-q", "-u", "0", "-m", "testbed", "-d", layout.DATA_MOUNT]
+        argv = ["bonnie++", "-q", "-u", "0", "-m", "testbed", "-d", paths.DATA_MOUNT]
         argv += ["-s", str(size >> 20), "-r", str(ram >> 20), "-n", str(params["files"] >> 10)]
         switches = {"-f": not params["per_char"], "-D": params["direct"], "-b": params["fsync"]}
         argv += [option for option, wanted in switches.items() if wanted]

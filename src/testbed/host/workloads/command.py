@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import shlex
 
-from .. import inside
-from ..errors import InvalidResult
+from ..common.errors import InvalidResult
+from ..engines import wrapper
 from ..parsers.metrics import Metric, Metrics, seconds
 from .base import Param, Workload
 from .output import Output
@@ -33,7 +33,7 @@ def command_line(value: object) -> str:
 
 
 def elapsed(output: Output) -> Metric:
-    within = inside.seconds(inside.report(output.stderr))
+    within = wrapper.seconds(wrapper.report(output.stderr))
     if within is None:
         raise InvalidResult("the sandbox did not report the program's start and end")
     if within > output.seconds * 1.01:
@@ -58,7 +58,7 @@ class Command(Workload):
         return 600
 
     def measure(self, trial: Trial) -> None:
-        trial.lasting().run(inside.tool(shlex.split(trial.params["argv"])), trial.window)
+        trial.lasting().run(wrapper.tool(shlex.split(trial.params["argv"])), trial.window)
 
     def derive(self, output: Output, params: Params) -> Metrics:
         return {"time": elapsed(output)}

@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Iterator, Sequence
 
-from .. import inside, procfs, roles, units
+from ..common import units
+from ..common.errors import InvalidResult, SampleFailed
+from ..engines import process_kinds, wrapper
 from ..engines.base import Sandbox
-from ..errors import InvalidResult, SampleFailed
+from ..linux import procfs
 from ..parsers.metrics import Metrics, metric, seconds
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto
 from .output import Output
@@ -31,7 +33,7 @@ def _held(sandboxes: Sequence[Sandbox]) -> Counter[str]:
     """The bytes of each role. A page that several processes share is divided among them."""
     found: Counter[str] = Counter()
     for sandbox in sandboxes:
-        processes = roles.of(sandbox)
+        processes = process_kinds.of(sandbox)
         if not processes:
             raise InvalidResult("a sandbox ended while it should have been idle")
         for entry, role in processes.items():
@@ -77,11 +79,11 @@ class Density(_Crowd):
         # One that is not timed tells how many fit. While it starts, each takes more than when idle.
         with trial.sandbox() as probe:
             before = self.room(params)
-            probe.launch(inside.idle())
+            probe.launch(wrapper.idle())
             each = 2 * max(before - self.room(params), sum(_held([probe]).values()), 16 << 20)
 
         def launch(sandbox: Sandbox) -> None:
-            sandbox.set_off(inside.idle())
+            sandbox.set_off(wrapper.idle())
             running.append(sandbox)
 
         with _series(running) as series:
@@ -150,7 +152,7 @@ class Footprint(_Crowd):
         for name, count in (("single", 1), ("mean", params["count"])):
             while len(trial.sandboxes) < count:
                 self.check_room(params)
-                trial.lasting().launch(inside.idle())
+                trial.lasting().launch(wrapper.idle())
             time.sleep(params["settle"])
             trial.readings[name] = dict(_held(trial.sandboxes))
         trial.readings["drop"] = before - procfs.memory()["MemAvailable"]

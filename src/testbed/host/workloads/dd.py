@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from .. import units
-from ..errors import InvalidResult
+from ..common import units
+from ..common.errors import InvalidResult
 from ..parsers.metrics import Metrics, rate, seconds
-from ..storage import FILE, SANDBOX_FILE
 from .base import Param, one_of
+from .data_files import FILE, SANDBOX_FILE
 from .file_io import FileWorkload, check_block, without_fsync_for_reads
 from .output import Output
 from .trial import Params, Trial

@@ -5,8 +5,9 @@ from __future__ import annotations
 from abc import abstractmethod
 from typing import Mapping, Sequence
 
-from .. import inside, units
-from ..window import Window
+from ..common import units
+from ..engines import wrapper
+from ..engines.window import Window
 from .base import Workload
 from .output import Output
 from .trial import Params, Trial
@@ -48,10 +49,10 @@ class FileWorkload(Workload):
         """`first` loads the tool, so that reading its libraries is not taken for the files' I/O."""
         stack, target = trial.spec.stack, trial.target
         assert target
-        prepare = [*target.steps_inside(stack), first, inside.SETTLE]
+        prepare = [*target.steps_inside(stack), first, wrapper.SETTLE]
         trial.window = Window(target.counters(stack))
         sandbox = trial.lasting()
-        sandbox.run(inside.tool(argv, storage=True, prepare=prepare), trial.window)
+        sandbox.run(wrapper.tool(argv, storage=True, prepare=prepare), trial.window)
         target.check_inside(stack, sandbox.seen)
         self.weigh(trial, self.reported(trial.output(), trial.params))
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from .. import units
-from ..errors import InvalidResult
+from ..common import units
+from ..common.errors import InvalidResult
 from ..parsers import fio
 from ..parsers.metrics import Metrics
-from ..storage import FILE, SANDBOX_FILE
 from .base import Param, one_of
+from .data_files import FILE, SANDBOX_FILE
 from .file_io import FileWorkload, check_block
 from .output import Output
 from .trial import Params, Trial

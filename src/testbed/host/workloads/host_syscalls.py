@@ -8,8 +8,10 @@ import time
 from collections import Counter, defaultdict
 from typing import Mapping
 
-from .. import inside, layout, perf, roles, units
-from ..errors import InvalidResult, SampleFailed
+from ..common import paths, units
+from ..common.errors import InvalidResult, SampleFailed
+from ..engines import process_kinds, wrapper
+from ..linux import perf
 from ..parsers.metrics import Metrics, metric
 from .base import Param, Workload, one_of
 from .command import command_line
@@ -62,13 +64,15 @@ class HostSyscalls(Workload):
             wires, sandbox, address = workload.serve(trial, params)
         else:
             sandbox = trial.lasting()
-            sandbox.launch(inside.again_and_again(shlex.split(trial.params["argv"])))
+            sandbox.launch(wrapper.again_and_again(shlex.split(trial.params["argv"])))
         # A process that is about to end would be gone before perf attaches, which perf refuses.
         time.sleep(0.2)
-        first = roles.of(sandbox)
+        first = process_kinds.of(sandbox)
         time.sleep(0.2)
         traced = {
-            e.pid: role for e, role in roles.of(sandbox).items() if e in first and role != "shim"
+            e.pid: role
+            for e, role in process_kinds.of(sandbox).items()
+            if e in first and role != "shim"
         }
         if not traced:
             raise SampleFailed(f"the command failed, and said {sandbox.said()!r}")
@@ -86,7 +90,7 @@ class HostSyscalls(Workload):
     ) -> None:
         if not calls:
             raise InvalidResult("perf saw no system call")
-        table = layout.image_root(trial.spec.image) / layout.SYSCALL_NAMES.lstrip("/")
+        table = paths.image_root(trial.spec.image) / paths.SYSCALL_NAMES.lstrip("/")
         known = names(table.read_text())
         by_role: dict[str, Counter[str]] = defaultdict(Counter)
         for (pid, number), count in calls.items():

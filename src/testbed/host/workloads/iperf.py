@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from .. import units
-from ..network import PORT
+from ..common import units
+from ..linux.network import PORT
 from ..parsers import iperf, iperf3
 from ..parsers.metrics import Metrics
 from .base import Param, one_of, whole_seconds

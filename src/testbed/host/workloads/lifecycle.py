@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .. import inside
+from ..common.errors import SampleFailed
+from ..engines import wrapper
 from ..engines.container import Container
-from ..errors import SampleFailed
 from ..parsers.metrics import Metrics, seconds
 from .base import Workload
 from .output import Output
@@ -21,7 +21,7 @@ class Lifecycle(Workload):
 
     def measure(self, trial: Trial) -> None:
         with trial.sandbox() as sandbox:
-            first_output = sandbox.run(inside.greeting()).first_output
+            first_output = sandbox.run(wrapper.greeting()).first_output
         if first_output is None:
             raise SampleFailed("the sandbox printed nothing")
         times = trial.readings["times"] = {"first_output": first_output}

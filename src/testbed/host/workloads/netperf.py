@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from .. import units
-from ..errors import InvalidResult
-from ..network import DATA_PORT, PORT
+from ..common import units
+from ..common.errors import InvalidResult
+from ..linux.network import DATA_PORT, PORT
 from ..parsers import netperf
 from ..parsers.metrics import Metrics
 from .base import Param, one_of, whole_seconds

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from .. import inside, units
-from ..errors import InvalidResult
-from ..network import PORT
+from ..common import units
+from ..common.errors import InvalidResult
+from ..engines import wrapper
+from ..linux.network import PORT
 from ..parsers import ab
 from ..parsers.metrics import Metrics
 from .base import Param
@@ -51,8 +52,8 @@ class Nginx(Served):
         configuration = _CONFIGURATION.format(_FOLDER, params["workers"], address, PORT)
         size = units.size_bytes(params["page_size"])
         return [
-            inside.write(f"{_FOLDER}/nginx.conf", configuration),
-            inside.fill(f"{_FOLDER}/page", size),
+            wrapper.write(f"{_FOLDER}/nginx.conf", configuration),
+            wrapper.fill(f"{_FOLDER}/page", size),
         ]
 
     def server(self, params: Params, address: str) -> Sequence[str]:

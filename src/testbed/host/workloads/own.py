@@ -6,10 +6,11 @@ import re
 import shlex
 from typing import Any, Mapping
 
-from .. import inside, layout, units
-from ..errors import InvalidResult
+from ..common import paths, units
+from ..common.errors import InvalidResult
+from ..engines import wrapper
+from ..engines.window import Window
 from ..parsers.metrics import Metrics, metric, number
-from ..window import Window
 from .base import Workload
 from .command import elapsed
 from .output import Output
@@ -28,7 +29,7 @@ class Own(Workload):
         self.programs = (self._words[0].rpartition("/")[2][:15],)
 
     def image(self, params: Params) -> str:
-        return str(self._definition["image"] or layout.STANDARD_IMAGE)
+        return str(self._definition["image"] or paths.STANDARD_IMAGE)
 
     def timeout(self, params: Params) -> float:
         return 600
@@ -49,14 +50,14 @@ class Own(Workload):
         stack, target = trial.spec.stack, trial.target
         trial.window = Window(target.counters(stack) if target else ())
         sandbox = trial.lasting()
-        sandbox.run(inside.tool(self.argv(trial.params), bool(target)), trial.window)
+        sandbox.run(wrapper.tool(self.argv(trial.params), bool(target)), trial.window)
         if target:
             target.check_inside(stack, sandbox.seen)
             trial.evidence["device_bytes"] = trial.window.moved()
             trial.flags += ["cache-unknown"] * target.on_device
 
     def derive(self, output: Output, params: Params) -> Metrics:
-        said = output.stderr.partition(inside.BEGIN)[2].rpartition(inside.END)[0]
+        said = output.stderr.partition(wrapper.BEGIN)[2].rpartition(wrapper.END)[0]
         metrics = self.read(f"{output.text}\n{said.decode(errors='replace')}", params)
         return {**metrics, "time": metrics.get("time") or elapsed(output)}
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .. import layout, units
-from ..errors import InvalidResult
+from ..common import paths, units
+from ..common.errors import InvalidResult
 from ..parsers import documents, y_cruncher
 from ..parsers.metrics import Metrics, metric, seconds
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto
@@ -14,7 +14,7 @@ from .output import Output
 from .trial import Params, Trial
 
 Y_CRUNCHER, _STAND_IN = "y-cruncher", "stand-in"
-_COMMAND = ["env", "-C", "/tmp", f"{layout.Y_CRUNCHER}/y-cruncher", "skip-warnings", "pause:-2"]
+_COMMAND = ["env", "-C", "/tmp", f"{paths.Y_CRUNCHER}/y-cruncher", "skip-warnings", "pause:-2"]
 _SUPPLY = "y-cruncher is not free software, and is for x86_64; name yours in testbed_y_cruncher"
 _FIRST = "14159265358979323846"
 
@@ -95,7 +95,7 @@ class PiIo(FileWorkload):
 
     def measure(self, trial: Trial) -> None:
         memory, least = (units.size_bytes(trial.params[key]) for key in self.params)
-        options = [f"-M:{memory}", f"-minIO:{least}", "-swap:raid0", layout.DATA_MOUNT]
+        options = [f"-M:{memory}", f"-minIO:{least}", "-swap:raid0", paths.DATA_MOUNT]
         self.run(trial, [*_COMMAND, "benchio", *options])
 
     def reported(self, output: Output, params: Params) -> dict[str, float]:

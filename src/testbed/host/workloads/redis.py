@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Sequence
 
-from .. import layout, units
-from ..errors import InvalidResult
-from ..network import PORT
+from ..common import paths, units
+from ..common.errors import InvalidResult
+from ..linux.network import PORT
 from ..parsers import redis
 from ..parsers.metrics import Metrics
 from .base import Param, one_of, whole_seconds
@@ -33,7 +33,7 @@ _FOR_A_TIME = (
 
 
 def _script(text: str, *args: str) -> list[str]:
-    return [layout.SHELL, "--norc", "-c", text, "testbed", *args]
+    return [paths.SHELL, "--norc", "-c", text, "testbed", *args]
 
 
 def _benchmark(params: Params, address: str, requests: int | None) -> list[str]:

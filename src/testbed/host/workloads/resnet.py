@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from .. import layout, units
-from ..errors import InvalidResult
+from ..common import paths, units
+from ..common.errors import InvalidResult
 from ..parsers import documents
 from ..parsers.metrics import Metrics, rate, seconds
 from .base import Offer, Param, Workload
@@ -36,7 +36,7 @@ class Resnet(Workload):
         return 600 + 5 * float(params["batch_size"] * params["batches"])
 
     def measure(self, trial: Trial) -> None:
-        script = f"{layout.PROGRAMS}/resnet.py"
+        script = f"{paths.PROGRAMS}/resnet.py"
         argv = ["python3", script, *(str(trial.params[key]) for key in self.params)]
         # oneDNN can die of SIGFPE under gVisor, so every stack does without it.
         trial.run(["env", "KERAS_HOME=/tmp", "TF_ENABLE_ONEDNN_OPTS=0", *argv])

@@ -6,16 +6,17 @@ import re
 from abc import abstractmethod
 from typing import Any, Mapping, Sequence
 
-from .. import inside, network
+from ..common.errors import InvalidResult, SampleFailed
+from ..common.process import Finished
+from ..common.transcript import Transcript
+from ..engines import wrapper
 from ..engines.base import Sandbox, Spec
 from ..engines.native import Native
-from ..errors import InvalidResult, SampleFailed
-from ..peers import Watcher
-from ..process import Finished
-from ..transcript import Transcript
-from ..window import Window
+from ..engines.window import Window
+from ..linux import network
 from .base import Param, Workload
 from .output import Output
+from .remote_client import Watcher
 from .trial import Params, Trial
 
 ON_HOST, IN_SANDBOX = "host", "sandbox"
@@ -68,15 +69,15 @@ class Served(Workload):
         return {"gib": metrics["bandwidth"]["value"] * params["time"] / (8 << 30)}
 
     def wrapped_load(self, params: Params, address: str) -> list[str]:
-        prepare = [*self.before_load(params, address), inside.SETTLE]
-        return inside.tool(self.load(params, address), prepare=prepare)
+        prepare = [*self.before_load(params, address), wrapper.SETTLE]
+        return wrapper.tool(self.load(params, address), prepare=prepare)
 
     def serve(self, trial: Trial, params: Params) -> tuple[network.Network, Sandbox, str]:
         """Start the server, which stays until the sample ends, and wait until it answers."""
         wires = trial.held.enter_context(network.Network())
         sandbox = trial.lasting()
         address = sandbox.connect(wires)
-        sandbox.launch(inside.server(self.server(params, address), self.prepare(params, address)))
+        sandbox.launch(wrapper.server(self.server(params, address), self.prepare(params, address)))
         sandbox.wait_for_server(address).close()
         return wires, sandbox, address
 

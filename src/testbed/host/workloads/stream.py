@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from .. import units
-from ..errors import InvalidResult
+from ..common import units
+from ..common.errors import InvalidResult
 from ..parsers import documents
 from ..parsers.metrics import Metrics, rate
 from .base import AUTO, Offer, Param, Workload, or_auto

@@ -5,13 +5,14 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Mapping
 
-from .. import inside, layout, units
-from ..errors import InvalidResult
-from ..files import read_text
+from ..common import paths, units
+from ..common.errors import InvalidResult
+from ..common.files import read_text
+from ..engines import wrapper
+from ..engines.quota import Ramp
+from ..engines.window import Window
 from ..parsers import sysbench
 from ..parsers.metrics import Metrics
-from ..quota import Ramp
-from ..window import Window
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto, whole_seconds
 from .file_io import GIB, FileWorkload, check_block, without_fsync_for_reads
 from .output import Output
@@ -91,7 +92,7 @@ class SysbenchCpu(_Sysbench):
         sandbox = trial.lasting()
         with Ramp(sandbox, params["quota_step"], params["threads"]) as ramp:
             trial.window = Window(listener=ramp.listen)
-            sandbox.run(inside.tool(argv, prepare=[inside.SETTLE]), trial.window)
+            sandbox.run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), trial.window)
         trial.evidence["quotas"] = ramp.quotas
 
 
@@ -239,7 +240,7 @@ class SysbenchFileio(_Sysbench, FileWorkload):
         argv = [
             "env",
             "-C",
-            layout.DATA_MOUNT,
+            paths.DATA_MOUNT,
             *self.command(params, self._events(params), *options),
         ]
         self.run(trial, argv, ["sysbench", "--version"])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import statistics
 
-from .. import units
-from ..errors import InvalidResult
+from ..common import units
+from ..common.errors import InvalidResult
 from ..parsers import documents
 from ..parsers.metrics import Metrics, metric, rate
 from .base import Param, Workload

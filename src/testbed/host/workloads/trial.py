@@ -6,15 +6,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, Dict, Mapping, Sequence
 
-from .. import inside
-from ..engines import ENGINES
+from ..common.process import Finished
+from ..common.transcript import Transcript
+from ..engines import ENGINES, wrapper
 from ..engines.base import Sandbox, Spec
-from ..peers import Peer
-from ..process import Finished
-from ..storage import Target
-from ..transcript import Transcript
-from ..window import Window
+from ..engines.window import Window
+from .data_files import Target
 from .output import Output
+from .remote_client import Peer
 
 Params = Dict[str, Any]
 
@@ -64,4 +63,4 @@ class Trial:
 
     def run(self, argv: Sequence[str]) -> Finished:
         """Time a tool that needs nothing but a sandbox."""
-        return self.lasting().run(inside.tool(argv, prepare=[inside.SETTLE]), self.window)
+        return self.lasting().run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), self.window)

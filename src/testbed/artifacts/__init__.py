@@ -1,0 +1,1 @@
+"""The files that hosts are sent: downloads, bundles, images and the runner."""

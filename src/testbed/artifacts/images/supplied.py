@@ -1,0 +1,55 @@
+"""Images that are made on the control node, from the standard one and a file of the user's."""
+
+from __future__ import annotations
+
+import gzip
+import shutil
+import tarfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from testbed.config.supplied_files import member_name, reading
+from testbed.host.common import files, paths
+from testbed.host.common.errors import Refusal
+
+_FOLDERS = ("etc", "proc", "run", "sys", "tmp", paths.DATA_MOUNT.lstrip("/"))
+
+
+def _copy(source: Path, image: tarfile.TarFile, place: Callable[[str], str | None]) -> None:
+    """`place` gives a member its name in the image, or leaves it out."""
+    with reading(source) as archive:
+        for member in archive:
+            name = place(member_name(member.name))
+            if name:
+                stream = archive.extractfile(member) if member.isreg() else None
+                link = place(member_name(member.linkname)) if member.islnk() else member.linkname
+                member.name, member.linkname = name, link or ""
+                member.pax_headers = {
+                    k: v for k, v in member.pax_headers.items() if k not in ("path", "linkpath")
+                }
+                image.addfile(member, stream)
+
+
+def _is_ours(name: str) -> bool:
+    return name.partition("/")[0] in ("dev", paths.SHELL.lstrip("/"))
+
+
+def make(name: str, source: Mapping[str, Any], standard: Path, scratch: Path) -> tuple[str, Path]:
+    """The new image's digest, and its archive."""
+    tar, given = scratch / "image.tar", Path(source["file"])
+    if files.file_digest(given) != source["digest"]:
+        raise Refusal(f"{given} has changed since the run began; start it again")
+    with tarfile.open(tar, "w") as image:
+        if name == "y-cruncher":
+            home = paths.Y_CRUNCHER.lstrip("/")
+            _copy(standard, image, lambda n: n)
+            _copy(given, image, lambda n: n and "/".join([home, *n.split("/")[1:]]))
+        else:
+            _copy(given, image, lambda n: None if _is_ours(n) else n)
+            missing = {*_FOLDERS} - {*image.getnames()}
+            _copy(standard, image, lambda n: n if _is_ours(n) or n in missing else None)
+    archive = tar.with_suffix(".gz")
+    with tar.open("rb") as plain, gzip.GzipFile(archive, "wb", 1, mtime=0) as packed:
+        shutil.copyfileobj(plain, packed)
+    return files.file_digest(tar), archive

@@ -1,0 +1,114 @@
+"""`testbed pin`: download a version, and write its entry with the digests into an inventory."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from testbed import project
+from testbed.config import pins, source
+from testbed.host.common import files
+from testbed.host.common.errors import Refusal
+
+from . import downloads, progress
+
+_KEY = "testbed_components"
+
+
+def _mentions(node: Any) -> int:
+    return (_KEY in node) + sum(map(_mentions, node.values())) if isinstance(node, Mapping) else 0
+
+
+def _within(parent: Any, key: str, into: Path) -> Any:
+    parent[key] = parent.get(key) or {}
+    if not isinstance(parent[key], Mapping):
+        raise Refusal(f"{into}: {key} is not `key: value` pairs; mend it")
+    return parent[key]
+
+
+def _entries(document: Any, into: Path) -> Any:
+    """The `testbed_components` of a file of variables, or of the group `all` in an inventory."""
+    groups = [group for group in document.values() if isinstance(group, Mapping)]
+    holder = document
+    if "all" in document or any({"hosts", "children"} & {*group} for group in groups):
+        holder = _within(_within(document, "all", into), "vars", into)
+    if _mentions(document) > (_KEY in holder):
+        raise Refusal(
+            f"{into} sets {_KEY} for a host or group, which would hide this pin; move that under "
+            "all.vars, or pin into that host's or group's own file of variables"
+        )
+    return _within(holder, _KEY, into)
+
+
+def _gvisor_layout(old: Any, shipped: Mapping[str, Any], version: str) -> Any:
+    """`old`, with the URL at which upstream has this release: a lone file, or later an archive."""
+    lone, zstd = shipped["former"]["url"], shipped["url"]
+    # The first archives came in this form only.
+    bzip2 = zstd.replace(".tar.zstd", ".tar.bz2")
+    if old.get("url") not in (lone, bzip2, zstd):
+        return old
+    if version <= shipped["former"]["version"]:
+        return {**old, "url": lone}
+    return {**old, "url": bzip2 if version < shipped["version"] else zstd}
+
+
+def pin(
+    name: str,
+    version: str,
+    into: Path,
+    given: Mapping[str, str],
+    arches: Sequence[str],
+    cache_dir: Path,
+    mirror: str | None,
+) -> Mapping[str, str]:
+    """Write the entry, and return its digests. `given` may hold a `url`, `file` and `program`."""
+    document = (source.load(into).value if into.exists() else None) or {}
+    if not isinstance(document, Mapping):
+        raise Refusal(f"{into} is not a YAML file of variables, or a YAML inventory")
+    entries = _entries(document, into)
+    shipped = project.constant("pins.yml", "pin_sets")["upstream"]["components"]
+    old = _within(entries, name, into) or shipped.get(name, {})
+    if name == "runsc":
+        old = _gvisor_layout(old, shipped[name], version)
+    told = given if "url" in given or "file" in given else old
+    origin = {key: told[key] for key in ("url", "file") if key in told}
+    if len(origin) != 1:
+        raise Refusal(f"say where {name} comes from, with either --url or --file")
+    kept = {key: base[key] for base in (old, given) for key in ("program", "flags") if key in base}
+    entry = {"version": DoubleQuotedScalarString(version), **origin, **kept}
+    checked = pins.declared(source.Node({name: entry}, "testbed pin"), need_digests=False)[name]
+    (kind,) = origin
+    template = checked[kind]
+    same = all(old.get(key) == entry.get(key) for key in ("version", kind))
+    if not same and old.get(kind) == template and "{version}" not in template and kind == "url":
+        raise Refusal(f"the URL of {name} has no {{version}}; give that of {version} with --url")
+    per_arch = "{arch}" in template or "{machine}" in template
+    if not arches and not per_arch:
+        raise Refusal(f"{template} has no {{arch}} or {{machine}}; say which it is for with --arch")
+    digests = dict(old.get("digests") or {}) if same else {}
+    for arch in arches or pins.MACHINES:
+        digests[arch] = _download({kind: pins.fill(template, version, arch)}, cache_dir, mirror)
+    entries[name] = {**entry, "digests": digests}
+    yaml, buffer = YAML(), io.BytesIO()
+    yaml.width, yaml.explicit_start = 4096, True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(document, buffer)
+    into.parent.mkdir(parents=True, exist_ok=True)
+    files.replace(into.resolve(), buffer.getvalue())
+    return digests
+
+
+def _download(origin: Mapping[str, str], cache_dir: Path, mirror: str | None) -> str:
+    """It stays in the cache, so that provisioning installs the very bytes that were pinned."""
+    with downloads.exclusively(cache_dir / "downloads") as scratch:
+        with progress.reporting(lambda line: click.echo(line, err=True)) as report:
+            downloads.retrieve(origin, scratch / "file", mirror, report)
+        digest = files.file_digest(scratch / "file")
+        (scratch / "file").rename(scratch.with_name(pins.cache_name(digest)))
+    return digest

@@ -1,0 +1,62 @@
+"""What a host is sent for a run: the runner as one file, and its orders."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import modulefinder
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from testbed.host.common.files import file_digest
+from testbed.host.common.paths import STANDARD_IMAGE
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def runner() -> bytes:
+    """The package `testbed.host`, zipped so that Python runs it. Same sources, same bytes."""
+    members = {"__main__.py": b"from host.runner.supervisor import main\n\nmain()\n"}
+    for path in sorted(_PACKAGE.glob("host/**/*.py")):
+        members[path.relative_to(_PACKAGE).as_posix()] = path.read_bytes()
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, source in members.items():
+            archive.writestr(zipfile.ZipInfo(name), source, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def runner_digest() -> str:
+    """A digest of the sources that the runner imports. A run resumes only with the same ones."""
+    finder = modulefinder.ModuleFinder([str(_PACKAGE)])
+    finder.import_hook("host.runner.supervisor")
+    digest = hashlib.sha256()
+    for name, module in sorted(finder.modules.items()):
+        # Python's built-in modules have no file.
+        source = getattr(module, "__file__", None)
+        if source:
+            digest.update(f"{name} {file_digest(Path(source))}\n".encode())
+    return f"sha256:{digest.hexdigest()}"
+
+
+def image_key(arch: str, name: str) -> str:
+    """An image's name in run.json."""
+    return arch if name == STANDARD_IMAGE else f"{arch}/{name}"
+
+
+def orders(folder: Path, plan: Mapping[str, Any], unavailable: Mapping[str, str]) -> dict[str, Any]:
+    """A host's plan, with what only the run's folder and the provisioning know."""
+    run = json.loads((folder / "run.json").read_text())
+    keys = {name: image_key(plan["arch"], name) for name in plan["setup"]["images"]}
+    return {
+        **plan,
+        "run": run["run"],
+        "seed": run["seed"],
+        "images": {name: run["images"][key]["digest"] for name, key in keys.items()},
+        "addresses": run["addresses"],
+        "unavailable": unavailable,
+        "fetched": (folder / "hosts" / plan["host"]).exists(),
+    }

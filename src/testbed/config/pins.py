@@ -1,0 +1,201 @@
+"""Pins: a component's version and where it comes from. docs/pins.md has the format."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from testbed.host.common import paths, units
+from testbed.host.common.errors import Refusal
+from testbed.host.engines import ENGINES
+
+from . import redact_urls, releases
+from .source import Node, matching, text
+
+MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
+SOURCES = ("url", "file", "go", "package")
+NAME = matching(r"[a-z0-9][a-z0-9._-]*", "a name of lower-case letters, digits, '.', '_' and '-'")
+VERSION = matching(r"[A-Za-z0-9][\w.+~-]*", "a version")
+SNAPSHOT = matching(r"\d{8}T\d{6}Z", "a snapshot's time, such as 20260901T000000Z")
+
+
+def _template(value: object) -> str:
+    if re.search(r"[{}]", re.sub(r"\{(version|arch|machine)\}", "", text(value))):
+        raise ValueError("only {version}, {arch} and {machine} can be filled in")
+    return str(value)
+
+
+_PATH = matching(r"[\w{][\w.{}-]*(/[\w{][\w.{}-]*)*", "a path inside the download")
+# Where the makers' archives have these programs.
+_PROGRAMS = {"docker": "docker/dockerd", "containerd": "bin/containerd", "crio": "cri-o/bin/crio"}
+_NOT_RUNTIMES = {*_PROGRAMS, "podman", "virtiofsd", "firecracker-kernel", "kata-kernel"}
+# What is taken from a package besides its main program.
+_COMPANIONS = {
+    "containerd": ["ctr", "containerd-shim-runc-v2"],
+    "runsc": ["containerd-shim-runsc-v1"],
+}
+_READERS: Mapping[str, Callable[[object], str]] = {
+    "version": VERSION,
+    "url": lambda value: matching(r"https?://\S+", "an http:// or https:// URL")(_template(value)),
+    "file": lambda value: str(Path(_template(value)).expanduser().absolute()),
+    "go": matching(r"\w[\w./~-]*", "the path of a Go package"),
+    "package": matching(r"[a-z0-9][a-z0-9.+-]+", "the name of a package"),
+    "program": lambda value: _PATH(_template(value)),
+    "cgroups": matching("v1", "v1, the only mode that a pin can ask for"),
+}
+_DIGEST = matching(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}", "a sha256:... or sha512:... digest")
+
+
+def flags(node: Node | None) -> dict[str, str]:
+    """A runtime's flags. They reach a script that Docker writes, so they hold no shell syntax."""
+    plain = matching(r"[\w.,:/=+-]+", "a flag without spaces or shell characters")
+    entries = node.named(matching(r"\w[\w-]*", "a flag's name, without dashes")) if node else {}
+
+    def read(value: object) -> str:
+        return plain(str(value).lower() if isinstance(value, bool) else str(value))
+
+    return {name: entry.read(read) for name, entry in entries.items()}
+
+
+def declared(setting: Node, need_digests: bool = True) -> dict[str, dict[str, Any]]:
+    """`testbed_components`, checked."""
+    found = {}
+    for name, node in setting.named(NAME).items():
+        found[name] = pin = _pin(name, node)
+        if need_digests and not pin["digests"] and ("url" in pin or "file" in pin):
+            raise node.error(_no_digest(name, pin, node.file if node.line else "FILE", ""))
+    return found
+
+
+def _is_system_package(name: str, pin: Mapping[str, Any]) -> bool:
+    """Whether it is installed as a package, and not unpacked under the testbed's prefix."""
+    return bool(pin.get("package") and name in ENGINES and ENGINES[name].programs)
+
+
+def unused_keys(name: str, pin: Mapping[str, Any]) -> dict[str, str]:
+    """The keys that are set but have no effect on this sort of pin, each with the reason."""
+    reasons = {}
+    if "package" in pin or "go" in pin:
+        verifier = "apt verifies a `package`" if "package" in pin else "Go verifies a `go` pin"
+        reasons["digests"] = f"a digest is checked only for a `url` or `file`, and {verifier}"
+        reasons["sizes"] = "a size is used only for a `url` or `file`"
+    if _is_system_package(name, pin):
+        reasons["program"] = f"the package of {name} is installed whole"
+    elif name != "docker" or pin.get("split_off") != ["docker-cli"]:
+        # Every checked pin of Docker has that default, whatever its source.
+        reasons["split_off"] = "only Docker or Podman from a `package` installs other packages"
+    if name in _NOT_RUNTIMES:
+        reasons["flags"] = reasons["lacks"] = f"only a runtime takes flags, and {name} is none"
+    return {key: reason for key, reason in reasons.items() if pin.get(key)}
+
+
+def _pin(name: str, node: Node) -> dict[str, Any]:
+    fields = node.fields([*_READERS, "digests", "sizes", "flags", "lacks", "split_off"])
+    pin: dict[str, Any] = {
+        key: fields[key].read(_READERS[key]) for key in _READERS if key in fields
+    }
+    kinds = [kind for kind in SOURCES if kind in pin]
+    if len(kinds) != 1:
+        raise node.error(f"give exactly one source: {', '.join(SOURCES)}")
+    if "package" not in pin and name == "podman":
+        raise node.error("Podman has no download that stands alone; give a `package`")
+    if "package" not in pin and "version" not in pin:
+        raise node.error("the key 'version' is missing")
+    if "go" in pin and not re.fullmatch(r"v\d+\.\d+\.\d+([-+].+)?", pin["version"]):
+        raise fields["version"].error("a Go pin needs an exact version, such as v1.2.3")
+    unused = unused_keys(name, node.value)
+    if unused:
+        key = next(iter(unused))
+        raise fields[key].error(f"{unused[key]}; remove this key")
+    if "sizes" in fields:
+        sizes = fields["sizes"].fields(MACHINES, "architecture")
+        pin["sizes"] = {arch: entry.read(units.size_bytes) for arch, entry in sizes.items()}
+    digests = fields["digests"].fields(MACHINES, "architecture") if "digests" in fields else {}
+    pin["digests"] = {arch: entry.read(_DIGEST) for arch, entry in digests.items()}
+    pin["split_off"] = ["docker-cli"] if name == "docker" else []
+    for key, reader in (("lacks", NAME), ("split_off", _READERS["package"])):
+        if key in fields and fields[key].value != []:
+            pin[key] = [item.read(reader) for item in fields[key].items()]
+    return {**pin, "flags": flags(fields.get("flags"))}
+
+
+def _no_digest(name: str, pin: Mapping[str, Any], file: str, options: str) -> str:
+    command = shlex.join(["testbed", "pin", name, pin["version"], "--into", file])
+    return f"a pin without a digest is refused; record one with `{command}{options}`"
+
+
+def has_gap(pin: Mapping[str, Any]) -> bool:
+    """Only a study's pins have: they name a version that cannot be installed as it is."""
+    sourced = any(kind in pin for kind in SOURCES)
+    return "refused" in pin or not sourced or ("url" in pin and "digests" not in pin)
+
+
+def lack(name: str, pin: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
+    """Why the stacks that need this pin are skipped."""
+    arch, what = survey["system"]["package_arch"], f"{name} {pin.get('version', '')}".strip()
+    command = f"testbed pin {name} {pin.get('version', 'VERSION')} --arch {arch} --into INVENTORY"
+    near = pin.get("near")
+    other = f", or consent to {near['version']} with testbed_near_versions: true" if near else ""
+    if "refused" in pin:
+        return f"{what} {pin['refused']}"
+    if has_gap(pin) and "url" not in pin:
+        return f"{what} has no known binary; build it, and run `{command} --file FILE`{other}"
+    if has_gap(pin):
+        record = f"{command} --url {shlex.quote(pin['url'])}"
+        return f"{what} has no known digest; if you trust its source, run `{record}`{other}"
+    if releases.needs_cgroups_v1(name, pin) and survey["kernel"]["cgroups"] == "v2":
+        return f"{what} needs cgroups v1; set testbed_cgroups: v1, and let the host reboot"
+    return None
+
+
+def fill(template: str, version: str, arch: str) -> str:
+    return template.format(version=version, arch=arch, machine=MACHINES[arch])
+
+
+def cache_name(digest: str) -> str:
+    """The file name of a download with this digest: in the cache, in a bundle and on a host."""
+    return digest.replace(":", "-")
+
+
+def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
+    """What the control node needs to fetch a component, and the host to install it."""
+    version, package = pin.get("version"), pin.get("package")
+    kind = next(kind for kind in SOURCES if kind in pin)
+    found: dict[str, Any] = {
+        "name": name,
+        "version": version,
+        "package": package,
+        "split_off": pin.get("split_off", []),
+        "companions": _COMPANIONS.get(name) or _COMPANIONS.get(package or name, []),
+        "source": f"{package} {version or 'of the distribution'}",
+        "download": None,
+        "digest": None,
+        "folder": None,
+        "binary": None,
+    }
+    if _is_system_package(name, pin):
+        return found
+    default = package or (
+        PurePosixPath(pin["go"]).name if kind == "go" else _PROGRAMS.get(name, name)
+    )
+    folder = paths.COMPONENTS / name / (version or "distribution")
+    program = fill(pin.get("program", default), version or "", arch)
+    found.update(folder=str(folder), binary=str(folder / program))
+    if kind == "go":
+        source = f"{pin['go']}@{version}"
+        key = f"go-{arch}-{hashlib.sha256(source.encode()).hexdigest()[:32]}"
+        found.update(source=source, origin={"go": source})
+    elif kind != "package":
+        if arch not in pin["digests"]:
+            remedy = _no_digest(name, pin, "FILE", f" --arch {arch}")
+            raise Refusal(f"testbed_components.{name} has no digest for {arch}: {remedy}")
+        source = pin["digests"][arch]
+        key = cache_name(source)
+        origin = redact_urls.concealed({kind: fill(pin[kind], pin["version"], arch)})
+        size = pin.get("sizes", {}).get(arch)
+        found.update(source=source, digest=source, origin=origin, size=size)
+    return found if package else {**found, "download": str(paths.DOWNLOADS / key)}

@@ -1,0 +1,136 @@
+"""A YAML file as people save it, and errors that say where in it they are."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from testbed.host.common.errors import Refusal
+from testbed.host.common.names import unknown
+
+T = TypeVar("T")
+SIZE_LIMIT = 1 << 20
+
+
+def text(value: object) -> str:
+    """For what YAML may have altered: to it `1.10` is 1.1, and `0x1f` is 31."""
+    if not isinstance(value, str):
+        raise ValueError(f"YAML read this as the {type(value).__name__} {value}; put it in quotes")
+    return str(value)
+
+
+def matching(pattern: str, wanted: str) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if not re.fullmatch(pattern, text(value), re.ASCII):
+            raise ValueError(f"{value!r} is not {wanted}")
+        return str(value)
+
+    return read
+
+
+@dataclass(frozen=True)
+class Node:
+    """A value, with the file, line and key that it came from."""
+
+    value: Any
+    file: str
+    line: int | None = None
+    key: str = ""
+
+    def error(self, message: str) -> Refusal:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return Refusal(": ".join(part for part in (place, self.key, message) if part))
+
+    def _child(self, index: Any, key: str) -> Node:
+        # An entry that a YAML merge brought in has no line of its own.
+        lines = getattr(getattr(self.value, "lc", None), "data", None) or {}
+        line = lines[index][0] + 1 if index in lines else self.line
+        return replace(self, value=self.value[index], line=line, key=key)
+
+    def fields(self, known: Iterable[str], kind: str = "key") -> dict[str, Node]:
+        """The entries of a mapping, which may have no others than `known`."""
+        if self.value is None:
+            return {}
+        if not isinstance(self.value, Mapping):
+            raise self.error(f"expected `key: value` pairs, found {self.value!r:.60}")
+        found = {key: self._child(key, f"{self.key}.{key}".lstrip(".")) for key in self.value}
+        for key, node in found.items():
+            if key not in known:
+                raise node.error(unknown(kind, key, known))
+        return found
+
+    def require(self, *keys: str) -> None:
+        for key in keys:
+            if key not in (self.value or ()):
+                raise self.error(f"the key {key!r} is missing")
+
+    def named(self, reader: Callable[[object], str]) -> dict[str, Node]:
+        """The entries of a mapping whose keys are the user's to choose."""
+        found = self.fields(self.value if isinstance(self.value, Mapping) else ())
+        return {replace(node, value=key).read(reader): node for key, node in found.items()}
+
+    def items(self) -> list[Node]:
+        """The entries of a list. One value stands for a list of one."""
+        if not isinstance(self.value, list):
+            return [self]
+        if not self.value:
+            raise self.error("the list is empty; give at least one value")
+        return [self._child(index, f"{self.key}[{index}]") for index in range(len(self.value))]
+
+    def read(self, reader: Callable[[Any], T]) -> T:
+        if self.value is None:
+            raise self.error("the value is missing")
+        if isinstance(self.value, list | Mapping):
+            raise self.error("expected a single value")
+        try:
+            return reader(self.value)
+        except ValueError as error:
+            raise self.error(str(error)) from error
+
+    def name(self, kind: str, known: Iterable[str]) -> str:
+        name = self.read(str).strip()
+        if name not in known:
+            raise self.error(unknown(kind, name, known))
+        return name
+
+    def axis(self, reader: Callable[[Node], T]) -> list[T]:
+        values: list[T] = []
+        for item in self.items():
+            value = reader(item)
+            if value in values:
+                raise item.error(f"{value!r} is listed twice; remove one")
+            values.append(value)
+        return values
+
+
+def load(path: Path) -> Node:
+    top = Node(None, str(path))
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(SIZE_LIMIT + 1)
+    except OSError as error:
+        raise top.error(f"cannot be read: {error.strerror}") from error
+    if len(data) > SIZE_LIMIT:
+        raise top.error(f"is larger than {SIZE_LIMIT >> 20} MiB; split it")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        content = data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
+        yaml = YAML()
+        yaml.preserve_quotes = True
+        # YAML 1.2, in which `no` is no boolean and `010` is ten.
+        return replace(top, value=yaml.load(content))
+    except UnicodeDecodeError as error:
+        raise top.error(f"byte {error.start} is not UTF-8; save the file as UTF-8") from error
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        hint = "; indent with spaces" if "\\t" in str(error.problem) else ""
+        raise replace(top, line=line).error(f"not valid YAML: {error.problem}{hint}") from error
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise top.error(f"not valid YAML: {error}") from error

@@ -1,0 +1,154 @@
+"""Reading claims. Each kind comes down to checks: a ratio of two terms, and its bounds."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any
+
+from testbed.config.pins import MACHINES
+from testbed.config.source import Node, matching
+from testbed.host.common import units
+
+from .terms import Selection, Terms, selection
+
+ID = matching(r"[a-z0-9][a-z0-9._-]*", "an id of lower-case letters, digits, '.', '_' and '-'")
+SIZE_MARGIN = 0.25
+MOST = 2000
+# The side of a claim that takes all it is from `of` and `each`.
+_SAME = "each"
+_COMMON = ("id", "says", "place", "doubt")
+_MEASURED = (*_COMMON, "of", "each", "arch", "at_each", "within", "without_stand_in")
+_KEYS = {
+    "order": (*_MEASURED, "is"),
+    "ratio": (*_MEASURED, "is"),
+    "bound": (*_MEASURED, "is", "at_least", "at_most"),
+    "trend": (*_MEASURED, "over"),
+    "alike": _MEASURED,
+    "all_of": _COMMON,
+    "untestable": _COMMON,
+}
+_NEEDED = {"ratio": ("is",), "trend": ("over",), "alike": ("within",)}
+# Two sides, and what their ratio has to meet.
+_Pair = tuple[Selection, Selection, dict[str, Any]]
+_ABOVE = {"at_least": 1, "strict": True}
+
+
+def arch_of(node: Node | None) -> str | None:
+    return node.name("architecture", MACHINES.values()) if node else None
+
+
+def read(listed: Node, terms: Terms, stand_ins: Collection[str]) -> list[dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
+    for node in listed.items():
+        for claim in _split(node, terms, found, stand_ins):
+            if found.setdefault(claim["id"], claim) is not claim:
+                raise node.error(f"another claim has the id {claim['id']}; rename one")
+            if len(found) > MOST:
+                raise node.error(f"the study has more than {MOST} claims; split it")
+    return list(found.values())
+
+
+def _split(
+    node: Node, terms: Terms, earlier: Collection[str], stand_ins: Collection[str]
+) -> Iterator[dict[str, Any]]:
+    kinds = [kind for kind in _KEYS if kind in node.fields({*_KEYS}.union(*_KEYS.values()))]
+    if len(kinds) != 1:
+        raise node.error(f"give exactly one of {', '.join(_KEYS)}")
+    (kind,) = kinds
+    fields = node.fields((kind, *_KEYS[kind]), f"key for `{kind}`:")
+    node.require("id", "says", "place", *_NEEDED.get(kind, ()))
+    claim: dict[str, Any] = {
+        "id": fields["id"].read(ID),
+        "kind": kind,
+        **{key: fields[key].read(str) if key in fields else None for key in _COMMON[1:]},
+        "arch": None,
+        "checks": [],
+    }
+    if kind == "untestable":
+        yield {**claim, "reason": fields[kind].read(str)}
+        return
+    if kind == "all_of":
+        parts = fields[kind].axis(lambda item: _parts(item, earlier))
+        yield {**claim, "parts": [name for each in parts for name in each]}
+        return
+    if "without_stand_in" in fields:
+        barred = fields["without_stand_in"].axis(lambda item: item.name("stand-in", stand_ins))
+        claim["without_stand_in"] = barred
+    axes = {key: entry.items() for key, entry in selection(fields.get("each")).items()}
+    for values in itertools.product(*axes.values()):
+        chosen = {**selection(fields.get("of")), **dict(zip(axes, values, strict=True))}
+        arch = arch_of(chosen.pop("arch", fields.get("arch")))
+        names = [value.read(str) for value in values]
+        suffix = "".join("." + re.sub(r"[^a-z0-9_]+", "-", name.lower()) for name in names)
+        checks = list(_checks(kind, fields, chosen, terms, arch))
+        yield {**claim, "id": claim["id"] + suffix, "arch": arch, "checks": checks}
+
+
+def _parts(item: Node, earlier: Collection[str]) -> list[str]:
+    """An id also stands for all that were split from it."""
+    name = item.read(str)
+    found = [other for other in earlier if f"{other}.".startswith(f"{name}.")]
+    return found or [item.name("earlier claim", earlier)]
+
+
+def _checks(
+    kind: str, fields: Mapping[str, Node], chosen: Selection, terms: Terms, arch: str | None
+) -> Iterator[dict[str, Any]]:
+    at = fields[kind]
+    keys = fields["at_each"].axis(lambda item: item.read(str)) if "at_each" in fields else []
+    within = fields["within"].read(units.percent) if "within" in fields else SIZE_MARGIN
+    stated = fields["is"].read(units.number) if "is" in fields else None
+    for values in itertools.product(*(terms.values_of(key, chosen, at) for key in keys)):
+        base = {**chosen, **dict(zip(keys, values, strict=True))}
+        for first, second, bounds in _pairs(kind, fields, base, terms, within):
+            of, to = (terms.resolve({**base, **side}, at, arch) for side in (first, second))
+            if all(of[key] == to[key] for key in ("name", "metric", "cases")):
+                raise at.error("two of its sides are the same; make them differ")
+            tabled = of["published"] / to["published"] if of["published"] and to["published"] else 0
+            published = stated or tabled or None
+            yield {"of": of, "to": to, "published": published, "within": within, **bounds}
+
+
+def _side(node: Node) -> Selection:
+    if isinstance(node.value, str):
+        return {} if node.value == _SAME else {"stack": node}
+    return selection(node)
+
+
+def _pairs(
+    kind: str, fields: Mapping[str, Node], base: Selection, terms: Terms, within: float
+) -> Sequence[_Pair]:
+    at = fields[kind]
+    if kind == "trend":
+        key = fields["over"].read(str)
+        steps = [{key: value} for value in terms.values_of(key, base, fields["over"])]
+        if at.name("trend", ("rises", "falls")) == "falls":
+            steps.reverse()
+        # A step may be flat. Only one that clearly goes the other way counts against the trend.
+        flat = {"at_least": 1 / (1 + within), "step": True}
+        between = itertools.pairwise(steps) if steps[2:] else ()
+        return [(steps[-1], steps[0], _ABOVE), *((b, a, flat) for a, b in between)]
+    sides = at.items()
+    if len(sides) < 2 or (kind in ("ratio", "bound") and sides[2:]):
+        raise at.error("give two sides; only `order` and `alike` take more")
+    if kind == "order":
+        tiers = [[_side(item) for item in side.items()] for side in sides]
+        ranks = itertools.pairwise(tiers)
+        return [(a, b, _ABOVE) for upper, lower in ranks for a in upper for b in lower]
+    first, *others = map(_side, sides)
+    near = {"at_least": 1 / (1 + within), "at_most": 1 + within}
+    if kind == "alike":
+        return [(other, first, near) for other in others]
+    if kind == "bound":
+        bounds = {k: fields[k].read(units.number) for k in ("at_least", "at_most") if k in fields}
+        if not bounds or bounds.get("at_least", 0) > bounds.get("at_most", math.inf):
+            raise at.error("give `at_least`, `at_most` or both, and the first below the second")
+        return [(first, others[0], bounds)]
+    stated = fields["is"].read(units.number)
+    # A ratio so near 1 that its own margin reaches the other side has no direction.
+    if near["at_least"] <= stated <= near["at_most"]:
+        return [(first, others[0], {key: bound * stated for key, bound in near.items()})]
+    return [(first, others[0], _ABOVE if stated > 1 else {"at_most": 1, "strict": True})]

@@ -1,0 +1,67 @@
+"""Checking the tar files that a user supplies for an image: a root filesystem, or y-cruncher."""
+
+from __future__ import annotations
+
+import lzma
+import tarfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from testbed.host.common import files
+
+_MACHINES = {62: "amd64", 183: "arm64"}
+_PROGRAM_FOLDERS = ("bin", "usr/bin")
+# What the init of a Firecracker guest calls, beside BusyBox's and coreutils' usual programs.
+_FOR_INIT = ("bash", "busybox", "grep", "setsid", "stty", "truncate")
+
+
+def member_name(path: str) -> str:
+    parts = PurePosixPath(path.lstrip("/")).parts
+    if ".." in parts:
+        raise tarfile.TarError(f"it holds {path!r}")
+    return "/".join(parts)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[tarfile.TarFile]:
+    try:
+        with tarfile.open(path) as archive:
+            yield archive
+    except (OSError, EOFError, tarfile.TarError, zlib.error, lzma.LZMAError) as error:
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+        raise ValueError(
+            f"{path} cannot be read as a tar file ({cause.splitlines()[0]})"
+        ) from error
+
+
+def root_filesystem(path: Path) -> dict[str, Any]:
+    """What planning has to know of a user's image. Raises ValueError if it is none."""
+    names, arch = set(), None
+    with reading(path) as archive:
+        for member in archive:
+            names.add(member_name(member.name))
+            stream = archive.extractfile(member) if member.isreg() and not arch else None
+            head = stream.read(20) if stream and member.mode & 0o100 else b""
+            if head.startswith(b"\x7fELF"):
+                arch = _MACHINES.get(int.from_bytes(head[18:], "little"), "another architecture")
+    if names & {"manifest.json", "oci-layout"} or not arch:
+        raise ValueError(
+            f"{path} is no root filesystem with programs; make one with `docker export`, "
+            "and not `docker save`"
+        )
+    lacks = [p for p in _FOR_INIT if not any(f"{f}/{p}" in names for f in _PROGRAM_FOLDERS)]
+    return {"file": str(path), "digest": files.file_digest(path), "arch": arch, "lacks": lacks}
+
+
+def y_cruncher(path: Path) -> dict[str, Any]:
+    """Its makers' archive, which has the program in one folder."""
+    with reading(path) as archive:
+        homes = [
+            PurePosixPath(member_name(n)) for n in archive.getnames() if n.endswith("y-cruncher")
+        ]
+    if len(homes) != 1 or len(homes[0].parts) != 2:
+        raise ValueError(f"{path} has no FOLDER/y-cruncher; give the archive of the static release")
+    return {"file": str(path), "digest": files.file_digest(path), "arch": "amd64"}

@@ -1,0 +1,1 @@
+"""What all other code uses: errors, paths, units, files and running programs."""

@@ -1,0 +1,13 @@
+"""The result of a provisioning step: what it changed, and what it could not provide."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Outcome:
+    changes: list[str] = field(default_factory=list)
+    unavailable: dict[str, str] = field(default_factory=dict)
+    # Those of the reasons that are failures, which end the playbook with an error.
+    failed_steps: list[str] = field(default_factory=list)

@@ -1,0 +1,128 @@
+"""Running one program under a deadline, with its output and timing."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import selectors
+import shlex
+import signal
+import subprocess
+import time
+from dataclasses import dataclass
+from typing import Callable, Mapping, Sequence
+
+from . import causes
+from .errors import Refusal
+from .paths import ENVIRONMENT
+
+OUTPUT_LIMIT = 16 << 20
+
+
+@dataclass
+class Finished:
+    argv: list[str]
+    status: int | None = None
+    stdout: bytes = b""
+    stderr: bytes = b""
+    seconds: float = 0.0
+    first_output: float | None = None
+    # Why the program was killed or never started; `status` is None then.
+    aborted: str | None = None
+
+    @property
+    def text(self) -> str:
+        return self.stdout.decode(errors="replace")
+
+    def complaint(self) -> str:
+        """What went wrong, in one line."""
+        cause = causes.of(self.text, self.stderr.decode(errors="replace"))
+        outcome = self.aborted or f"exit status {self.status}"
+        return f"{outcome}: {cause}" if cause else outcome
+
+
+def run(
+    argv: Sequence[str],
+    timeout: float,
+    env: Mapping[str, str] = ENVIRONMENT,
+    cwd: str = "/",
+    enter: Callable[[], None] | None = None,
+    on_stderr: Callable[[bytearray], None] | None = None,
+    spawn: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen,
+) -> Finished:
+    """Run `argv` in a process group of its own, which is killed at the deadline.
+
+    `enter` runs in the child before the program. `on_stderr` sees all of stderr as it grows.
+    """
+    result = Finished(list(argv))
+    began = time.monotonic()
+    try:
+        child = spawn(
+            argv,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=env,
+            cwd=cwd,
+            start_new_session=True,
+            preexec_fn=enter,
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        result.aborted = f"could not start ({error})"
+        return result
+    with child:
+        try:
+            _drain(child, result, began, timeout, on_stderr)
+            if not result.aborted:
+                result.status = child.wait(max(began + timeout - time.monotonic(), 0))
+        except subprocess.TimeoutExpired:
+            result.aborted = f"no end within the deadline of {timeout:.0f} s"
+        finally:
+            result.seconds = time.monotonic() - began
+            if result.status is None:
+                with contextlib.suppress(ProcessLookupError):
+                    os.killpg(child.pid, signal.SIGKILL)
+    return result
+
+
+def _drain(
+    child: subprocess.Popen[bytes],
+    result: Finished,
+    began: float,
+    timeout: float,
+    on_stderr: Callable[[bytearray], None] | None,
+) -> None:
+    assert child.stdout
+    assert child.stderr
+    out, err = bytearray(), bytearray()
+    with selectors.DefaultSelector() as selector:
+        selector.register(child.stdout, selectors.EVENT_READ, out)
+        selector.register(child.stderr, selectors.EVENT_READ, err)
+        while selector.get_map() and time.monotonic() < began + timeout:
+            ready = selector.select(min(1.0, began + timeout - time.monotonic()))
+            # Something that the program left behind may hold the pipes open.
+            if not ready and child.poll() is not None and not selector.select(0):
+                break
+            for key, _ in ready:
+                chunk = os.read(key.fd, 1 << 16)
+                key.data.extend(chunk)
+                if not chunk:
+                    selector.unregister(key.fileobj)
+                elif key.data is out and result.first_output is None:
+                    result.first_output = time.monotonic() - began
+                elif key.data is err and on_stderr:
+                    on_stderr(err)
+            if len(out) + len(err) > OUTPUT_LIMIT:
+                result.aborted = f"more than {OUTPUT_LIMIT >> 20} MiB of output"
+                break
+    result.stdout, result.stderr = bytes(out), bytes(err)
+
+
+def output(
+    argv: Sequence[str], timeout: float = 60, env: Mapping[str, str] = ENVIRONMENT, cwd: str = "/"
+) -> str:
+    """The output of a program that has to succeed."""
+    result = run(argv, timeout, env, cwd)
+    if result.status != 0:
+        raise Refusal(f"`{shlex.join(argv)}` failed: {result.complaint()}")
+    return result.text

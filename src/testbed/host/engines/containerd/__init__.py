@@ -1,0 +1,1 @@
+"""containerd through ctr. Its daemon also serves the CRI, and is provisioned in `cri`."""

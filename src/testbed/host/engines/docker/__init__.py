@@ -1,0 +1,1 @@
+"""Docker: the engine, and the provisioning of its daemon."""

@@ -1,0 +1,72 @@
+"""What the host did while a tool ran: after its sandbox's start, and before its end."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import Callable, NamedTuple, Sequence
+
+from ..linux import devices, procfs
+from . import wrapper
+
+# The host counts CPU time in ticks of 10 ms.
+_SHORTEST = 0.5
+
+
+class _Reading(NamedTuple):
+    time: float
+    ticks: dict[str, int]
+    moved: dict[str, int] | None
+
+
+class Window:
+    """Reads the host's counters as `wrapper` reports the tool's begin and end."""
+
+    def __init__(
+        self, counters: Sequence[Path] = (), listener: Callable[[bytearray], None] | None = None
+    ) -> None:
+        self._listener = listener
+        self._counters = counters
+        self._readings: list[_Reading] = []
+        self._searched = 0
+        # Its length by the sandbox's clock.
+        self.inside: float | None = None
+
+    def on_stderr(self, stderr: bytearray) -> None:
+        if self._listener:
+            self._listener(stderr)
+        for marker in (wrapper.BEGIN, wrapper.END)[len(self._readings) :]:
+            position = stderr.find(marker, max(self._searched - len(marker), 0))
+            if position < 0:
+                self._searched = len(stderr)
+                return
+            self._searched = position + len(marker)
+            moved = devices.bytes_moved(self._counters)
+            self._readings.append(_Reading(time.monotonic(), procfs.cpu_ticks(), moved))
+
+    def close(self, stderr: bytes) -> None:
+        self.inside = wrapper.seconds(wrapper.report(stderr))
+
+    def span(self) -> tuple[float, float] | None:
+        """Its begin and end by the host's monotonic clock."""
+        return (self._readings[0].time, self._readings[1].time) if self._readings[1:] else None
+
+    def moved(self) -> dict[str, int] | None:
+        """The bytes that the devices have read and written."""
+        if len(self._readings) < 2:
+            return None
+        before, after = (reading.moved for reading in self._readings)
+        return {key: after[key] - before[key] for key in after} if before and after else None
+
+    def host_cpu(self) -> dict[str, float] | None:
+        """Percent of one core. None unless the host saw the same window as the sandbox did."""
+        if len(self._readings) < 2 or self.inside is None:
+            return None
+        before, after = self._readings
+        seconds = after.time - before.time
+        if seconds < _SHORTEST or abs(seconds - self.inside) > 0.1 * seconds:
+            return None
+        scale = 100 / os.sysconf("SC_CLK_TCK") / seconds
+        shares = {key: (after.ticks[key] - before.ticks[key]) * scale for key in after.ticks}
+        return {"seconds": round(seconds, 3), **{k: round(max(v, 0), 1) for k, v in shares.items()}}

@@ -1,0 +1,130 @@
+"""The few lines of bash that wrap a tool inside its sandbox, and report what it ran on.
+
+The report goes to stderr as `@testbed KEY VALUE` lines, so stdout is the tool's alone. The tool's
+arguments arrive as "$@": no text from a suite becomes part of the script.
+"""
+
+from __future__ import annotations
+
+import re
+import shlex
+from typing import Mapping, Sequence
+
+from ..common.paths import DATA_MOUNT, SHELL
+
+TOKEN_FILE = ".token"
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
+BEGIN, END = b"@testbed begin\n", b"@testbed window "
+# In a gVisor sandbox's first second, reading the clock is slow. A tool that times every event would
+# show that as a lasting cost, so it waits first, and on every stack alike.
+SETTLE = ("sleep", "1.1")
+
+# Builtins alone. The kernel comes last, and so tells that the report is whole.
+_SANDBOX = (
+    "g=/sys/fs/cgroup; { read -r c </sys/devices/system/cpu/online; read -r _ m _ </proc/meminfo; "
+    "read -r l <$g/memory.max || read -r l <$g/memory/memory.limit_in_bytes; "
+    "read -r q p <$g/cpu.max || "
+    "{ read -r q <$g/cpu/cpu.cfs_quota_us; read -r p <$g/cpu/cpu.cfs_period_us; }; "
+    "r=(); while read -r k v; do case $k in Cpus_allowed_list:|Seccomp:|Speculation_Store_Bypass:) "
+    """r+=("${k%:}" "$v");; esac; done </proc/self/status; """
+    f"read -r i <{BOOT_ID}; read -r v </proc/version; }} 2>/dev/null; "
+    """printf '@testbed %s %s\\n' "${r[@]}" cpus "$c" memory "$m" memory_limit "$l" """
+    """quota "$q $p" boot_id "$i" kernel "$v" >&2"""
+)
+_STORAGE = (
+    f"""for d in / {DATA_MOUNT}; do while read -r _ p t o _; do [ "$p" != $d ] || """
+    """f=(mount "$p" filesystem "$t" options "$o"); done </proc/self/mounts; done; """
+    """printf '@testbed %s %s\\n' "${f[@]}" >&2; """
+    f"read -r k 2>/dev/null <{DATA_MOUNT}/{TOKEN_FILE}; "
+    """printf '@testbed token %s\\n' "$k" >&2"""
+)
+# Connecting a UDP socket sends nothing, and fails if no interface that is up has the address.
+_PROBES = (
+    "{ : >/dev/udp/127.0.0.1/9 && l=up || l=down; IFS= read -r a </proc/self/attr/current; } "
+    """2>/dev/null; printf '@testbed %s %s\\n' loopback "$l" label "$a" >&2"""
+)
+# `exec`, so that `true` or `echo` is the image's program and not a builtin of bash.
+_TOOL = (
+    """echo '@testbed begin' >&2; a=$EPOCHREALTIME; (exec -- "$@"); s=$?; b=$EPOCHREALTIME; """
+    """printf '\\n@testbed window %s %s\\n' "$a" "$b" >&2; exit $s"""
+)
+
+
+def _bash(*steps: str) -> list[str]:
+    return [SHELL, "--norc", "-c", "; ".join(steps), "testbed"]
+
+
+def tool(
+    argv: Sequence[str], storage: bool = False, prepare: Sequence[Sequence[str]] = ()
+) -> list[str]:
+    """Run `prepare` untimed, then `argv` timed."""
+    steps = [_SANDBOX, _STORAGE] if storage else [_SANDBOX]
+    return [*_bash(*steps, *_each(prepare), _TOOL), *argv]
+
+
+def _each(commands: Sequence[Sequence[str]]) -> list[str]:
+    return [f"{shlex.join(command)} >&2 || exit" for command in commands]
+
+
+def server(argv: Sequence[str], prepare: Sequence[Sequence[str]]) -> list[str]:
+    return [*_bash(*_each(prepare), _SANDBOX, "echo ready", 'exec -- "$@"'), *argv]
+
+
+def again_and_again(argv: Sequence[str]) -> list[str]:
+    """Until it fails."""
+    loop = 'while (exec -- "$@") >/dev/null; do :; done'
+    return [*_bash(_SANDBOX, "echo ready", loop), *argv]
+
+
+def write(path: str, text: str) -> list[str]:
+    return [*_bash('printf %s "$2" >"$1"'), path, text]
+
+
+def fill(path: str, size: int) -> list[str]:
+    """With random bytes: a sparse or compressible file would be read without the device."""
+    options = ["bs=1M", "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]
+    return ["dd", "if=/dev/urandom", f"of={path}", f"count={size}", *options]
+
+
+def greeting() -> list[str]:
+    """Print a line at once, and end."""
+    return _bash("echo ready", _SANDBOX)
+
+
+def idle() -> list[str]:
+    """Wait for SIGTERM. As process 1 a bare `sleep` ignores it, and a stop would time a timeout."""
+    return _bash("trap 'exit 0' TERM", _SANDBOX, "echo ready", "sleep 3600 & wait")
+
+
+def with_probes(argv: Sequence[str]) -> list[str]:
+    """For a proof: report the loopback interface and the security label, and then run `argv`."""
+    return [*_bash(_PROBES, 'exec -- "$@"'), *argv]
+
+
+def offer(port: int, text: str) -> list[str]:
+    """A server that sends `text` to its first client."""
+    serve = 'exec busybox nc -l -p "$1" -e echo "$2"'
+    return [*_bash(_SANDBOX, "echo ready", serve), str(port), text]
+
+
+def last_words(output: bytes) -> str:
+    lines = output.decode(errors="replace").splitlines()
+    return " | ".join(line for line in lines if not line.startswith(("@testbed", "ready")))[-500:]
+
+
+def reported(stderr: bytes) -> bool:
+    return re.search(rb"^@testbed kernel .*\n", stderr, re.M) is not None
+
+
+def seconds(seen: Mapping[str, str]) -> float | None:
+    """How long the tool ran, by the sandbox's clock."""
+    window = re.fullmatch(r"(\d+)\.(\d{6}) (\d+)\.(\d{6})", seen.get("window", ""))
+    return (int(window[3] + window[4]) - int(window[1] + window[2])) / 1e6 if window else None
+
+
+def report(stderr: bytes) -> dict[str, str]:
+    """What the wrapper said. The tool runs in between and could imitate it, so position counts."""
+    before, _, after = stderr.partition(BEGIN)
+    found = dict(re.findall(r"^@testbed (\w+) (.*)$", before.decode(errors="replace"), re.M))
+    windows = re.findall(r"^@testbed window (.*)$", after.decode(errors="replace"), re.M)
+    return {**found, "window": windows[-1]} if windows else found

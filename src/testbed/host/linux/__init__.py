@@ -1,0 +1,1 @@
+"""Reading and setting the kernel's and the hardware's state."""

@@ -1,0 +1,18 @@
+"""Whether AppArmor can confine a container on this host."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from ..common import paths
+from ..common.files import read_text
+
+
+def confines_containers() -> bool:
+    """By the test that Docker and containerd's CRI make before they apply their profiles."""
+    return (
+        read_text("/sys/module/apparmor/parameters/enabled") == "Y"
+        and os.path.exists("/sys/kernel/security/apparmor")
+        and shutil.which("apparmor_parser", path=paths.ENVIRONMENT["PATH"]) is not None
+    )

@@ -1,0 +1,112 @@
+"""Control groups: what the host offers, and limits for a stack whose engine cannot set them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any, Mapping
+
+from ..common import units
+from ..common.errors import SampleFailed
+from ..common.files import read_text
+
+ROOT = Path("/sys/fs/cgroup")
+PERIOD = 100_000
+# Which groups are ours, for the cleaning up after a killed runner.
+_NOTES = Path("/run")
+_NOTE = "testbed-cgroups-"
+
+
+def mode() -> str:
+    if (ROOT / "cgroup.controllers").exists():
+        return "v2"
+    return "hybrid" if (ROOT / "unified/cgroup.controllers").exists() else "v1"
+
+
+def controllers() -> list[str]:
+    if mode() == "v2":
+        return sorted((read_text(ROOT / "cgroup.controllers") or "").split())
+    return [name for name in ("cpu", "cpuset", "memory") if (ROOT / name / "tasks").exists()]
+
+
+class Limits:
+    """The limits that an engine would set, as cgroups of our own."""
+
+    def __init__(self, name: str, resources: Mapping[str, Any]) -> None:
+        self._name = name
+        self._resources = resources
+        self._groups: set[Path] = set()
+        self._note = _NOTES / (_NOTE + name.replace("/", "-"))
+
+    def create(self) -> None:
+        try:
+            self._create()
+        except OSError as error:
+            raise SampleFailed(f"cannot set the suite's resources in a cgroup: {error}") from error
+
+    def _create(self) -> None:
+        unified = mode() == "v2"
+        if "cpus" in self._resources:
+            quota = round(self._resources["cpus"] * PERIOD)
+            group = self._group("cpu", unified)
+            if unified:
+                (group / "cpu.max").write_text(f"{quota} {PERIOD}")
+            else:
+                (group / "cpu.cfs_period_us").write_text(str(PERIOD))
+                (group / "cpu.cfs_quota_us").write_text(str(quota))
+        if "cpuset" in self._resources:
+            group = self._group("cpuset", unified)
+            (group / "cpuset.cpus").write_text(self._resources["cpuset"])
+        if "memory" in self._resources:
+            limit = str(units.size_bytes(self._resources["memory"]))
+            group = self._group("memory", unified)
+            (group / ("memory.max" if unified else "memory.limit_in_bytes")).write_text(limit)
+            swap = group / ("memory.swap.max" if unified else "memory.memsw.limit_in_bytes")
+            if swap.exists():
+                swap.write_text("0" if unified else limit)
+
+    def _group(self, controller: str, unified: bool) -> Path:
+        group = ROOT if unified else ROOT / controller
+        for name in self._name.split("/"):
+            if unified:
+                (group / "cgroup.subtree_control").write_text(f"+{controller}")
+            group /= name
+            group.mkdir(exist_ok=True)
+            # In v1 a new cpuset is empty, and takes no process.
+            for key in ("cpuset.cpus", "cpuset.mems") if controller == "cpuset" else ():
+                if not unified and not read_text(group / key):
+                    (group / key).write_text((group.parent / key).read_text())
+        self._groups.add(group)
+        self._note.write_text("\n".join(map(str, self._groups)))
+        return group
+
+    def join(self) -> None:
+        for group in self._groups:
+            (group / "cgroup.procs").write_text("0")
+
+    def remove(self) -> None:
+        """A runtime may have removed them already."""
+        for group in filter(Path.exists, self._groups):
+            group.rmdir()
+        self._note.unlink(missing_ok=True)
+
+
+def remove_scope(name: str) -> None:
+    """Remove what is left of one container's scope in systemd's v1 hierarchy.
+
+    On a host that is a container, with hybrid cgroups, crun moves its process out of the scope in
+    every other hierarchy. systemd takes the scope for ended, cannot remove it yet, and forgets it.
+    """
+    for folder, children, _ in os.walk(ROOT / "systemd"):
+        if name in children:
+            # systemd may be first, and the kernel refuses one that still has a process.
+            with contextlib.suppress(OSError):
+                Path(folder, name).rmdir()
+
+
+def sweep() -> None:
+    for note in _NOTES.glob(f"{_NOTE}*"):
+        for group in filter(Path.exists, map(Path, note.read_text().splitlines())):
+            group.rmdir()
+        note.unlink()

@@ -1,0 +1,113 @@
+"""What a host is: its system, hardware and kernel, as host.json records them."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+from typing import Any, Mapping
+
+from ..common import paths, process
+from ..common.files import read_text
+from . import cgroups, hardware
+
+
+def _field(text: str | None, pattern: str) -> str | None:
+    match = re.search(pattern, text or "", re.M)
+    return match[1].strip() if match else None
+
+
+def _detected(option: str) -> str | None:
+    """None where the host has no systemd-detect-virt."""
+    return process.run(["systemd-detect-virt", option], 30).text.strip() or None
+
+
+def _looks_like_a_container() -> bool:
+    """The kernel gives its first process namespace this fixed number."""
+    first = os.readlink("/proc/self/ns/pid") == "pid:[4026531836]"
+    return not first or any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
+
+
+def identity() -> str:
+    """What tells running hosts apart: the kernel's boot, and a container's processes and root."""
+    boot = read_text("/proc/sys/kernel/random/boot_id")
+    return f"{boot} {os.readlink('/proc/self/ns/pid')} {os.stat('/').st_dev}"
+
+
+def wsl(release: str) -> int | None:
+    """The version of Windows' subsystem for Linux, which names its kernels."""
+    if "microsoft-standard" in release or "WSL2" in release:
+        return 2
+    return 1 if release.endswith("-Microsoft") else None
+
+
+def _gic() -> int | None:
+    """The version of an Arm host's interrupt controller."""
+    found = _field(read_text("/proc/interrupts"), r"\b(GIC(?:v\d|-\d)?)\b")
+    return (3 if found == "GICv3" else 2) if found else None
+
+
+def address_bits(maps: str | None) -> int | None:
+    """The width of a process's addresses, from its memory map: the stack lies at the top."""
+    start = _field(maps, r"^([0-9a-f]+)-.* \[stack\]$")
+    return int(start, 16).bit_length() if start else None
+
+
+def describe() -> dict[str, Any]:
+    """What cannot be read is None."""
+    release, uname = read_text("/etc/os-release"), os.uname()
+    memory = read_text("/proc/meminfo")
+    board = read_text("/proc/device-tree/model") or read_text("/sys/class/dmi/id/product_name")
+    hypervisor, container = _detected("--vm"), _detected("--container")
+    drivers = hardware.drivers()
+    # A virtual machine has it only here.
+    microcode = _field(read_text("/proc/cpuinfo"), r"^microcode\s*:(.*)")
+    return {
+        "system": {
+            "id": _field(release, r'^ID="?([^"\n]*)'),
+            "version": _field(release, r'^VERSION_ID="?([^"\n]*)'),
+            "name": _field(release, r'^PRETTY_NAME="?([^"\n]*)'),
+            "package_arch": process.run(["dpkg", "--print-architecture"], 30).text.strip() or None,
+            "systemd": paths.has_systemd(),
+            "python": platform.python_version(),
+            "hypervisor": hypervisor,
+            "container": container,
+            "wsl": wsl(uname.release),
+            "shares_kernel": container not in (None, "none") or _looks_like_a_container(),
+        },
+        "hardware": {
+            "arch": uname.machine,
+            "board": board and board.rstrip("\0"),
+            "raspberry_pi": (board or "").startswith("Raspberry Pi"),
+            "cpu": _field(process.run(["lscpu"], 30).text, r"^\s*Model name:(.*)"),
+            "cpus": sorted(os.sched_getaffinity(0)),
+            **hardware.topology(),
+            **drivers,
+            "microcode": drivers["microcode"] or microcode,
+            "memory": int(_field(memory, r"^MemTotal:\s+(\d+)") or 0) * 1024,
+            "swap": int(_field(memory, r"^SwapTotal:\s+(\d+)") or 0) * 1024,
+            "cache": hardware.last_level_cache(),
+            "gic": _gic(),
+            "kvm_device": os.path.exists("/dev/kvm"),
+        },
+        "kernel": {
+            "release": uname.release,
+            "version": read_text("/proc/version"),
+            "command_line": read_text("/proc/cmdline"),
+            "cgroups": cgroups.mode(),
+            "controllers": cgroups.controllers(),
+            "mitigations": hardware.mitigations(),
+            "address_bits": address_bits(read_text("/proc/self/maps")),
+            "clock_source": hardware.clock_source(),
+            "apparmor": read_text("/sys/module/apparmor/parameters/enabled") == "Y",
+            "huge_pages": hardware.huge_pages(),
+        },
+        # systemd says `qemu` for software emulation, and `kvm` for QEMU with hardware behind it.
+        "emulated": hypervisor == "qemu",
+    }
+
+
+def refresh_tuned(host: Mapping[str, Any]) -> None:
+    """Read again what tuning changes, so that a description has what is in force."""
+    host["hardware"]["governor"] = hardware.drivers()["governor"]
+    host["kernel"]["huge_pages"] = hardware.huge_pages()

@@ -1,0 +1,141 @@
+"""perf on the host: where the CPU's time goes, and which system calls processes make."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Iterable, Iterator, Sequence
+
+from ..common import paths, process
+from ..common.background import Background
+from ..common.errors import InvalidResult, SampleFailed
+from ..common.transcript import Transcript
+from . import namespaces
+
+_FRAME = re.compile(r"\s+[0-9a-f]+ (.*?) \((.*)\)$")
+# Samples per second over all CPUs, so that a large host does not fill its disk.
+_BUDGET = 2000
+
+
+def _program() -> str:
+    """Ubuntu's `perf` is a script that insists on the running kernel's own package."""
+    found = sorted(glob.glob("/usr/lib/linux-tools*/**/perf", recursive=True))
+    program = found[-1] if found else shutil.which("perf", path=paths.ENVIRONMENT["PATH"])
+    if not program:
+        raise SampleFailed("the host has no perf; run playbooks/provision.yml")
+    return program
+
+
+def _with_tracepoints() -> None:
+    if not os.path.exists("/sys/kernel/tracing/events"):
+        namespaces.mount("tracefs", "/sys/kernel/tracing", "tracefs")
+
+
+class Recording:
+    """`perf record`, from entering the `with` block until `lines` is called."""
+
+    def __init__(self, options: Sequence[str], transcript: Transcript, trace: bool = False) -> None:
+        self._options, self._transcript = options, transcript
+        self._enter = namespaces.privately(_with_tracepoints) if trace else None
+
+    def __enter__(self) -> Recording:
+        paths.SCRATCH.mkdir(mode=0o700, exist_ok=True)
+        self._data = Path(tempfile.mkdtemp(dir=paths.SCRATCH), "perf.data")
+        argv = [_program(), "record", "--no-buildid", "--no-buildid-cache", "-o", str(self._data)]
+        self._perf = Background([*argv, *self._options], self._transcript, self._enter)
+        try:
+            self._perf.wait_for(lambda _: self._data.exists() and self._data.stat().st_size > 0)
+        except BaseException:
+            self.__exit__()
+            raise
+        # It writes its header just before it turns the events on.
+        time.sleep(0.5)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._perf.stop()
+        shutil.rmtree(self._data.parent)
+
+    def lines(self, *options: str) -> Iterator[str]:
+        """What `perf script` makes of it, which may be more than fits into memory."""
+        ended = self._perf.stop(politely=True)
+        if b"Captured and wrote" not in ended.stderr:
+            raise SampleFailed(f"perf record: {ended.complaint()}")
+        argv = [_program(), "script", "-i", str(self._data), "--show-lost-events", *options]
+        with self._data.with_name("errors").open("w+") as errors:
+            with subprocess.Popen(
+                argv,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                env=paths.ENVIRONMENT,
+                errors="replace",
+            ) as script:
+                assert script.stdout
+                for line in script.stdout:
+                    if "PERF_RECORD_LOST" in line:
+                        raise InvalidResult("perf lost events, since the host was too busy")
+                    yield line.rstrip("\n")
+            if script.returncode:
+                errors.seek(0)
+                raise SampleFailed(f"perf script failed: {errors.read(700)}")
+
+
+def event() -> str:
+    """Asked for cycles where there are no counters, perf would take the clock without a word."""
+    probe = process.run([_program(), "stat", "-x,", "-e", "cycles", "true"], 120)
+    return "cycles" if re.search(rb"^[1-9]\d*,", probe.stderr, re.M) else "cpu-clock"
+
+
+def sampling(name: str, transcript: Transcript) -> Recording:
+    # Odd, so as not to run in step with the kernel's tick.
+    frequency = max(min(_BUDGET // (os.cpu_count() or 1), 999), 49) | 1
+    options = ["--all-cpus", "-g", "-e", name, "-F", str(frequency), "-k", "CLOCK_MONOTONIC"]
+    return Recording([*options, "--mmap-pages=8M"], transcript)
+
+
+def stacks(recording: Recording, begin: float, end: float) -> Counter[str]:
+    fields = ["-F", "comm,period,ip,sym,dso", "--no-inline"]
+    return fold(recording.lines(*fields, f"--time={begin:.6f},{end:.6f}"))
+
+
+def fold(lines: Iterable[str]) -> Counter[str]:
+    """Each stack as PROCESS;CALLER;...;LEAF, with its weight.
+
+    A kernel's frame is SYMBOL_[k], and any other is FILE`SYMBOL.
+    """
+    found: Counter[str] = Counter()
+    name, weight = "", 0
+    frames: list[str] = []
+    for line in lines:
+        frame = _FRAME.match(line) if line.startswith("\t") else None
+        if frame:
+            symbol, file = frame[1], frame[2].replace(" (deleted)", "").rpartition("/")[2]
+            in_kernel = re.match(r"\[(?!unknown|vdso|vsyscall)|vmlinux|.*\.ko(\.\w+)?$", file)
+            frames.append(f"{symbol}_[k]" if in_kernel else f"{file}`{symbol}")
+        elif line.strip():
+            name, _, period = line.strip().rpartition(" ")
+            weight, frames = int(period), []
+        elif weight:
+            parts = (part.strip().replace(";", ":") for part in (name, *reversed(frames)))
+            found[";".join(parts)] += weight
+            weight = 0
+    return found
+
+
+def tracing(pids: Iterable[int], transcript: Transcript) -> Recording:
+    """Of these processes, their threads, and all that they start."""
+    options = ["-e", "raw_syscalls:sys_enter", "-p", ",".join(map(str, pids)), "--mmap-pages=64M"]
+    return Recording(options, transcript, trace=True)
+
+
+def calls(recording: Recording) -> Counter[tuple[int, int]]:
+    """How often each process made the call of each number."""
+    found = (re.match(r" *(\d+) +NR (\d+) ", line) for line in recording.lines("-F", "pid,trace"))
+    return Counter((int(match[1]), int(match[2])) for match in found if match)

@@ -1,0 +1,123 @@
+"""A Raspberry Pi's temperature, clock and throttling, which its firmware hides from the kernel."""
+
+from __future__ import annotations
+
+import re
+import time
+from typing import Any, Callable, Dict
+
+from ..common import process, units
+from ..common.files import read_text
+
+# The firmware begins to throttle at 80 degrees Celsius.
+COOL = 70.0
+# All waits of a run together: this many seconds, and this share of the time spent otherwise.
+PATIENCE, _WAITING_SHARE = 600, 0.25
+# A board is as cool as it gets once it has lost less than _FALL degrees in _POLLS polls.
+_POLL, _POLLS, _FALL = 5, 12, 1.0
+# It is not asked to come nearer to that temperature than this.
+_MARGIN = 3.0
+_THROTTLED = "/sys/devices/platform/soc/soc:firmware/get_throttled"
+# In get_throttled, these bits say "now"; the same bits 16 higher say "since boot".
+_CONDITIONS = {1: "under-voltage", 2: "frequency cap", 4: "throttling", 8: "soft temperature limit"}
+
+# `temperature` in degrees Celsius, `clock` in Hz, `throttled`, `throttled_from` and
+# `under_voltage`; None is unknown.
+Reading = Dict[str, Any]
+
+
+def threshold(value: object) -> float:
+    """Read `testbed_tuning.cool_below`."""
+    degrees = units.number(value)
+    if not 30 <= degrees <= 85:
+        raise ValueError(f"{value!r} is not between 30 and 85 degrees Celsius")
+    return degrees
+
+
+def _firmware(pattern: str, *args: str) -> str | None:
+    result = process.run(["vcgencmd", *args], 30)
+    match = re.fullmatch(pattern, result.text.strip()) if result.status == 0 else None
+    return match[1] if match else None
+
+
+def _sysfs(pattern: str, path: str) -> str | None:
+    text = read_text(path) or ""
+    return text if re.fullmatch(pattern, text) else None
+
+
+def _temperature() -> float | None:
+    degrees = _firmware(r"temp=(-?\d+(?:\.\d+)?)'C", "measure_temp")
+    if degrees:
+        return float(degrees)
+    thousandths = _sysfs(r"-?\d+", "/sys/class/thermal/thermal_zone0/temp")
+    return int(thousandths) / 1000 if thousandths else None
+
+
+def read() -> Reading:
+    clock = _firmware(r"frequency\(\d+\)=(\d+)", "measure_clock", "arm")
+    bits, source = _firmware(r"throttled=0x([0-9a-fA-F]+)", "get_throttled"), "vcgencmd"
+    if not bits:
+        # The kernel's file has no 0x, and is hexadecimal all the same.
+        bits, source = _sysfs("[0-9a-f]+", _THROTTLED), "sysfs"
+    throttled = int(bits, 16) if bits else None
+    return {
+        "temperature": _temperature(),
+        "clock": int(clock) if clock else None,
+        "throttled": throttled,
+        "throttled_from": source if bits else None,
+        "under_voltage": None if throttled is None else bool(throttled & 1),
+    }
+
+
+class Cooling:
+    """The waits of one run for its board to cool, which end when they no longer help."""
+
+    def __init__(self, limit: float, say: Callable[[str], None]) -> None:
+        self._limit = self._goal = limit
+        self._say = say
+        self._began = time.monotonic()
+        self._waited = 0.0
+
+    def is_warm(self, reading: Reading) -> bool:
+        return reading["temperature"] is not None and reading["temperature"] >= self._limit
+
+    def _has_time(self) -> bool:
+        working = time.monotonic() - self._began - self._waited
+        return self._waited < PATIENCE + _WAITING_SHARE * working
+
+    def wait(self) -> None:
+        seen: list[float] = []
+        while True:
+            temperature = _temperature()
+            if temperature is None:
+                return
+            # A board that has been this cool can be so again.
+            self._goal = max(self._limit, min(self._goal, temperature + _MARGIN))
+            if temperature < self._goal or not self._has_time():
+                return
+            if not seen:
+                self._say(f"waiting for the board to cool from {temperature} to {self._goal:g} C")
+            seen.append(temperature)
+            if len(seen) > _POLLS and seen[-_POLLS - 1] - temperature < _FALL:
+                self._goal = temperature + _MARGIN
+                self._say(
+                    f"the board stays at {temperature} C, so its samples are flagged `warm`; add "
+                    "a heat sink or a fan, or raise testbed_tuning.cool_below"
+                )
+                return
+            time.sleep(_POLL)
+            self._waited += _POLL
+
+
+def judge(before: Reading, after: Reading) -> tuple[str | None, bool]:
+    """Why the sample between two readings is rejected, and whether throttling could be unseen."""
+    old, new = before["throttled"], after["throttled"]
+    known = old is not None and new is not None
+    bits = (old or 0) | (new or 0) | ((new & ~old) >> 16 if known else 0)
+    found = [name for bit, name in _CONDITIONS.items() if bits & bit]
+    if found:
+        return f"the board reported {', '.join(found)}; check its power supply and cooling", False
+    # Once a "since boot" bit is set, an episode within the sample leaves no trace.
+    # Nor does it in the kernel's file, whose driver clears those bits every 2 s.
+    forgetful = "sysfs" in (before.get("throttled_from"), after.get("throttled_from"))
+    return None, not known or bool(old >> 16) or forgetful

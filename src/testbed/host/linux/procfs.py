@@ -1,0 +1,128 @@
+"""Finding the processes of a sandbox, and ending them by id."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable
+
+from ..common.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Process:
+    pid: int
+    parent: int
+    name: str
+    args: tuple[str, ...]
+
+    def path(self, entry: str) -> Path:
+        return Path("/proc", str(self.pid), entry)
+
+    def read(self, entry: str) -> str:
+        """Empty once the process is gone."""
+        try:
+            return self.path(entry).read_text(errors="replace")
+        except OSError:
+            return ""
+
+    def link(self, entry: str) -> str:
+        return link(self.pid, entry)
+
+    def is_on_this_host(self) -> bool:
+        """And not on another, which is a container on this one."""
+        return self.link("ns/pid") == os.readlink("/proc/self/ns/pid")
+
+    def open_files(self) -> list[str]:
+        try:
+            return [self.link(f"fd/{entry}") for entry in os.listdir(self.path("fd"))]
+        except OSError:
+            return []
+
+
+def link(pid: int, entry: str) -> str:
+    try:
+        return os.readlink(f"/proc/{pid}/{entry}")
+    except OSError:
+        return ""
+
+
+def processes(wanted: Callable[[int], bool] = bool) -> list[Process]:
+    """Every process but the zombies."""
+    found = []
+    for entry in filter(str.isdigit, os.listdir("/proc")):
+        if not wanted(int(entry)):
+            continue
+        try:
+            stat = Path("/proc", entry, "stat").read_text(errors="replace")
+            args = Path("/proc", entry, "cmdline").read_text(errors="replace")
+        except OSError:
+            continue
+        head, _, tail = stat.rpartition(") ")
+        state, parent = tail.split()[:2]
+        if state != "Z":
+            name = head.partition("(")[2]
+            found.append(Process(int(entry), int(parent), name, tuple(args.split("\0")[:-1])))
+    return found
+
+
+def cpu_ticks() -> dict[str, int]:
+    """The whole host's, since it booted."""
+    with open("/proc/stat") as stream:
+        fields = [int(field) for field in stream.readline().split()[1:]]
+    user, nice, system, _, iowait, irq, softirq, steal, guest, guest_nice = fields[:10]
+    # The kernel counts a guest's time as user time too.
+    guests = guest + guest_nice
+    times = {"user": user + nice - guests, "system": system + irq, "iowait": iowait}
+    return {**times, "softirq": softirq, "guest": guests, "steal": steal}
+
+
+def memory() -> dict[str, int]:
+    """/proc/meminfo, in bytes."""
+    lines = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
+    return {fields[0].rstrip(":"): int(fields[1]) << 10 for fields in lines}
+
+
+def working_in(folder: Path) -> list[Process]:
+    """Told by the inode, since a jailed process has another name for the folder."""
+
+    def is_there(entry: Process) -> bool:
+        try:
+            return entry.path("cwd").samefile(folder)
+        except OSError:
+            return False
+
+    return list(filter(is_there, processes()))
+
+
+def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
+    found: list[Process] = []
+    parents = {root.pid for root in roots}
+    while parents:
+        children = [process for process in table if process.parent in parents]
+        found += children
+        parents = {child.pid for child in children}
+    return found
+
+
+def kill_all(find: Callable[[], list[Process]], patience: float = 30) -> None:
+    """SIGKILL what `find` returns until it returns nothing."""
+    deadline = time.monotonic() + patience
+    while True:
+        victims = find()
+        if not victims:
+            return
+        if time.monotonic() > deadline:
+            pids = ", ".join(str(victim.pid) for victim in victims)
+            raise Refusal(
+                f"processes {pids} of a sandbox survive SIGKILL and would disturb every later "
+                "sample; see `dmesg` for stuck I/O, and reboot the host"
+            )
+        for victim in victims:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(victim.pid, signal.SIGKILL)
+        time.sleep(0.05)

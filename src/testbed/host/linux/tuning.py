@@ -1,0 +1,212 @@
+"""Settings that hold for the length of a run.
+
+The old values are on disk before anything changes, so whoever comes next can put them back. Each
+setting is one that a reboot resets by itself.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import Any, Callable, Iterator, Mapping
+
+from ..common import files, paths, process
+from ..common.errors import Refusal
+from ..common.files import read_text
+
+SYS = Path("/sys")
+_BOOT_ID = "/proc/sys/kernel/random/boot_id"
+# Where packages put their units. The operator's own are under /etc and /run.
+_PACKAGED = ("/lib/systemd/", "/usr/lib/systemd/")
+
+# One change: a file with its old and new value, or a command and the one that undoes it. A file
+# without a new value is one that the kernel changes along with another.
+Step = Mapping[str, Any]
+
+
+def _value(path: Path) -> str | None:
+    """Of a list of choices, the one in brackets."""
+    text = read_text(path)
+    chosen = re.search(r"\[(.*)\]", text or "")
+    return chosen[1] if chosen else text
+
+
+def _writes(values: Mapping[Path, str]) -> Iterator[Step]:
+    for path, new in values.items():
+        # The files of a CPU that is offline cannot be read.
+        if _value(path) is not None:
+            yield {"file": str(path), "old": _value(path), "new": new}
+
+
+def _policies() -> list[Path]:
+    return sorted(SYS.glob("devices/system/cpu/cpufreq/policy*"))
+
+
+def _governor(name: str) -> list[Step] | None:
+    """`performance` also sets the energy preference, which amd-pstate does not put back.
+
+    It cannot be written under that governor, so its steps come last.
+    """
+    steps = list(_writes({policy / "scaling_governor": name for policy in _policies()}))
+    for path in (policy / "energy_performance_preference" for policy in _policies()):
+        if _value(path):
+            steps.append({"file": str(path), "old": _value(path)})
+    return steps or None
+
+
+def _turbo(wanted: bool) -> list[Step] | None:
+    cpu = SYS / "devices/system/cpu"
+    on, off = str(int(wanted)), str(int(not wanted))
+    steps = list(_writes({cpu / "intel_pstate/no_turbo": off, cpu / "cpufreq/boost": on}))
+    if steps or wanted:
+        return steps or None
+    return _nominal_clock()
+
+
+def _nominal_clock() -> list[Step] | None:
+    """Without a switch for turbo, cap each CPU at the nominal frequency that its firmware gives."""
+    kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+    caps = {}
+    for policy in _policies():
+        limit, cpus = _value(policy / "scaling_max_freq"), _value(policy / "affected_cpus")
+        if not limit or not cpus:
+            continue
+        nominal = _value(SYS / f"devices/system/cpu/cpu{cpus.split()[0]}/acpi_cppc/nominal_freq")
+        # This driver took a limit and ignored it.
+        ignored = _value(policy / "scaling_driver") == "amd-pstate-epp" and kernel < (6, 7)
+        if ignored or not int(nominal or 0):
+            return None
+        caps[policy / "scaling_max_freq"] = str(min(int(limit), int(nominal or 0) * 1000))
+    return list(_writes(caps)) or None
+
+
+def _huge_pages(mode: str) -> list[Step] | None:
+    return list(_writes({SYS / "kernel/mm/transparent_hugepage/enabled": mode})) or None
+
+
+def _swap(wanted: bool) -> list[Step]:
+    return [] if wanted else list(_swap_off())
+
+
+def _timers(wanted: bool) -> list[Step] | None:
+    if not paths.has_systemd():
+        return None
+    return [] if wanted else list(_timers_off())
+
+
+def _cool_below(_degrees: float) -> list[Step] | None:
+    """Changes nothing on the host: each sample on a Pi waits for it."""
+    model = read_text(SYS / "firmware/devicetree/base/model") or ""
+    return [] if model.startswith("Raspberry Pi") else None
+
+
+# The steps of each setting, or None where the host has no such setting.
+_SETTINGS: Mapping[str, Callable[[Any], list[Step] | None]] = {
+    "governor": _governor,
+    "turbo": _turbo,
+    "transparent_hugepages": _huge_pages,
+    "swap": _swap,
+    "timers": _timers,
+    "cool_below": _cool_below,
+}
+
+
+def _swap_unit(area: str) -> str | None:
+    """The unit that set the area up. A zram device that was off needs it to come back."""
+    if not paths.has_systemd():
+        return None
+    unit = process.output(["systemd-escape", "--path", "--suffix=swap", area], 120).strip()
+    show = ["systemctl", "show", "--value", "--property=FragmentPath", unit]
+    return unit if process.output(show, 120).strip() else None
+
+
+def _swap_off() -> Iterator[Step]:
+    for line in (read_text("/proc/swaps") or "").splitlines()[1:]:
+        name, *_, priority = line.split()
+        area = name.replace("\\040", " ")
+        unit = _swap_unit(area)
+        if unit:
+            yield {"do": ["systemctl", "stop", unit], "undo": ["systemctl", "start", unit]}
+            continue
+        # The kernel numbers the areas without a priority of their own downwards from -2.
+        keep = [] if priority.startswith("-") else [f"--priority={priority}"]
+        yield {"do": ["swapoff", area], "undo": ["swapon", *keep, area], "swap": name}
+
+
+def _timers_off() -> Iterator[Step]:
+    """Those of every package. The operator's own stay: stopping one could lose a backup."""
+    show = ["systemctl", "show", "--property=Id,ActiveState,FragmentPath", "*.timer"]
+    active = []
+    for block in process.output(show, 120).split("\n\n"):
+        unit = dict(re.findall(r"^(\w+)=(.*)$", block, re.M))
+        if unit.get("ActiveState") == "active" and unit["FragmentPath"].startswith(_PACKAGED):
+            active.append(unit["Id"])
+    active.sort()
+    if active:
+        yield {"do": ["systemctl", "stop", *active], "undo": ["systemctl", "start", *active]}
+
+
+def apply(wanted: Mapping[str, Any], shares_kernel: bool) -> dict[str, Any]:
+    """Apply the settings, and return what became of each."""
+    if shares_kernel:
+        reason = "the host is a container, whose kernel is not ours to tune"
+        return {name: {"wanted": value, "reason": reason} for name, value in wanted.items()}
+    restore()
+    planned = {name: _SETTINGS[name](value) for name, value in wanted.items()}
+    steps = [step for found in planned.values() for step in found or []]
+    if steps:
+        files.write_json(paths.TUNING, {"boot": read_text(_BOOT_ID), "steps": steps})
+    record = {}
+    for name, found in planned.items():
+        detail = {"reason": "the host has no such setting"} if found is None else {"steps": found}
+        record[name] = {"wanted": wanted[name], **detail}
+        for step in found or []:
+            try:
+                _take(step, "new", "do")
+            except (OSError, Refusal) as error:
+                raise Refusal(
+                    f"cannot set testbed_tuning.{name} to {wanted[name]} ({error}); choose a value "
+                    "that the host offers, or leave it out"
+                ) from error
+    return record
+
+
+def _take(step: Step, value: str, command: str) -> None:
+    if "file" not in step:
+        process.output(step[command], 1800)
+    elif value in step and _value(Path(step["file"])) != step[value]:
+        Path(step["file"]).write_text(step[value])
+
+
+def restore() -> list[str]:
+    """Put back what a run changed, if that is still to do. One failure does not stop the rest."""
+    if not paths.TUNING.exists():
+        return []
+    record, failures = json.loads(paths.TUNING.read_text()), []
+    for step in record["steps"] if record["boot"] == read_text(_BOOT_ID) else []:
+        try:
+            if step.get("swap") not in (read_text("/proc/swaps") or "").split():
+                _take(step, "old", "undo")
+        except (OSError, Refusal) as error:
+            failures.append(str(error))
+    if failures:
+        raise Refusal(
+            f"cannot put back the tuning ({'; '.join(failures)}); reboot the host, or set the old "
+            f"values in {paths.TUNING} by hand and delete that file"
+        )
+    paths.TUNING.unlink()
+    return ["put back the tuning"]
+
+
+def not_applied(outcomes: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """A line for each reason in the result of `apply`, with the settings that it kept out."""
+    names: dict[str, list[str]] = {}
+    for name, outcome in outcomes.items():
+        if "reason" in outcome:
+            names.setdefault(outcome["reason"], []).append(name)
+    return [
+        f"{', '.join(each)} {'was' if len(each) == 1 else 'were'} not tuned: {reason}"
+        for reason, each in names.items()
+    ]

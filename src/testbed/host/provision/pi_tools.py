@@ -1,0 +1,33 @@
+"""Whether a Raspberry Pi has vcgencmd, and which package provides it."""
+
+from __future__ import annotations
+
+import shutil
+from typing import TypedDict
+
+from ..common import paths
+from ..linux import pi_throttling
+from . import apt
+
+# Raspberry Pi OS has renamed the package twice. Ubuntu has the last name, and Debian none.
+_PACKAGES = ("raspi-utils-core", "raspi-utils", "libraspberrypi-bin")
+
+
+class Board(TypedDict):
+    """What preflight needs to know of a Pi."""
+
+    temperature: float | None
+    # Whether it answers, and the package to install if it is missing.
+    vcgencmd: bool
+    package: str | None
+
+
+def survey() -> Board:
+    reading, package = pi_throttling.read(), None
+    if not shutil.which("vcgencmd", path=paths.ENVIRONMENT["PATH"]):
+        package = next(filter(apt.Apt(check=True).offers, _PACKAGES), None)
+    return {
+        "temperature": reading["temperature"],
+        "vcgencmd": reading["throttled_from"] == "vcgencmd",
+        "package": package,
+    }

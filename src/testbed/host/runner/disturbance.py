@@ -1,0 +1,122 @@
+"""What else went on during a sample: time stolen by a hypervisor, swapping, and others' work."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections import Counter
+from typing import Any, Mapping, NamedTuple, Tuple
+
+from ..common.files import read_text
+from ..linux import procfs
+
+# In percent of one core.
+STEAL, FOREIGN = 5, 10
+# In bytes per second, read from or written to disks.
+FOREIGN_IO = 4 << 20
+# The kernel counts CPU time in ticks of 10 ms.
+_SHORTEST = 0.5
+# The daemons that work for a sandbox. The times of its own processes end up with them too.
+_OURS = re.compile(r"dockerd|containerd|conmon|podman|crio|systemd|dbus|\(udev|init$")
+_KERNEL_THREAD = 0x200000
+# Kernel threads do the samples' work too. These never do, and exist only while they are at theirs.
+_MAINTENANCE = re.compile(r"md\w+_(resync|reshape|recovery)")
+
+# By a process's id and start: its name, a count that includes its ended children's, and its parent.
+_Counts = Mapping[Tuple[str, str], Tuple[str, int, str]]
+
+
+class Reading(NamedTuple):
+    time: float
+    steal: int
+    swapped: int
+    # The ticks and the disk I/O of other programs.
+    others: _Counts
+    moved: _Counts = {}
+    maintenance: tuple[str, ...] = ()
+
+
+def _moved(pid: str) -> int:
+    counts = re.findall(r"^(?:read|write)_bytes: (\d+)", read_text(f"/proc/{pid}/io") or "", re.M)
+    return sum(map(int, counts))
+
+
+def _read() -> Reading:
+    ticks, moved, maintenance = {}, {}, []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        head, _, tail = (read_text(f"/proc/{pid}/stat") or "").rpartition(") ")
+        name, fields = head.partition("(")[2], tail.split()
+        if not fields or int(pid) in (1, os.getpid()):
+            continue
+        if int(fields[6]) & _KERNEL_THREAD:
+            if _MAINTENANCE.fullmatch(name):
+                maintenance.append(name)
+        elif not _OURS.match(name):
+            ticks[pid, fields[19]] = (name, sum(map(int, fields[11:15])), fields[1])
+            moved[pid, fields[19]] = (name, _moved(pid), fields[1])
+    pages = re.findall(r"^pswp(?:in|out) (\d+)", read_text("/proc/vmstat") or "", re.M)
+    steal, swapped = procfs.cpu_ticks()["steal"], sum(map(int, pages))
+    return Reading(time.monotonic(), steal, swapped, ticks, moved, tuple(maintenance))
+
+
+class Watch:
+    """Samples that are too short to judge alone are judged with those just before them."""
+
+    def __init__(self) -> None:
+        self._last = _read()
+
+    def before_sample(self) -> None:
+        if time.monotonic() - self._last.time > _SHORTEST:
+            self._last = _read()
+
+    def after_sample(self) -> dict[str, Any]:
+        """Each flag that applies, with its evidence."""
+        if time.monotonic() - self._last.time < _SHORTEST:
+            return {}
+        before, self._last = self._last, _read()
+        return judge(before, self._last)
+
+
+def _handed_on(before: _Counts, after: _Counts) -> int:
+    """An ended process gives its earlier count to its parent too, where those are counted."""
+    ended = {key[0]: entry for key, entry in before.items() if key not in after}
+    counted, total = {pid for pid, _ in after}, 0
+    for _, count, parent in ended.values():
+        while parent in ended:
+            parent = ended[parent][2]
+        total += count * (parent in counted)
+    return total
+
+
+def _growth(before: _Counts, after: _Counts) -> tuple[int, str | None]:
+    """What all processes have added to their counts, and the name that has added most."""
+    work: Counter[str] = Counter()
+    for key, (name, count, _) in after.items():
+        work[name] += count - before.get(key, ("", 0))[1]
+    return sum(work.values()) - _handed_on(before, after), max(
+        work, key=work.__getitem__, default=None
+    )
+
+
+def judge(before: Reading, after: Reading) -> dict[str, Any]:
+    seconds = after.time - before.time
+    percent = 100 / os.sysconf("SC_CLK_TCK") / seconds
+    found: dict[str, Any] = {}
+    steal = (after.steal - before.steal) * percent
+    if steal > STEAL:
+        found["steal"] = {"percent": round(steal, 1)}
+    if after.swapped > before.swapped:
+        found["swapping"] = {"pages": after.swapped - before.swapped}
+    foreign: dict[str, Any] = {}
+    ticks, busiest = _growth(before.others, after.others)
+    if ticks * percent > FOREIGN:
+        foreign.update(percent=round(ticks * percent, 1), most=busiest)
+    moved, busiest = _growth(before.moved, after.moved)
+    if moved / seconds > FOREIGN_IO:
+        foreign.update(bytes_per_second=round(moved / seconds), most_io=busiest)
+    if before.maintenance or after.maintenance:
+        foreign["kernel"] = sorted({*before.maintenance, *after.maintenance})
+    if foreign:
+        found["foreign-load"] = foreign
+    return found

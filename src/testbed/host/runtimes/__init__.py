@@ -1,0 +1,1 @@
+"""What belongs to one runtime family: gVisor, Kata or Firecracker."""

@@ -1,0 +1,70 @@
+"""Firecracker's configuration file and command line, for each of its releases."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from ..common import units
+from .vm.guest import Size
+
+# The releases that brought a configuration file, an initrd, and a cache type.
+CONFIG_FILE, INITRD, CACHE_TYPE = (0, 19), (0, 21), (0, 25)
+INIT = "/testbed-init"
+# Whom the jailer runs the VMM as: a number that Debian and systemd give to nobody.
+USER = 60999
+# Firecracker's default would forbid modules and the serial port.
+_BOOT = (
+    "console=ttyS0 reboot=k panic=1 quiet pci=off i8042.noaux i8042.nomux i8042.dumbkbd "
+    f"random.trust_cpu=on root=/dev/vda rootfstype=ext4 init={INIT}"
+)
+
+
+def configuration(
+    stack: Mapping[str, Any], size: Size, drives: Mapping[str, bool], tap: str | None
+) -> dict[str, Any]:
+    """`drives` are files beside the configuration, the root first, and whether each is writable."""
+    release = units.release(stack["components"]["runtime"]["version"])
+    cache = {"cache_type": stack["settings"]["cache_type"]} if release >= CACHE_TYPE else {}
+    initrd = {"initrd_path": "initrd"} if "initrd" in stack["components"] else {}
+    boot_args = f"{_BOOT} {'rw' if next(iter(drives.values())) else 'ro'}"
+    return {
+        "boot-source": {"kernel_image_path": "kernel", "boot_args": boot_args, **initrd},
+        "drives": [
+            {
+                "drive_id": name,
+                "path_on_host": name,
+                "is_root_device": False,
+                "is_read_only": not writable,
+                **cache,
+            }
+            for name, writable in drives.items()
+        ],
+        "machine-config": {
+            "vcpu_count": size.cpus,
+            "mem_size_mib": size.mebibytes,
+            "smt" if release >= (1, 0) else "ht_enabled": False,
+        },
+        "network-interfaces": [{"iface_id": "eth0", "host_dev_name": tap}] if tap else [],
+    }
+
+
+def jailer(stack: Mapping[str, Any]) -> Path | None:
+    """A release has it beside Firecracker, under a like name."""
+    binary = Path(stack["binary"])
+    beside = binary.with_name(binary.name.replace("firecracker", "jailer", 1))
+    return beside if beside != binary and beside.is_file() else None
+
+
+def command(stack: Mapping[str, Any], name: str, jails: Path) -> Sequence[str]:
+    own = ["--no-api", "--config-file", "config.json"]
+    program = jailer(stack)
+    if not program:
+        return [stack["binary"], *own]
+    old = units.release(stack["components"]["runtime"]["version"]) < (0, 24)
+    return [
+        *(str(program), "--id", name, "--exec-file", stack["binary"]),
+        *("--uid", str(USER), "--gid", str(USER), "--chroot-base-dir", str(jails)),
+        *(("--node", "0") if old else ()),
+        *("--", *own),
+    ]

@@ -1,0 +1,70 @@
+"""A guest's size and filesystem: what is asked, and the check of what it reports from inside."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, Mapping, NamedTuple
+
+from ...common import units
+from ...common.errors import InvalidResult
+
+# A guest's kernel keeps some of its memory to itself.
+_LEAST_SHARE, _KERNEL = 0.9, 128 << 20
+
+
+class Size(NamedTuple):
+    cpus: int
+    mebibytes: int
+
+    def __str__(self) -> str:
+        return f"{self.cpus} {'CPU' if self.cpus == 1 else 'CPUs'} and {self.mebibytes} MiB"
+
+
+def sized(stack: Mapping[str, Any], case: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The stack with the guest that the plan has chosen for this case."""
+    return {**stack, "guest": case["guest"]} if stack["guest"] and "guest" in case else stack
+
+
+def size(stack: Mapping[str, Any], resources: Mapping[str, Any]) -> Size:
+    """What the resources say. Where they are silent, the stack's `guest` has the size."""
+    cpus = stack["guest"]["cpus"]
+    if "cpuset" in resources:
+        cpus = len(units.cpu_numbers(resources["cpuset"]))
+    memory = units.size_bytes(resources.get("memory", stack["guest"]["memory"]))
+    return Size(int(resources.get("cpus", cpus)), memory >> 20)
+
+
+def check_size(asked: Size, seen: Mapping[str, str]) -> None:
+    if not seen.get("cpus") or not seen.get("memory"):
+        raise InvalidResult("the guest did not report its CPUs and memory")
+    cpus, memory = len(units.cpu_numbers(seen["cpus"])), int(seen["memory"]) << 10
+    whole = asked.mebibytes << 20
+    if cpus != asked.cpus or not _LEAST_SHARE * whole - _KERNEL < memory <= whole:
+        raise InvalidResult(
+            f"the guest has {cpus} CPU(s) and {units.mebibytes(memory)}, but was to have "
+            f"{asked.cpus} and {asked.mebibytes} MiB"
+        )
+
+
+def check_kernel(image: Path, seen: Mapping[str, str]) -> None:
+    """A kernel that is not compressed holds the words with which /proc/version begins."""
+    banners = re.findall(rb"Linux version \d\S* ", image.read_bytes())
+    if banners and not seen["kernel"].encode().startswith(tuple(banners)):
+        raise InvalidResult(f"the guest runs {seen['kernel']!r}, which is not {image}")
+
+
+def takes_disk(stack: Mapping[str, Any]) -> bool:
+    """Whether a folder of the host reaches the guest as a disk, rather than being shared."""
+    return bool(stack["interface"] == "firecracker" or stack["settings"].get("block"))
+
+
+def check_filesystem(stack: Mapping[str, Any], on_disk: bool, seen: Mapping[str, str]) -> None:
+    """A runtime that cannot attach a disk or map a file would quietly share it instead."""
+    shared = {"virtio-fs": "virtiofs", "9p": "9p"}.get(stack["settings"].get("shared_fs"))
+    wanted = "ext4" if on_disk or not shared else shared
+    if seen.get("filesystem") != wanted:
+        raise InvalidResult(f"the guest's file was on {seen.get('filesystem')}, not on {wanted}")
+    options = seen.get("options", "").split(",")
+    if stack["settings"].get("dax") and not on_disk and not {"dax", "dax=always"} & {*options}:
+        raise InvalidResult(f"the guest mounted virtiofs without DAX ({seen.get('options')})")

@@ -1,0 +1,1 @@
+"""What the testbed keeps on a host: runs, their journals, the ledger and its own services."""

@@ -1,0 +1,59 @@
+"""What the testbed has added to a host outside its own folders, so that reset can take it back.
+
+An entry is written before the change that it describes: a crash may leave an entry without its
+change, but never a change without its entry.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from ..common import files, paths
+from ..common.errors import Refusal
+
+
+def read(kind: str) -> dict[str, Any]:
+    entries: dict[str, Any] = _all().get(kind, {})
+    return entries
+
+
+def _all() -> dict[str, Any]:
+    """A ledger that cannot be read is never taken for an empty one, and so overwritten."""
+    try:
+        ledger: dict[str, Any] = json.loads(paths.LEDGER.read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        raise Refusal(
+            f"{paths.LEDGER} is damaged ({error}); repair it, or delete it and undo by hand what "
+            "it lists"
+        ) from error
+    return ledger
+
+
+def note(kind: str, entries: dict[str, Any]) -> None:
+    paths.make_state()
+    # The folder is locked, since each write replaces the file.
+    folder = os.open(paths.LEDGER.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        ledger = _all()
+        ledger.setdefault(kind, {}).update(entries)
+        files.write_json(paths.LEDGER, ledger)
+    finally:
+        os.close(folder)
+
+
+def own_file(path: Path, text: str, check: bool) -> list[str]:
+    """Make a file that is wholly ours, and return the change, if it is one."""
+    if path.exists() and path.read_text() == text:
+        return []
+    if not check:
+        note("files", {str(path): None})
+        path.parent.mkdir(parents=True, exist_ok=True)
+        files.replace(path, text.encode())
+    return [f"write {path}:\n{text}"]

@@ -1,0 +1,84 @@
+"""Daemons that run from the testbed's prefix, as services of its own, beside the operator's."""
+
+from __future__ import annotations
+
+import os
+import time
+from pathlib import Path
+from typing import Mapping, Sequence
+
+from ..common import causes, paths, process
+from . import ledger
+
+_UNITS = Path("/etc/systemd/system")
+
+
+def unit(daemon: paths.Daemon, command: Sequence[str], after: str = "") -> dict[Path, str]:
+    """The daemon gets an empty network namespace, which its sandboxes take for the host's."""
+    needs = f"Requires={after}.service\nAfter={after}.service\n" if after else ""
+    launch = "/usr/bin/unshare --net /bin/sh -c 'ip link set lo up && exec \"$$@\"' -"
+    text = (
+        f"[Unit]\nDescription={Path(command[0]).name} of the Runtime Testbed\n{needs}\n"
+        "[Service]\nType=notify\n"
+        f"Environment=PATH={Path(command[0]).parent}:{paths.ENVIRONMENT['PATH']}\n"
+        f"ExecStart={launch} {' '.join(command)}\n"
+        "Delegate=yes\nKillMode=process\nTasksMax=infinity\nTimeoutStartSec=600\n"
+        "\n[Install]\nWantedBy=multi-user.target\n"
+    )
+    return {_UNITS / f"{daemon.name}.service": text}
+
+
+def program(service: str) -> Path | None:
+    """What the service is running. A file that was replaced since has " (deleted)" to its name."""
+    show = ["systemctl", "show", "--value", "--property=MainPID", service]
+    running = Path("/proc", process.output(show, 120).strip(), "exe")
+    return Path(os.readlink(running)) if running.exists() else None
+
+
+def serving(service: str, daemon: Path) -> bool:
+    """Whether the service runs this very file. All versions share one service and socket."""
+    return program(service) == daemon.resolve()
+
+
+def write(contents: Mapping[Path, str], check: bool) -> list[str]:
+    return [
+        change for path, text in contents.items() for change in ledger.own_file(path, text, check)
+    ]
+
+
+def control(verb: str, names: Sequence[str]) -> str | None:
+    """Run `systemctl VERB`. Returns why it failed, in the daemons' own words if they left any."""
+    since = f"--since=@{time.time():.6f}"
+    result = process.run(["systemctl", verb, *names], 900)
+    if result.status == 0:
+        return None
+    process.run(["journalctl", "--sync"], 60)
+    # By this field, without systemd's own messages about the unit.
+    own_lines = [f"_SYSTEMD_UNIT={name}.service" for name in names]
+    log = process.run(["journalctl", "--quiet", "--output=cat", since, *own_lines], 60).text
+    units = " ".join(f"-u {name}" for name in names)
+    cause = causes.quote(log) or result.complaint()
+    action = "reload" if verb == "reload" else "start"
+    return f"{names[0]} does not {action} ({cause}); see `journalctl {units}`"
+
+
+def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
+    """The change, and why the services do not run if they do not. They are ours to restart."""
+    if not check:
+        process.output(["systemctl", "daemon-reload"], 300)
+        process.output(["systemctl", "enable", *names], 300)
+        problem = control("restart", names)
+        if problem:
+            return [], problem
+    return [f"systemctl restart {' '.join(names)}"], None
+
+
+def present() -> list[str]:
+    return [d.name for d in paths.DAEMONS if (_UNITS / f"{d.name}.service").exists()]
+
+
+def stop(check: bool) -> list[str]:
+    names = present()
+    if names and not check:
+        process.output(["systemctl", "disable", "--now", *names], 900)
+    return [f"stop {name}" for name in names]

@@ -1,0 +1,1 @@
+"""Talking to a host through a plain shell, where no Ansible module is used."""

@@ -1,1 +1,0 @@
-"""Handing a run to others."""

@@ -1,0 +1,1 @@
+"""Run folders on disk: making and filling them, their schemas and their digests."""

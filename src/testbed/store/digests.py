@@ -1,0 +1,54 @@
+"""A run's SHA256SUMS, as `sha256sum -c` reads it."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from testbed.host.common import files
+
+from .schema import Damage, contents
+
+FILE = "SHA256SUMS"
+
+
+def of(path: Path) -> str:
+    return files.file_digest(path).partition(":")[2]
+
+
+def read(folder: Path) -> dict[str, str]:
+    found = {}
+    for number, line in enumerate(contents(folder / FILE).decode(errors="replace").splitlines(), 1):
+        entry = re.fullmatch(r"([0-9a-f]{64})  (\w[^/\0]*(?:/\w[^/\0]*)*)", line)
+        if not entry:
+            raise Damage(f"{folder / FILE}:{number}: this is no digest of a run's file; restore it")
+        found[entry[2]] = entry[1]
+    return found
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(lock)
+
+
+def record(folder: Path, *names: str) -> None:
+    """Enter these files or folders anew. Every other line stays, so no edit is ever approved."""
+    # Each host's results arrive in a process of their own.
+    with locked(folder):
+        old = (folder / FILE).read_bytes().splitlines() if (folder / FILE).exists() else []
+        anew = tuple(f"{name}/".encode() for name in names)
+        lines = [line for line in old if not (line[66:] + b"/").startswith(anew)]
+        for top in (folder / name for name in names):
+            paths = filter(Path.is_file, (top, *top.rglob("*")))
+            lines += [f"{of(path)}  {path.relative_to(folder)}".encode() for path in paths]
+        lines.sort(key=lambda line: line[66:])
+        files.replace(folder / FILE, b"".join(line + b"\n" for line in lines))

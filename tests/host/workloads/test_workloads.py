@@ -1,0 +1,234 @@
+"""What each workload takes, how it is fitted to a host, and its guards."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from conftest import ROOT
+
+from testbed.host.common.errors import InvalidResult, Refusal
+from testbed.host.common.names import case_label
+from testbed.host.runner import disturbance, evidence
+from testbed.host.workloads import WORKLOADS, host_syscalls
+from testbed.host.workloads.base import Offer
+
+MANUAL = (ROOT / "docs/workloads.md").read_text()
+
+
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_the_manual_has_each_parameter_and_the_suites_each_workload(name, read_suite):
+    section = MANUAL.partition(f"\n### {name}\n")[2].partition("\n#")[0]
+    for key in {*WORKLOADS[name].params, WORKLOADS[name].headline} - {"client"}:
+        assert f"`{key}`" in section
+    for suite in ("smoke", "full") if name != "command" else ():
+        cases = read_suite((ROOT / f"suites/{suite}.yml").read_text())["cases"]
+        assert name in [case["workload"] for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ("sysbench-memory, params: {total: 1m, threads: 2}", "would do nothing"),
+        ("sysbench-memory, params: {bs: 3k}", "power of 2"),
+        ("sysbench-memory, params: {bs: auto, total: 1g}", "give a time"),
+        ("redis, params: {time: 1, requests: 5000}", "not both"),
+        ("redis, params: {time: 1, test: lpop}", "give it requests"),
+        ("sysbench-memory, params: {total: 1g, time: 5}", "not both"),
+        ("sysbench-fileio, storage: disk, params: {fsync: 1}", "does nothing for reads"),
+        ("sysbench-fileio, storage: disk, params: {files: 3}", "multiple of files times bs"),
+        ("bonnie, storage: disk, params: {size: 1g, ram: 1g}", "twice its ram"),
+        ("dd, storage: disk, params: {bs: 100, direct: true}", "multiple of 512"),
+        ("netperf, params: {test: udp-stream, size: 64k}", "65507"),
+        ("iperf, params: {time: 0.5}", "whole seconds"),
+        ("nginx, params: {requests: 10}", "more than requests"),
+        ("redis, params: {test: gett}", "the nearest is 'get'"),
+        ("host-syscalls, params: {argv: ls}", "under: command takes argv"),
+        ("density, params: {count: 5000}", "more than 1000"),
+        ("pi, params: {digits: 1GiB}", "not a number of digits"),
+    ],
+)
+def test_parameters_that_would_measure_something_else(read_suite, entry, message):
+    with pytest.raises(Refusal, match=message):
+        read_suite(f"stacks: native\nworkloads: {{name: {entry}}}")
+
+
+def test_dd_syncs_unless_it_is_told_not_to(make):
+    (case,) = make(workloads="{name: dd, storage: disk}")["cases"]
+    assert (case["params"]["fsync"], case["cache"]) == (True, "cold")
+
+
+def test_auto_is_fitted_to_the_host(make):
+    stream, pi = make(workloads="stream, {name: pi, resources: {cpuset: 1}}")["cases"]
+    assert stream["params"] == {"size": "128m", "passes": 10, "threads": 2}
+    assert (pi["params"]["program"], pi["params"]["threads"]) == ("stand-in", 1)
+
+
+@pytest.mark.parametrize(
+    ("stack", "entry", "reason"),
+    [
+        ("native", "resnet", "testbed_optional_images"),
+        ("native", "{name: pi, params: {program: y-cruncher}}", "testbed_y_cruncher"),
+        ("native", "{name: stream, params: {size: 2g}}", "three arrays take 6144"),
+        ("podman/gvisor", "redis", "gvisor-go"),
+    ],
+)
+def test_what_cannot_run_is_skipped_with_its_remedy(make, stack, entry, reason):
+    made = make(stack, entry)
+    assert reason in made["cases"][0]["skip"][stack]
+    assert made["setup"]["images"] == ["standard"]
+
+
+def test_a_client_host_measures_nothing_and_needs_no_engine(make):
+    made = make(workloads="{name: iperf, params: {client: h1}}, lifecycle")
+    assert (made["cases"], len(made["lends"]), [*made["setup"]["clients"]]) == ([], 1, ["native"])
+
+
+def test_the_syscall_index_is_unixbenchs():
+    rates = [1, 2, 3, *[4439274.5] * 7]
+    metrics = WORKLOADS["syscall"].read(json.dumps({"rates": rates}), {"passes": 10})
+    assert round(metrics["index"]["value"], 1) == 2959.5
+    with pytest.raises(InvalidResult, match="not all of the 11 passes"):
+        WORKLOADS["syscall"].read(json.dumps({"rates": rates}), {"passes": 11})
+
+
+def test_stream_counts_as_the_original_and_has_to_validate():
+    report = {"elements": 1000, "wrong": 0, "tick": 1e-9, "copy": 1, "scale": 1, "add": 1}
+    metrics = WORKLOADS["stream"].read(json.dumps({**report, "triad": 2}), {})
+    assert [metric["value"] for metric in metrics.values()] == [16000, 16000, 24000, 12000]
+    for change, cause in (({"wrong": 1}, "are wrong"), ({"add": 1e-5}, "too short")):
+        with pytest.raises(InvalidResult, match=cause):
+            WORKLOADS["stream"].read(json.dumps({**report, "triad": 2, **change}), {})
+
+
+def test_dds_rate_comes_from_its_bytes_and_seconds():
+    text, params = "2048 bytes (2.0 kB, 2.0 KiB) copied, 1e-05 s, 0.2 GB/s\n", {"bs": "1k"}
+    bandwidth = WORKLOADS["dd"].read(text, {**params, "count": 2})["bandwidth"]["value"]
+    assert bandwidth == pytest.approx(204_800_000)
+    with pytest.raises(InvalidResult, match="the 3072 bytes asked"):
+        WORKLOADS["dd"].read(text, {**params, "count": 3})
+
+
+def test_a_wrong_pi_and_a_diverged_training_are_no_results():
+    with pytest.raises(InvalidResult, match="is not pi"):
+        WORKLOADS["pi"].read(
+            '{"first": "14", "seconds": 1, "cpu_seconds": 1}', {"program": "stand-in"}
+        )
+    with pytest.raises(InvalidResult, match="finite loss"):
+        WORKLOADS["resnet"].read('{"losses": [1, NaN], "seconds": 1}', {"batches": 2})
+
+
+@pytest.mark.parametrize(
+    ("moved", "flags"),
+    [
+        ({"read": 1000, "write": 0}, []),
+        ({"read": 100, "write": 5000}, ["host-cached"]),
+        ({"read": 1, "write": 0}, ["host-cached", "not-evicted"]),
+        (None, ["cache-unknown"]),
+    ],
+)
+def test_a_tools_bytes_are_set_against_the_devices(moved, flags):
+    trial = SimpleNamespace(flags=[], evidence={}, params={})
+    trial.spec = SimpleNamespace(stack={"isolation": "shared-kernel"})
+    trial.target = SimpleNamespace(on_device=True, files={"a": 100}, cache="cold")
+    trial.window = SimpleNamespace(moved=lambda: moved)
+    WORKLOADS["fio"].weigh(trial, {"read": 1000})
+    assert trial.flags == flags
+    assert trial.evidence.get("device_share") == (moved and moved["read"] / 1000)
+
+
+@pytest.mark.parametrize(
+    ("seen", "asked"),
+    [
+        ({}, {}),
+        ({"Cpus_allowed_list": "0-3"}, {"cpus": 2}),
+        ({"quota": "max 100000"}, {"cpu_quota": 0.5}),
+        ({"memory_limit": "max"}, {"memory": 1 << 30}),
+        ({"filesystem": "overlay"}, {"filesystem": "ext4"}),
+    ],
+)
+def test_a_limit_that_the_engine_dropped_is_a_mismatch(seen, asked):
+    right = {"cpus": "0-7", "Cpus_allowed_list": "2-3", "quota": "50000 100000"}
+    right.update(memory=str(8 << 20), memory_limit=str(1 << 30), filesystem="ext4")
+    stack = {"guest": None, "isolation": "shared-kernel"}
+    resources = {"cpuset": "2-3", "cpus": 0.5, "memory": "1g"}
+    assert evidence.mismatches(stack, resources, "ext4", {**right, **seen}) == asked
+
+
+def test_steal_swapping_and_foreign_load():
+    parent, child = ("7", "1"), ("8", "2")
+    before = disturbance.Reading(0, 0, 0, {parent: ("cron", 10, "1"), child: ("gzip", 900, "7")})
+    # The child has ended, and its parent now shows ticks from long before.
+    assert (
+        disturbance.judge(before, disturbance.Reading(10, 40, 0, {parent: ("cron", 915, "1")}))
+        == {}
+    )
+    # Process 1 is not counted, so a service that ends hides nothing.
+    before.others["9", "3"] = ("service", 6000, "1")
+    busy = disturbance.Reading(10, 60, 3, {parent: ("cron", 10, "1"), child: ("gzip", 1400, "7")})
+    assert disturbance.judge(before, busy) == {
+        "steal": {"percent": 6},
+        "swapping": {"pages": 3},
+        "foreign-load": {"percent": 50, "most": "gzip"},
+    }
+
+
+def test_arm64_names_some_calls_through_another_macro():
+    macros = "#define __NR3264_mmap 222\n#define __NR_mmap __NR3264_mmap\n#define __NR_read 63\n"
+    assert host_syscalls.names(macros) == {222: "mmap", 63: "read"}
+
+
+def test_redis_reads_what_has_been_written(make):
+    (case,) = make(workloads="{name: redis, params: {test: get, size: 4k}}")["cases"]
+    wrapper = WORKLOADS["redis"].wrapped_load(case["params"], "a")[3]
+    assert "-t set -n 100000 -c 50 -d 4096" in wrapper.partition("@testbed begin")[0]
+
+
+def test_a_stalled_udp_test_is_no_rate():
+    text = "THROUGHPUT=310.00\nTHROUGHPUT_UNITS=Trans/s\nELAPSED_TIME=10.00\nPROTOCOL=UDP\n"
+    with pytest.raises(InvalidResult, match="lost a datagram after 1%"):
+        WORKLOADS["netperf"].read(f"{text}MEAN_LATENCY=32.10\n", {"test": "UDP_RR", "time": 10})
+
+
+@pytest.mark.parametrize(
+    ("cache", "memory", "threads", "bs"),
+    [
+        (1 << 20, 1 << 30, 1, "64m"),
+        (None, 4 << 30, 4, "16m"),
+        (48 << 20, 8 << 30, 1, "256m"),
+        (768 << 20, 512 << 30, 1, "1g"),
+        (768 << 20, 512 << 30, 256, "16m"),
+        (48 << 20, 256 << 20, 1, "64m"),
+    ],
+)
+def test_the_memory_test_leaves_the_cache_and_fits_the_memory(cache, memory, threads, bs):
+    workload = WORKLOADS["sysbench-memory"]
+    params, offer = {"bs": "auto", "threads": threads}, Offer(4, memory, memory, cache, ())
+    fitted = workload.fit(workload.complete(params), offer)
+    assert (fitted["bs"], fitted["scope"], workload.obstacle(fitted, offer)) == (bs, "local", None)
+    assert workload.work(None, fitted) == {}
+
+
+def test_cases_without_the_newer_parameters_keep_their_labels(make):
+    assert [*map(case_label, make(workloads="sysbench-memory, redis")["cases"])] == [
+        "sysbench-memory access=sequential operation=write bs=1m threads=1 time=10",
+        "redis client=host test=set requests=100000 concurrency=50 size=3 pipeline=1",
+    ]
+
+
+def test_redis_for_a_time_counts_the_requests_that_it_made():
+    text = "requests: 61234\n" + (ROOT / "tests/outputs/redis-benchmark-8.0.2.csv").read_text()
+    output, params = SimpleNamespace(text=text), {"test": "set", "time": 1}
+    assert WORKLOADS["redis"].work(output, params) == {"request": 61234}
+    with pytest.raises(InvalidResult, match="number of requests"):
+        WORKLOADS["redis"].read(text.partition("\n")[2], params)
+
+
+def test_foreign_disk_io_and_a_raid_check_are_foreign_load():
+    before = disturbance.Reading(0, 0, 0, {}, {("7", "1"): ("rsync", 1 << 30, "1")})
+    after = disturbance.Reading(8, 0, 0, {}, {("7", "1"): ("rsync", 2 << 30, "1")}, ("md0_resync",))
+    assert disturbance.judge(before, before._replace(time=8)) == {}
+    assert disturbance.judge(before, after)["foreign-load"] == {
+        "bytes_per_second": 128 << 20,
+        "most_io": "rsync",
+        "kernel": ["md0_resync"],
+    }
