@@ -17,7 +17,7 @@ from testbed.host.state import ledger, runs
 def state(tmp_path, monkeypatch):
     folder = tmp_path / "state"
     # The modules have the package under a name of their own.
-    for each in (paths, adapter.runs.layout):
+    for each in (paths, adapter.runs.paths):
         monkeypatch.setattr(each, "STATE", folder)
         for name in ("LOCK", "LEDGER", "RUNS"):
             monkeypatch.setattr(each, name, folder / getattr(each, name).name)
