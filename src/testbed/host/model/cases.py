@@ -1,0 +1,109 @@
+"""Cases. A case is a workload with one value for each parameter, a storage and resource limits."""
+
+from __future__ import annotations
+
+from typing import Any, Dict, Literal, TypedDict, Union
+
+from .stacks import Guest
+
+Better = Literal["higher", "lower"]
+CacheMode = Literal["cold", "warm"]
+ParamValue = Union[str, int, float, bool]
+# A workload's parameters. Each value is a `ParamValue`, but the keys and their types differ by
+# workload: its `params` table declares them, and checks them when a suite is read.
+Params = Dict[str, Any]
+
+
+class Resources(TypedDict, total=False):
+    """The limits of a case's sandboxes. A suite sets them, and the engines apply them."""
+
+    # A CPU quota, in cores.
+    cpus: float
+    # A CPU list such as "2-3".
+    cpuset: str
+    # A size such as "512m".
+    memory: str
+
+
+class MetricPattern(TypedDict):
+    """How to read one metric from a command's output. Part of `OwnWorkload`."""
+
+    # A regular expression with one group around the number.
+    pattern: str
+    unit: str
+    better: Better
+    # The number is multiplied by it.
+    scale: float
+
+
+class OwnWorkload(TypedDict):
+    """A workload that a suite defines itself. The runner and `testbed verify` read it."""
+
+    command: str
+    # A key of the suite's `images`, or None for the standard image.
+    image: str | None
+    # The room that it needs on its storage, such as "256m".
+    size: str
+    metrics: dict[str, MetricPattern]
+
+
+class CaseKey(TypedDict):
+    """The keys that identify a case. Both `Case` and `Sample` extend it."""
+
+    workload: str
+    params: Params
+    # A storage's name, or None for a workload without file I/O. A suite may also say `own`.
+    storage: str | None
+    # None without file I/O, and on a tmpfs.
+    cache: CacheMode | None
+    resources: Resources
+
+
+class _CaseOptional(TypedDict, total=False):
+    # The suite reader always writes these three, but run.json need not have them.
+    # Blocks are added until the ratios have this precision, as a fraction, or the cap is reached.
+    precision: float | None
+    max_repetitions: int
+    profile: bool
+    profile_passes: int
+    # The stacks that run it, if not all do.
+    stacks: list[str]
+    # The name by which a study's claims refer to it.
+    experiment: str
+    # Its settings as the study's paper states them.
+    stated: dict[str, ParamValue]
+    own: OwnWorkload
+
+
+class Case(CaseKey, _CaseOptional):
+    """A case as the suite reader makes it for the planner, and as run.json records it."""
+
+    # The numbers of measured blocks and of warm-up blocks.
+    repetitions: int
+    warmup: int
+    # One sample's deadline, in seconds.
+    timeout: float
+
+
+class _FittedCaseOptional(TypedDict, total=False):
+    # Present if one of its stacks starts a guest.
+    guest: Guest
+
+
+class FittedCase(Case, _FittedCaseOptional):
+    """A case whose `auto` parameters and `own` storage the planner has resolved for one host."""
+
+    # The name of the image that it runs in.
+    image: str
+
+
+class _PlannedCaseOptional(TypedDict, total=False):
+    # Added by the runner: why the case's load generator on a second host cannot be reached.
+    broken: str
+
+
+class PlannedCase(FittedCase, _PlannedCaseOptional):
+    """A case in a host's plan. The planner makes it, and the runner measures it."""
+
+    # By stack, why the host cannot run the case under it.
+    skip: dict[str, str]

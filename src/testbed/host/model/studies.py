@@ -1,0 +1,123 @@
+"""A suite's `study`: what a paper published. The suite reader makes it, and run.json records it."""
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+ClaimKind = Literal["order", "ratio", "bound", "trend", "alike", "all_of", "untestable"]
+
+
+class Term(TypedDict):
+    """One side of a claim, or one entry of a figure: a mean over some cases under one stack."""
+
+    # The paper's name for the stack.
+    name: str
+    stack: str | None
+    # Why there is no stack.
+    absent: str | None
+    # The metrics that are added up.
+    metric: list[str]
+    # Indexes into the suite's `cases`.
+    cases: list[int]
+    # The parameter values that selected those cases.
+    where: dict[str, str]
+    published: float | None
+    # Why the published value is uncertain.
+    doubt: str | None
+
+
+class _CheckOptional(TypedDict, total=False):
+    at_least: float
+    at_most: float
+    # A ratio equal to the bound fails.
+    strict: bool
+    # One step of a trend, which counts only if it clearly fails.
+    step: bool
+
+
+class Check(_CheckOptional):
+    """The ratio of two terms, and the bounds that it has to meet. Part of `Claim`."""
+
+    of: Term
+    to: Term
+    published: float | None
+    # The margin, as a fraction.
+    within: float
+
+
+class _ClaimOptional(TypedDict, total=False):
+    # Why an `untestable` claim is so.
+    reason: str
+    # The ids that an `all_of` claim combines.
+    parts: list[str]
+    # The stand-ins with which it cannot be judged.
+    without_stand_in: list[str]
+
+
+class Claim(_ClaimOptional):
+    """One statement of a paper, as checks. The summary gives it a verdict."""
+
+    id: str
+    kind: ClaimKind
+    says: str
+    # Where the paper says it.
+    place: str
+    doubt: str | None
+    # x86_64 or aarch64, if it is about only one.
+    arch: str | None
+    checks: list[Check]
+
+
+class FigureRow(TypedDict):
+    """One row of a `Figure`, with a term for each column."""
+
+    label: str
+    unit: str
+    # What one `unit` is in the metric's own unit.
+    scale: float
+    terms: list[Term]
+
+
+class Figure(TypedDict):
+    """A paper's table or chart, which the report shows beside the measured values."""
+
+    title: str
+    arch: str | None
+    doubt: str | None
+    chart: Literal["curves", "bars"] | None
+    rows: list[FigureRow]
+
+
+class PublishedSetup(TypedDict, total=False):
+    """A machine that a paper measured on. The summary compares each host with it."""
+
+    arch: str | None
+    cpu: str
+    cpus: int
+    board: str
+    # A size such as "8g".
+    memory: str
+    storage: str
+    system: str
+    kernel: str
+    virtual: bool
+    # By component.
+    versions: dict[str, str]
+
+
+class Difference(TypedDict):
+    """A known way in which a suite departs from its paper. The report lists it."""
+
+    what: str
+    published: str
+    here: str
+
+
+class Study(TypedDict):
+    """The paper that a suite reproduces. The summary and the report read it from run.json."""
+
+    reference: str
+    setups: list[PublishedSetup]
+    differences: list[Difference]
+    figures: list[Figure]
+    claims: list[Claim]
