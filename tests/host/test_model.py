@@ -9,12 +9,13 @@ import pytest
 from record_types import SchemaComparison, fields, mismatches
 from ruamel.yaml import YAML
 
-from testbed import project, shipping
+from testbed import project
+from testbed.artifacts.images.recipes import RECIPES
 from testbed.host import model
 from testbed.host import survey as surveying
 from testbed.host.engines import ENGINES
-from testbed.images.recipes import RECIPES
 from testbed.planning import plan, reproduction, storage
+from testbed.remote import shipping
 from tools import released
 
 EXAMPLE = project.ROOT / "results/example"
@@ -216,3 +217,18 @@ def test_a_plan_has_each_shape_of_storage(tmp_path, survey):
         "nvme": [model.DiskStorage],
         "microsd": [model.MissingStorage],
     }
+    picked = {
+        model.host_storage_of: ["disk", "nvme", "tmpfs"],
+        model.block_storage_of: ["disk", "nvme"],
+        model.disk_of: ["nvme"],
+        model.missing_storage_of: ["microsd"],
+    }
+    for pick, names in picked.items():
+        assert sorted(name for name, each in places.items() if pick(each) is each) == names
+
+
+def test_each_shape_of_declaration_is_picked_out():
+    folder, disk = {"path": "/mnt"}, {"serial": "S1", "filesystem": "ext4", "format": False}
+    declared = [folder, disk, {"size": 1 << 30}]
+    assert [*map(model.folder_declaration_of, declared)] == [folder, None, None]
+    assert [*map(model.disk_declaration_of, declared)] == [None, disk, None]

@@ -91,6 +91,7 @@ from .stacks import (
     VariantSettings,
 )
 from .storage import (
+    BlockStorage,
     DiskAction,
     DiskDeclaration,
     DiskStorage,
@@ -105,6 +106,12 @@ from .storage import (
     StorageKind,
     TmpfsDeclaration,
     TmpfsStorage,
+    block_storage_of,
+    disk_declaration_of,
+    disk_of,
+    folder_declaration_of,
+    host_storage_of,
+    missing_storage_of,
 )
 from .studies import (
     Check,
@@ -154,6 +161,13 @@ from .tuning import (
 )
 
 __all__ = [
+    "BlockStorage",
+    "host_storage_of",
+    "block_storage_of",
+    "disk_of",
+    "missing_storage_of",
+    "folder_declaration_of",
+    "disk_declaration_of",
     "Arch",
     "Better",
     "Board",

@@ -1,6 +1,7 @@
 """The storage that file workloads use: as an inventory declares it, and as a plan resolves it.
 
-The members of each union are `final`, so that mypy narrows on a test such as `"device" in storage`.
+mypy notices no misspelt key in `"key" in storage` or `storage.get("key")`. So other code picks a
+member of a union with the functions at the end of this file, and then indexes it with `[]`.
 """
 
 from __future__ import annotations
@@ -129,8 +130,42 @@ class MissingStorage(TypedDict):
     skip: str
 
 
+# The shapes on a disk.
+BlockStorage = Union[FolderStorage, DiskStorage]
 # The shapes with a `folder` on the host, which provisioning sets up.
 HostStorage = Union[TmpfsStorage, FolderStorage, DiskStorage]
 # One storage of a plan. The planner makes it; provisioning, the runner and the report read it.
 # `kind` is the tag. Of the three shapes of kind `folder`, one has `skip` and one has `device`.
 Storage = Union[SandboxStorage, TmpfsStorage, FolderStorage, DiskStorage, MissingStorage]
+
+
+def host_storage_of(storage: Storage) -> HostStorage | None:
+    """The storage if it has a folder on the host, otherwise None."""
+    return storage if "folder" in storage else None
+
+
+def block_storage_of(storage: Storage) -> BlockStorage | None:
+    """The storage if it is on a disk, whoever mounted that, otherwise None."""
+    if storage["kind"] == "folder" and "skip" not in storage:
+        return storage
+    return None
+
+
+def disk_of(storage: Storage) -> DiskStorage | None:
+    """The storage if it is a whole disk that the testbed mounts and may format, otherwise None."""
+    return storage if "device" in storage else None
+
+
+def missing_storage_of(storage: Storage) -> MissingStorage | None:
+    """The storage if the host lacks it, otherwise None."""
+    return storage if "skip" in storage else None
+
+
+def folder_declaration_of(declaration: StorageDeclaration) -> FolderDeclaration | None:
+    """The declaration if it names a folder, otherwise None."""
+    return declaration if "path" in declaration else None
+
+
+def disk_declaration_of(declaration: StorageDeclaration) -> DiskDeclaration | None:
+    """The declaration if it names a whole disk, otherwise None."""
+    return declaration if "filesystem" in declaration else None
