@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, Dict, Literal, TypedDict, Union
+from typing import Dict, Literal, TypedDict, Union
 
 from .stacks import Guest
 
 Better = Literal["higher", "lower"]
 CacheMode = Literal["cold", "warm"]
 ParamValue = Union[str, int, float, bool]
-# A workload's parameters. Each value is a `ParamValue`, but the keys and their types differ by
-# workload: its `params` table declares them, and checks them when a suite is read.
-Params = Dict[str, Any]
+# The parameters of any workload. A workload's `params` table declares its keys, and checks them
+# when a suite is read. Its own code sees them as a TypedDict, such as `FioParams`.
+Params = Dict[str, ParamValue]
 
 
 class Resources(TypedDict, total=False):
