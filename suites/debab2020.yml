@@ -1,6 +1,6 @@
 ---
 description: Debab and Hidouci (2020), eight container engines.
-# gvisor-legacy and kata-9p have the defaults of that time.
+# gvisor-legacy and kata-9p use the defaults from the time of the study.
 stacks: [docker/runc, podman/runc, rkt, docker/gvisor-legacy, docker/kata-9p, firecracker]
 baseline: docker/runc
 repetitions: 5

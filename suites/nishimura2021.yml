@@ -1,6 +1,7 @@
 ---
 description: Nishimura et al. (2021), five runtimes on x86_64 and on a Raspberry Pi 4.
-# gvisor-legacy and kata-9p have the defaults of that time. The rest are for the follow-ups.
+# gvisor-legacy and kata-9p use the defaults from the time of the study. The other variants are for
+# the follow-up experiments.
 stacks:
   - crio/runc
   - crio/crun
@@ -20,7 +21,7 @@ baseline: crio/runc
 repetitions: 10
 warmup: 0
 stand_ins:
-  # Podman cannot start Kata.
+  # containerd is listed because Podman cannot start Kata.
   crio: {engine: [podman, containerd]}
 workloads:
   - name: lifecycle
@@ -36,7 +37,7 @@ workloads:
     stacks: *five
     params: {bs: 1m, total: 100g}
     published: {repetitions: ~}
-  # The work is that of sysbench 0.4, and the place and cache are TouchStone's.
+  # The amount of work matches sysbench 0.4, and the storage and cache mode match TouchStone.
   - &files
     name: sysbench-fileio
     experiment: files
@@ -68,7 +69,7 @@ workloads:
     experiment: mounts
     stacks: [docker/runc, docker/kata-9p]
     storage: [disk, tmpfs, container-tmpfs]
-    # A guest's tmpfs has to hold the files.
+    # A guest needs this much memory to hold the files in its tmpfs.
     resources: {memory: 3g}
     params: {mode: seqwr, files: 128, size: 2g, bs: 16k, requests: 131072}
     published: {requests: ~, repetitions: ~, resources.memory: ~}
@@ -267,7 +268,8 @@ study:
       each: {arch: *both, stack: [runc, crun, gVisor]}
       bound: [Kata, each]
       at_least: 2
-      # The sides would be on two engines, and only the CRI boots the guest in `create`.
+      # With the stand-in, the two sides would run on different engines, and only the CRI boots
+      # the guest during `create`.
       without_stand_in: crio
     - {<<: *slowest, id: kata-slowest.start, of: *start}
     - {<<: *slowest, id: kata-slowest.destroy, of: *destroy}

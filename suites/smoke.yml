@@ -28,7 +28,7 @@ workloads:
     params: {mode: rndwr, size: 8m, files: 4, requests: 500}
   - name: bonnie
     storage: own
-    # With less, a fast disk is too quick for bonnie++ to time.
+    # With a smaller file, a fast disk finishes too quickly for bonnie++ to time it.
     params: {size: 1g}
   - name: dd
     storage: own

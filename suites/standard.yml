@@ -40,7 +40,7 @@ workloads:
     params: {time: 1}
   - name: redis
     params: {time: 1}
-  # Direct, because a fast disk would have the whole file cached within the first second.
+  # This uses direct I/O, because on a fast disk the whole file would be cached within a second.
   - name: fio
     storage: own
     params: {rw: read, bs: 1m, size: 1g, runtime: 2, direct: true}

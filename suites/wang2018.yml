@@ -1,6 +1,6 @@
 ---
 description: Wang and Li (2018), Kata against gVisor. Its network tests need a second host named `client`.
-# gvisor-legacy and kata-9p have the defaults of that time.
+# gvisor-legacy and kata-9p use the defaults from the time of the study.
 stacks: [docker/runc, native, docker/gvisor-legacy, docker/kata-9p, docker/kata-block, docker/kata-template, containerd/kata-9p]
 baseline: docker/runc
 repetitions: 5

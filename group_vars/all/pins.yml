@@ -1,25 +1,26 @@
 ---
-# Pin sets, in the format of docs/pins.md. A package's `version` is the upstream release:
-# Debian's own revision moves with security updates and old ones leave the mirrors, so that is
-# recorded with each run and not pinned.
+# The shipped pin sets; docs/pins.md describes the keys. A package's `version` is the upstream
+# release. Debian's own revision is recorded with each run but not pinned, because it changes with
+# security updates and the mirrors drop old revisions.
 #
-#   system     the only system whose packages these are
-#   split_off  packages that some releases have split from the main one
-#   like       a set that has what this one does not name
-#   amd64      and arm64: the components that differ by architecture
+# This file uses these keys as well:
+#   system     the only operating system release that has these packages
+#   split_off  packages that some releases have split off from the main package
+#   like       another set, which supplies the components that this set does not name
+#   amd64      (and arm64) the components that differ by architecture
 #   refused    why the testbed cannot drive this version, and the remedy
-#   near       the pin that testbed_near_versions puts in the place of one that has a gap
-#   former     the pin that older bundles hold, and that is used with such a bundle
+#   near       the pin that testbed_near_versions uses instead of an incomplete pin
+#   former     the pin that older bundles contain, which is used with such a bundle
 #
-# A pin without a source, or with a `url` and no `digests`, has a gap: its stacks are skipped, with
-# the way to supply it.
+# A pin is incomplete if it has no source, or has a `url` but no `digests`. Its stacks are skipped,
+# and the skip reason says how to supply the component.
 #
 # Debian's runsc builds cannot start their own network stack on Linux 6.12 and later, even for a
-# container without a network. So it is turned off, and they run no workload over a network.
+# container without a network. Their pins therefore turn it off, and they run no network workload.
 __testbed_pin_sets:
-  # The makers' own releases. The digests and sizes are those that other public projects record.
-  # A component that a set does not name comes from the set of the host's own release, or else
-  # from this one.
+  # The upstream releases. The digests and sizes are those that other public projects record.
+  # A component that a set does not name comes from the set for the host's release, or else
+  # from this set.
   upstream:
     components:
       podman: {package: podman}
@@ -41,7 +42,7 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:86d1e6a0e76945975d3aebfab39cbc6a26eea15f1c3fc66b6776d19e5dc346a0
           arm64: sha256:0ef30b0fbb494dc9c5303d46b091a84e27cb8ac99c985123fb1eb339854b69ea
-      # The archive has runsc, its shim for containerd, and gvisor-bin/, which must stay beside them.
+      # The archive contains runsc, its containerd shim, and gvisor-bin/, which must stay together.
       runsc:
         version: "20260928.0"
         url: https://storage.googleapis.com/gvisor/releases/release/{version}/{machine}/gvisor.tar.zstd
@@ -74,7 +75,7 @@ __testbed_pin_sets:
           amd64: sha256:1449ecea50bd91fa73a94648db195d18950fe869ba4b1f12d05f55f1fa7c1b01
           arm64: sha256:8736c054d9223974735394f822000823baef509e1c33405ec798240fa9b6e4b5
         sizes: {amd64: 1547940938, arm64: 696573576}
-      # The last release whose agent mounts 9p.
+      # This is the last Kata release whose agent can mount 9p.
       kata-9p:
         version: "3.28.0"
         url: https://github.com/kata-containers/kata-containers/releases/download/{version}/kata-static-{version}-{arch}.tar.zst
@@ -90,14 +91,14 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:382a02a869e4d6d5cb14c40577f9545e8458021ea8b0b2d3fc10ec14d9c242e6
           arm64: sha256:8d0e69f6d6f9a1724551f607f18504052c16c1828ee3d4d7b6e6c73380871e0e
-      # On x86_64 it finds its disks through ACPI, which Firecracker has from 1.8 on.
+      # On x86_64 this kernel finds its disks through ACPI, which Firecracker supports from 1.8 on.
       firecracker-kernel:
         version: "6.1.155"
         url: https://s3.amazonaws.com/spec.ccfc.min/firecracker-ci/v1.14/{machine}/vmlinux-{version}
         digests:
           amd64: sha256:e41c7048bd2475e7e788153823fcb9166a7e0b78c4c443bd6446d015fa735f53
           arm64: sha256:61baeae1ac6197be4fc5c71fa78df266acdc33c54570290d2f611c2b42c105be
-      # Yours to supply, for the variant kata-9p-kernel.
+      # You must supply this kernel to use the variant kata-9p-kernel.
       kata-kernel: {}
   debian13:
     system: debian 13
@@ -119,7 +120,7 @@ __testbed_pin_sets:
       crun: {package: crun, version: "1.8.1"}
       runsc: {package: runsc, version: "0.0~20221219.0", flags: {network: none}}
       virtiofsd: {package: qemu-system-common, version: "7.2", program: virtiofsd}
-  # Debian 11 has no gVisor, so that is upstream's.
+  # Debian 11 has no gVisor package, so gVisor comes from `upstream`.
   debian11:
     system: debian 11
     components:
@@ -129,11 +130,12 @@ __testbed_pin_sets:
       runc: {package: runc, version: "1.0.0~rc93"}
       crun: {package: crun, version: "0.17"}
       virtiofsd: {package: qemu-system-common, version: "5.2", program: virtiofsd}
-  # The host's own set, with a gVisor whose network stack works. Go builds it on the control node.
+  # The set for the host's release, plus a gVisor with a working network stack, which Go builds on
+  # the control node.
   gvisor-go:
     components:
       runsc: {go: gvisor.dev/gvisor/runsc, version: "v0.0.0-20260224225140-573d5e7127a8"}
-  # Whatever the host's package sources offer at the first provisioning, or the engine that it has.
+  # Whatever the host's package sources offer at the first provisioning, or the installed engine.
   distribution:
     components:
       podman: {package: podman}
@@ -153,7 +155,7 @@ __testbed_pin_sets:
         digests:
           amd64: sha256:34ff89ce917796594cd81149b1777d07786d297ffd0fef37a796b5897052f7cc
           arm64: sha256:3840f64aad8f4d63851ef2d3401eb08471f8a46fb13382ae0d49913eac196f1f
-      # Unstated; this one comes with that Docker.
+      # The paper states no runc version. This runc comes with the paper's Docker.
       runc: {<<: *docker-lee, program: docker/runc, cgroups: v1}
       runsc:
         version: "20201208.0"
@@ -166,7 +168,8 @@ __testbed_pin_sets:
       firecracker:
         version: "0.21.0"
         url: https://github.com/firecracker-microvm/firecracker/releases/download/v{version}/firecracker-v{version}-{machine}
-      # Unstated; the guide of that release links to this one. Today's would not find its disk.
+      # The paper states no kernel. The guide for that Firecracker release links to this one, and
+      # the current kernel would not find its disk.
       firecracker-kernel:
         version: hello
         url: https://s3.amazonaws.com/spec.ccfc.min/img/hello/kernel/hello-vmlinux.bin

@@ -1,6 +1,7 @@
 ---
-# A variant is a runtime of the pin set with named settings, in the format of docs/stacks.md.
-# `unsupported` is the reason for which its stacks are always skipped.
+# The shipped variants. A variant is a pinned runtime with named settings; docs/stacks.md describes
+# the keys.
+# The stacks of a variant with `unsupported` are always skipped, with that text as the reason.
 __testbed_variants:
   runc:
     runtime: runc
@@ -8,7 +9,7 @@ __testbed_variants:
   crun:
     runtime: crun
     isolation: shared-kernel
-  # The release's own defaults. The proof records the platform that it really used.
+  # gVisor with its release's defaults. The proof records which platform it really used.
   gvisor:
     runtime: runsc
     isolation: user-space-kernel
@@ -25,7 +26,7 @@ __testbed_variants:
     runtime: runsc
     isolation: user-space-kernel
     flags: {network: host}
-  # The defaults until 2023, under which the published studies measured.
+  # gVisor's defaults until 2023, which the published studies used.
   gvisor-legacy:
     runtime: runsc
     isolation: user-space-kernel
@@ -48,7 +49,7 @@ __testbed_variants:
     interface: kata
     isolation: virtual-machine
     settings: {shared_fs: 9p, kernel: kata-kernel}
-  # The window, in MiB, is the one that Kata 1 had by default.
+  # The size of the DAX window, in MiB, is the default of Kata 1.
   kata-dax:
     runtime: kata
     interface: kata
@@ -59,7 +60,7 @@ __testbed_variants:
     interface: kata
     isolation: virtual-machine
     settings: {block: true}
-  # A guest with virtio-fs cannot be cloned.
+  # This uses 9p, because a guest with virtio-fs cannot be cloned.
   kata-template:
     runtime: kata-9p
     interface: kata
@@ -75,7 +76,7 @@ __testbed_variants:
     interface: firecracker
     isolation: virtual-machine
     settings: {kernel: firecracker-kernel, cache_type: Writeback}
-  # Firecracker's own default: the guest's flushes go nowhere.
+  # Firecracker's default cache type, which ignores the guest's flushes.
   firecracker-unsafe:
     runtime: firecracker
     interface: firecracker

@@ -9,8 +9,8 @@ all:
       ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
   vars:
     testbed_suite: quick
-    # These suites have workloads over a network, which Debian's gVisor cannot run.
+    # These suites have network workloads, which Debian's gVisor cannot run.
     __networked: [smoke, standard, full, nishimura2021, debab2020, wang2018]
     testbed_pins: "{{ 'gvisor-go' if testbed_suite in __networked else 'debian13' }}"
-    # It has no NVMe, y-cruncher or second host. The report names each stand-in that was used.
+    # The demo has no NVMe drive, y-cruncher or second host. The report lists the stand-ins used.
     testbed_stand_ins: true

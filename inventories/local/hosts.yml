@@ -1,6 +1,6 @@
 ---
-# The control node itself. This installs packages on it, so it needs root or sudo (-K).
-# Without systemd, Docker's stacks are skipped.
+# Measures the control node itself. Provisioning installs packages, so it needs root or sudo (-K).
+# Without systemd, the Docker stacks are skipped.
 all:
   hosts:
     local:
