@@ -1,11 +1,14 @@
-"""Tools' output as metrics. Output that is no valid result raises InvalidResult."""
+"""Parsers that turn the output of benchmark tools into metrics.
+
+Each raises InvalidResult for output that is damaged, cut off or reports a failure.
+"""
 
 from __future__ import annotations
 
 from typing import Callable
 
+from ..model import Metrics
 from . import ab, bonnie, fio, iperf, iperf3, netperf, redis, sysbench
-from .metrics import Metrics
 
 # By the program's name.
 PARSERS: dict[str, Callable[[str], Metrics]] = {

@@ -1,4 +1,4 @@
-"""The report of ab, ApacheBench."""
+"""Parses the report of ab (ApacheBench)."""
 
 from __future__ import annotations
 
@@ -6,16 +6,21 @@ import re
 from typing import NamedTuple
 
 from ..common.errors import InvalidResult
-from .metrics import NUMBER, Metrics, agree, only, rate, seconds
+from ..model import Metrics
+from .metrics import NUMBER, agree, only, rate, seconds
 
 
 class Report(NamedTuple):
+    """The result of one ab run: its completed requests, the page's bytes, and the metrics."""
+
     requests: int
     page_size: int
     metrics: Metrics
 
 
 def report(text: str) -> Report:
+    """Parse ab's output. Raises InvalidResult if any request failed or the run did not finish."""
+
     def field(label: str, unit: str = "") -> float:
         return float(only(rf"{label}: +({NUMBER}){re.escape(unit)}", text, "ab", repr(label))[1])
 
@@ -49,4 +54,5 @@ def report(text: str) -> Report:
 
 
 def parse(text: str) -> Metrics:
+    """Return the request rate, the latencies and the bandwidth from ab's output."""
     return report(text).metrics

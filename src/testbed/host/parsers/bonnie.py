@@ -1,21 +1,23 @@
-"""The CSV lines of bonnie++, in the layouts of 1.03, 1.96 and 1.98."""
+"""Parses the CSV lines of bonnie++, in the layouts of versions 1.03, 1.96 and 1.98."""
 
 from __future__ import annotations
 
 import re
 
 from ..common.errors import InvalidResult
-from .metrics import Metrics, number, prefixed, rate
+from ..model import Metrics
+from .metrics import number, prefixed, rate
 
 _TRANSFERS = ("put_char", "put_block", "rewrite", "get_char", "get_block")
 _FILES = tuple(f"{o}_{step}" for o in ("seq", "random") for step in ("create", "stat", "delete"))
-# By the first field: the number of fields, and the places of the name, the transfers and the
+# By the first field: the number of fields, and the columns of the name, the transfers and the
 # operations on files. Each figure is followed by its share of a CPU.
 _LAYOUTS = {"1.96": (48, 2, 7, 24), "1.97": (48, 2, 7, 24), "1.98": (50, 2, 9, 26)}
 _OLDEST = (27, 0, 2, 15)
 
 
 def _result(fields: list[str]) -> tuple[str, Metrics]:
+    """Return the machine name and the metrics of one CSV line."""
     versioned = re.fullmatch(r"\d\.\d+\w?", fields[0])
     if versioned and fields[0] not in _LAYOUTS:
         raise InvalidResult(f"bonnie++'s CSV format {fields[0]} is none of {', '.join(_LAYOUTS)}")
@@ -38,7 +40,10 @@ def _result(fields: list[str]) -> tuple[str, Metrics]:
 
 
 def parse(text: str) -> Metrics:
-    """With several lines, each metric is named MACHINE.METRIC."""
+    """Return the transfer, seek and file operation rates from bonnie++'s output.
+
+    With several CSV lines, each metric is named MACHINE.METRIC.
+    """
     lines = [line.strip() for line in text.splitlines()]
     rows = [line.split(",") for line in lines if re.match(r"\d\.\d\d,|(?:[^,]*,){8}", line)]
     results = [_result(row) for row in rows if row[0] not in ("name", "format_version")]

@@ -1,4 +1,4 @@
-"""A tool's JSON, among the notes that it prints before and after."""
+"""Finds a tool's JSON report among the other lines that it prints."""
 
 from __future__ import annotations
 
@@ -12,7 +12,10 @@ from ..common.errors import InvalidResult
 
 @contextmanager
 def reading(text: str, tool: str, remedy: str) -> Iterator[Any]:
-    """The one document. Within the block, whatever it lacks makes it an invalid result."""
+    """Yield the single JSON document in a tool's output, or raise InvalidResult.
+
+    Inside the `with` block, a missing key or a value of the wrong type raises InvalidResult too.
+    """
     opening = re.compile(r"^\s*(\{)\s*\"", re.M)
     start = opening.search(text)
     if not start:

@@ -1,4 +1,4 @@
-"""fio's JSON output, versions 2 and 3."""
+"""Parses the JSON output of fio 2 and 3."""
 
 from __future__ import annotations
 
@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from typing import Any, Mapping
 
 from ..common.errors import InvalidResult
+from ..model import Metrics
 from . import documents
-from .metrics import Metrics, prefixed, rate, seconds
+from .metrics import prefixed, rate, seconds
 
 
 @dataclass(frozen=True)
 class Transfer:
-    """One direction of one job."""
+    """The result of one fio job in one direction: read, write or trim."""
 
     job: str
     direction: str
+    # In bytes and in seconds.
     size: int
     runtime: float
     metrics: Metrics
@@ -24,6 +26,7 @@ class Transfer:
 
 
 def transfers(text: str) -> list[Transfer]:
+    """Return the result of each job and direction in fio's output."""
     # A killed fio still prints whole JSON with `error: 0`; only this note gives it away.
     if "terminating on signal" in text:
         raise InvalidResult("fio was interrupted by a signal")
@@ -44,7 +47,8 @@ def _job(job: Mapping[str, Any]) -> list[Transfer]:
     # A write's latency ends before its fsync begins, and fio times that apart.
     syncs = _latencies("sync_latency", job.get("sync", {}).get("lat_ns", {}), 1e9)
     for transfer in found:
-        transfer.metrics.update(syncs if transfer.direction == "write" else {})
+        if transfer.direction == "write":
+            transfer.metrics.update(syncs)
     return found
 
 
@@ -74,6 +78,9 @@ def _transfer(job: Mapping[str, Any], direction: str) -> Transfer:
 
 
 def parse(text: str) -> Metrics:
-    """With several jobs or directions, each metric is named JOB.DIRECTION.METRIC."""
+    """Return the bandwidth, IOPS and latencies from fio's output.
+
+    With several jobs or directions, each metric is named JOB.DIRECTION.METRIC.
+    """
     reports = [(f"{each.job}.{each.direction}", each.metrics) for each in transfers(text)]
     return prefixed(reports, "run fio with --group_reporting")

@@ -1,4 +1,4 @@
-"""The text of an iperf 2 client or server, with one stream or many."""
+"""Parses the text output of an iperf 2 client or server, with one stream or many."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 from typing import NamedTuple
 
 from ..common.errors import InvalidResult
-from .metrics import NUMBER, Metrics, agree, metric, rate, seconds
+from ..model import Metrics
+from .metrics import NUMBER, agree, metric, rate, seconds
 
 _ROW = re.compile(
     rf"^\[ *\*?(\d+|SUM)(?:-\d+)?\] +({NUMBER}) *- *({NUMBER}) sec +({NUMBER}) ([KMGT]?)Bytes +"
@@ -18,6 +19,8 @@ _ERROR = re.compile(r"^.*(?:(?:connect|write|read) failed|did not receive ack).*
 
 
 class Row(NamedTuple):
+    """One line of iperf's table: a stream's bandwidth over an interval, or the streams' sum."""
+
     stream: str
     start: float
     end: float
@@ -41,11 +44,12 @@ def _row(match: re.Match[str]) -> Row:
 
 
 def _half_digit(figure: str) -> float:
+    """Return the largest rounding error of a printed number."""
     return 0.5 * 10.0 ** -len(figure.partition(".")[2])
 
 
 def totals(text: str) -> tuple[float, Metrics]:
-    """The test's seconds, and its metrics."""
+    """Return the duration in seconds and the metrics of the one test in iperf's output."""
     error = _ERROR.search(text)
     if error:
         raise InvalidResult(f"iperf failed: {error[0].strip():.200}")
@@ -85,14 +89,18 @@ def _datagrams(rows: list[Row]) -> Metrics:
         raise InvalidResult("iperf's output lacks the server's report, so nothing may have arrived")
     jitter = max(float(report[1]) for report in reports) / 1000
     loss = 100 * sum(int(report[2]) for report in reports) / sent
-    return {
-        "loss": metric(loss, "%", "lower", zero=True),
-        **({"jitter": seconds(jitter)} if jitter else {}),
-    }
+    metrics = {"loss": metric(loss, "%", "lower", zero=True)}
+    if jitter:
+        metrics["jitter"] = seconds(jitter)
+    return metrics
 
 
 def parse(text: str) -> Metrics:
-    """With -i, output that is cut off after its first interval looks like a whole test."""
+    """Return the bandwidth from iperf's output, and for UDP the loss and the jitter.
+
+    With -i, output that is cut off after its first interval looks like a whole test, so output that
+    may be such is rejected.
+    """
     span, metrics = totals(text)
     rows = list(_ROW.finditer(text))
     # A test ends a moment late, where that is printed; an interval ends on the dot.

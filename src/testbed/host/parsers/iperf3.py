@@ -1,16 +1,20 @@
-"""iperf3's JSON. The rate is the receiver's: the sender counts what is still in its buffers."""
+"""Parses the JSON output of iperf3.
+
+The bandwidth is the receiver's, since the sender also counts what is still in its buffers.
+"""
 
 from __future__ import annotations
 
 import re
 
 from ..common.errors import InvalidResult
+from ..model import Metrics
 from . import documents
-from .metrics import Metrics, agree, metric, rate, seconds
+from .metrics import agree, metric, rate, seconds
 
 
 def totals(text: str) -> tuple[float, Metrics]:
-    """The test's seconds, and its metrics."""
+    """Return the duration in seconds and the metrics of the test in iperf3's output."""
     # Some releases print C's spelling for a figure that they lack.
     text = re.sub(r'(?<=":)\s*-?(?:nan|inf)\b', "null", text)
     with documents.reading(text, "iperf3", "run it with --json") as document:
@@ -31,12 +35,14 @@ def totals(text: str) -> tuple[float, Metrics]:
         if not udp:
             return span, {"bandwidth": rate(speed, "bit/s")}
         loss, jitter = total["lost_percent"], total["jitter_ms"]
-        return span, {
-            "bandwidth": rate(speed * (1 - loss / 100 * from_sender), "bit/s"),
-            "loss": metric(loss, "%", "lower", zero=True),
-            **({"jitter": seconds(jitter / 1000)} if jitter else {}),
-        }
+        if from_sender:
+            speed *= 1 - loss / 100
+        metrics = {"bandwidth": rate(speed, "bit/s"), "loss": metric(loss, "%", "lower", zero=True)}
+        if jitter:
+            metrics["jitter"] = seconds(jitter / 1000)
+        return span, metrics
 
 
 def parse(text: str) -> Metrics:
+    """Return the bandwidth from iperf3's output, and for UDP the loss and the jitter."""
     return totals(text)[1]

@@ -1,42 +1,46 @@
-"""A metric as it is stored, and what all parsers need to make one."""
+"""Helpers that the parsers share, to make metrics and to check a report."""
 
 from __future__ import annotations
 
 import math
 import re
-from typing import Any, Dict, Sequence
+from typing import Sequence
 
 from ..common.errors import InvalidResult
-
-Metric = Dict[str, Any]
-Metrics = Dict[str, Metric]
+from ..model import Better, Metric, Metrics
 
 NUMBER = r"\d{1,18}(?:\.\d{1,18})?"
 
 
-def metric(value: float, unit: str, better: str, zero: bool = False) -> Metric:
-    """`zero`: nothing at all is a possible outcome, as with lost packets."""
+def metric(value: float, unit: str, better: Better, zero: bool = False) -> Metric:
+    """Return a metric, or raise InvalidResult unless its value is finite and positive.
+
+    `zero` allows 0 too, where that is a real outcome, as with lost packets.
+    """
     if not math.isfinite(value) or value < 0 or (value == 0 and not zero):
         raise InvalidResult(f"{value} {unit} is not a measurement")
     return {"value": float(value), "unit": unit, "better": better}
 
 
 def seconds(value: float) -> Metric:
+    """Return a metric for a duration, where lower is better."""
     return metric(value, "s", "lower")
 
 
 def rate(value: float, unit: str = "1/s") -> Metric:
+    """Return a metric for a speed, where higher is better."""
     return metric(value, unit, "higher")
 
 
 def number(text: str, what: str) -> float:
+    """Parse a plain decimal number, or raise InvalidResult that names it as `what`."""
     if not re.fullmatch(NUMBER, text, re.ASCII):
         raise InvalidResult(f"{what} is {text!r:.40}, which is no number")
     return float(text)
 
 
 def only(pattern: str, text: str, tool: str, what: str) -> re.Match[str]:
-    """The one line of a report that matches as a whole."""
+    """Return the match of the one line that fits `pattern`. None or several raise InvalidResult."""
     found = list(re.finditer(rf"^[ \t]*{pattern}[ \t]*$", text, re.M | re.ASCII))
     if len(found) > 1:
         raise InvalidResult(f"there are several {tool} reports; keep one per file")
@@ -46,13 +50,16 @@ def only(pattern: str, text: str, tool: str, what: str) -> re.Match[str]:
 
 
 def agree(what: str, stated: float, derived: float, slack: float = 0) -> None:
-    """Where a report says a thing twice. `slack` allows for its rounding."""
+    """Raise InvalidResult unless a report's figure is within 5% of what its other figures give.
+
+    `slack` is added to that margin, for the report's rounding.
+    """
     if not abs(stated - derived) <= 0.05 * derived + slack:
         raise InvalidResult(f"{what} is {stated:g}, but the rest of the report gives {derived:g}")
 
 
 def prefixed(reports: Sequence[tuple[str, Metrics]], remedy: str) -> Metrics:
-    """Of several reports in one file, each metric is named REPORT.METRIC."""
+    """Merge the metrics of named reports. With more than one, each is named REPORT.METRIC."""
     if len(reports) == 1:
         return reports[0][1]
     if len({name for name, _ in reports}) < len(reports):

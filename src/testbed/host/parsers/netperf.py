@@ -1,4 +1,4 @@
-"""netperf's classic tables, and its omni output as CSV (-o) or as KEY=VALUE (-k)."""
+"""Parses netperf's classic tables, and its omni output as CSV (-o) or as KEY=VALUE (-k)."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 from typing import Mapping
 
 from ..common.errors import InvalidResult
-from .metrics import NUMBER, Metrics, agree, metric, number, rate, seconds
+from ..model import Metrics
+from .metrics import NUMBER, agree, metric, number, rate, seconds
 
 _BANNER = re.compile(r"^(?:MIGRATED )?([A-Za-z/_ ]+) TEST .*$", re.M)
 _ERROR = re.compile(
@@ -39,7 +40,7 @@ def _throughput(figure: str, unit: str) -> Metrics:
 
 
 def _fields(text: str) -> dict[str, str]:
-    """Only lines that have their end: a figure that is cut off is a figure still."""
+    """Return the omni output by key. A line without its newline may be cut off, and is ignored."""
     pairs = re.findall(r"^([A-Z][A-Z0-9_]+)=(.*)\n", text, re.M)
     tables = re.findall(r"^((?:.*,)?Throughput(?:,.*)?)\n(.*)\n", text, re.M)
     if len(tables) > 1 or len(dict(pairs)) < len(pairs):
@@ -64,7 +65,9 @@ def _omni(fields: Mapping[str, str], protocol: str) -> tuple[float | None, Metri
             raise InvalidResult("what was sent may not have arrived; select REMOTE_RECV_THROUGHPUT")
         return span, _arrived(found, _throughput(fields["REMOTE_RECV_THROUGHPUT"], unit))
     # For a stream, netperf's latency is only that of a call to send.
-    for name in ("mean", "p50", "p99", "max") if "rate" in found else ():
+    if "rate" not in found:
+        return span, found
+    for name in ("mean", "p50", "p99", "max"):
         figure = fields.get(f"{name.upper()}_LATENCY", "-1")
         # It prints -1 for what it did not measure.
         if not figure.startswith("-1") and number(figure, "netperf's latency"):
@@ -102,7 +105,7 @@ def _classic(text: str, test: str) -> tuple[float | None, Metrics]:
 
 
 def totals(text: str) -> tuple[float | None, Metrics]:
-    """The test's seconds, if they are told, and its metrics."""
+    """Return the duration in seconds, if printed, and the metrics of netperf's one test."""
     error, tests = _ERROR.search(text), _BANNER.findall(text)
     if error:
         raise InvalidResult(f"netperf failed: {error[0].strip():.200}")
@@ -117,4 +120,5 @@ def totals(text: str) -> tuple[float | None, Metrics]:
 
 
 def parse(text: str) -> Metrics:
+    """Return the bandwidth or the transaction rate, with any loss and latencies, from netperf."""
     return totals(text)[1]

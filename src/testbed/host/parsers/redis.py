@@ -1,18 +1,19 @@
-"""redis-benchmark's CSV: two columns without a header, or, since 6.2, more with one."""
+"""Parses redis-benchmark's CSV: two columns without a header, or since 6.2 more with one."""
 
 from __future__ import annotations
 
 import re
 
 from ..common.errors import InvalidResult
-from .metrics import Metrics, number, prefixed, rate, seconds
+from ..model import Metrics
+from .metrics import number, prefixed, rate, seconds
 
 _LATENCIES = {"avg": "mean", "p50": "p50", "p99": "p99", "max": "max"}
 
 
 def results(text: str) -> list[tuple[str, Metrics]]:
-    """Each test's name, in lower case, and its metrics."""
-    # A server that does not tell its CONFIG is measured all the same.
+    """Return the lower-case name and the metrics of each test in redis-benchmark's output."""
+    # A server that refuses the CONFIG command is measured all the same.
     error = re.search(r"^(?:Error|ERROR|Could not connect)(?!.*(?i:config)).*", text, re.M)
     if error:
         raise InvalidResult(f"redis-benchmark failed: {error[0].strip():.200}")
@@ -44,5 +45,8 @@ def results(text: str) -> list[tuple[str, Metrics]]:
 
 
 def parse(text: str) -> Metrics:
-    """With several tests, each metric is named TEST.METRIC."""
+    """Return the request rate and the latencies from redis-benchmark's output.
+
+    With several tests, each metric is named TEST.METRIC.
+    """
     return prefixed(results(text), "keep one run of redis-benchmark per file")

@@ -1,4 +1,4 @@
-"""The reports of sysbench's cpu, memory and fileio tests, versions 0.4 and 1."""
+"""Parses the reports of sysbench's cpu, memory and fileio tests, in versions 0.4 and 1."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import re
 from typing import Mapping, NamedTuple
 
 from ..common.errors import InvalidResult
-from .metrics import NUMBER, Metrics, agree, only, rate, seconds
+from ..model import Metrics
+from .metrics import NUMBER, agree, only, rate, seconds
 
 _MIB = 1 << 20
 # Its rates and its total time are from two timers, which a busy host stops this many seconds apart.
@@ -16,6 +17,8 @@ _SIZE = rf"({NUMBER}) ?([KMGT]?)(?:iB|B|b)?"
 
 
 class Report(NamedTuple):
+    """The result of one sysbench run: the test's name, its events, its seconds and its metrics."""
+
     test: str
     events: int
     elapsed: float
@@ -52,12 +55,10 @@ def _memory(text: str, events: int, elapsed: float) -> Metrics:
     # Each thread's share is rounded down to whole blocks. Any less, and the time is a limit's.
     threads = int(_line(r"Number of threads: (\d+)", text, "threads")[1])
     whole = asked and moved >= asked - threads * block - 0.005 * _MIB
-    return {
-        "bandwidth": rate(bandwidth, "B/s"),
-        "rate": rate(speed),
-        **({"time": seconds(elapsed)} if whole else {}),
-        **_latencies(text),
-    }
+    metrics = {"bandwidth": rate(bandwidth, "B/s"), "rate": rate(speed)}
+    if whole:
+        metrics["time"] = seconds(elapsed)
+    return {**metrics, **_latencies(text)}
 
 
 def _fileio(text: str, events: int, elapsed: float) -> Metrics:
@@ -93,7 +94,7 @@ def _transfers(rates: Mapping[str, float], read: float, written: float, block: f
 
 
 def _latencies(text: str) -> Metrics:
-    """In hundredths of a millisecond, so only those of 0.1 ms and more are told apart."""
+    """Return the latencies of at least 0.1 ms. sysbench prints smaller ones too coarsely."""
     found = re.findall(r"^\s*(min|avg|max):\s+(\d+\.\d\d)(?:ms)?[ \t]*$", text, re.M)
     return {
         f"latency_{name.replace('avg', 'mean')}": seconds(float(value) / 1000)
@@ -116,6 +117,7 @@ def _check(text: str) -> None:
 
 
 def report(text: str) -> Report:
+    """Parse the output of one sysbench run, and check that its figures agree with each other."""
     _check(text)
     elapsed = float(_line(r"(?:total time|time elapsed):\s+(\d+\.\d+)s", text, "total time")[1])
     events = int(_line(r"total number of events:\s+(\d+)", text, "number of events")[1])
@@ -129,7 +131,7 @@ def report(text: str) -> Report:
 
 
 def _newest_fileio(text: str) -> Metrics:
-    """From 1.1 on it may have neither the time nor the events."""
+    """Parse a fileio report of sysbench 1.1 or later, which may lack the time and the events."""
     _check(text)
     _line(r"sum:\s+\d+\.\d\d", text, "last line")
     block = _bytes(*_line(rf"Block size {_SIZE}", text, "block size").groups())
@@ -143,4 +145,5 @@ def _newest_fileio(text: str) -> Metrics:
 
 
 def parse(text: str) -> Metrics:
+    """Return the metrics from the output of sysbench's cpu, memory or fileio test."""
     return _newest_fileio(text) if "IOPS=" in text else report(text).metrics

@@ -1,11 +1,12 @@
-"""What y-cruncher prints, in colour, for a computation and for its I/O test."""
+"""Parses y-cruncher's coloured output, for a computation and for its I/O test."""
 
 from __future__ import annotations
 
 import re
 
 from ..common.errors import InvalidResult
-from .metrics import NUMBER, Metrics, metric, only, rate, seconds
+from ..model import Metrics
+from .metrics import NUMBER, metric, only, rate, seconds
 
 _TRANSFERS = {
     "write": "Sequential Write",
@@ -25,6 +26,8 @@ def _plain(text: str) -> str:
 
 
 def computation(text: str) -> Metrics:
+    """Return the time and the multi-core efficiency of a computation."""
+
     def figure(label: str, unit: str) -> float:
         return float(only(rf"{label}: +({NUMBER}) {unit}.*", _plain(text), "y-cruncher", label)[1])
 
@@ -35,6 +38,7 @@ def computation(text: str) -> Metrics:
 
 
 def transfers(text: str) -> Metrics:
+    """Return the read and write bandwidths of the I/O test."""
     metrics = {}
     for name, label in _TRANSFERS.items():
         # It redraws a line as the test goes on.

@@ -1,1 +1,1 @@
-"""The program that measures a plan on a host. It starts in `supervisor`."""
+"""The runner: the program that carries out a plan on a host. It starts in `supervisor`."""

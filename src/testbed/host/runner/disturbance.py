@@ -1,4 +1,4 @@
-"""What else went on during a sample: time stolen by a hypervisor, swapping, and others' work."""
+"""Detects what disturbed a sample: CPU steal by a hypervisor, swapping, and other programs."""
 
 from __future__ import annotations
 
@@ -6,28 +6,34 @@ import os
 import re
 import time
 from collections import Counter
-from typing import Any, Mapping, NamedTuple, Tuple
+from typing import Mapping, NamedTuple, Tuple
 
 from ..common.files import read_text
 from ..linux import procfs
+from ..model import Evidence, Flag, ForeignLoad
 
-# In percent of one core.
+# The thresholds for a flag, in percent of one core.
 STEAL, FOREIGN = 5, 10
 # In bytes per second, read from or written to disks.
 FOREIGN_IO = 4 << 20
-# The kernel counts CPU time in ticks of 10 ms.
+# The shortest span to judge, in seconds, since the kernel counts CPU time in ticks of 10 ms.
 _SHORTEST = 0.5
 # The daemons that work for a sandbox. The times of its own processes end up with them too.
 _OURS = re.compile(r"dockerd|containerd|conmon|podman|crio|systemd|dbus|\(udev|init$")
+# By the key of its evidence.
+_FLAGS: dict[str, Flag] = {"steal": "steal", "swapping": "swapping", "foreign_load": "foreign-load"}
 _KERNEL_THREAD = 0x200000
-# Kernel threads do the samples' work too. These never do, and exist only while they are at theirs.
+# Most kernel threads also work for the samples. These never do, and exist only while they work.
 _MAINTENANCE = re.compile(r"md\w+_(resync|reshape|recovery)")
 
-# By a process's id and start: its name, a count that includes its ended children's, and its parent.
+# By a process's id and start time: its name, a counter that includes its ended children, and its
+# parent's id.
 _Counts = Mapping[Tuple[str, str], Tuple[str, int, str]]
 
 
 class Reading(NamedTuple):
+    """A snapshot of the host's counters, taken before or after a sample."""
+
     time: float
     steal: int
     swapped: int
@@ -61,62 +67,76 @@ def _read() -> Reading:
 
 
 class Watch:
-    """Samples that are too short to judge alone are judged with those just before them."""
+    """Compares the host's counters before and after each sample.
+
+    A sample that is too short to judge alone is judged together with those just before it.
+    """
 
     def __init__(self) -> None:
         self._last = _read()
 
     def before_sample(self) -> None:
+        """Take a new snapshot, unless the last one is recent."""
         if time.monotonic() - self._last.time > _SHORTEST:
             self._last = _read()
 
-    def after_sample(self) -> dict[str, Any]:
-        """Each flag that applies, with its evidence."""
+    def after_sample(self) -> Evidence:
+        """Return the evidence of each disturbance since the last snapshot."""
         if time.monotonic() - self._last.time < _SHORTEST:
             return {}
         before, self._last = self._last, _read()
         return judge(before, self._last)
 
 
-def _handed_on(before: _Counts, after: _Counts) -> int:
-    """An ended process gives its earlier count to its parent too, where those are counted."""
+def _inherited(before: _Counts, after: _Counts) -> int:
+    """Return the old counts that parents took over from children that ended in between.
+
+    The kernel adds an ended process's whole count to its parent's, where it would look like new
+    work.
+    """
     ended = {key[0]: entry for key, entry in before.items() if key not in after}
     counted, total = {pid for pid, _ in after}, 0
     for _, count, parent in ended.values():
         while parent in ended:
             parent = ended[parent][2]
-        total += count * (parent in counted)
+        if parent in counted:
+            total += count
     return total
 
 
 def _growth(before: _Counts, after: _Counts) -> tuple[int, str | None]:
-    """What all processes have added to their counts, and the name that has added most."""
+    """Return the total growth of the processes' counters, and the name that grew most."""
     work: Counter[str] = Counter()
     for key, (name, count, _) in after.items():
         work[name] += count - before.get(key, ("", 0))[1]
-    return sum(work.values()) - _handed_on(before, after), max(
-        work, key=work.__getitem__, default=None
-    )
+    busiest = max(work, key=work.__getitem__, default=None)
+    return sum(work.values()) - _inherited(before, after), busiest
 
 
-def judge(before: Reading, after: Reading) -> dict[str, Any]:
+def judge(before: Reading, after: Reading) -> Evidence:
+    """Return the evidence of each disturbance that passed its threshold between two snapshots."""
     seconds = after.time - before.time
     percent = 100 / os.sysconf("SC_CLK_TCK") / seconds
-    found: dict[str, Any] = {}
+    found: Evidence = {}
     steal = (after.steal - before.steal) * percent
     if steal > STEAL:
         found["steal"] = {"percent": round(steal, 1)}
     if after.swapped > before.swapped:
         found["swapping"] = {"pages": after.swapped - before.swapped}
-    foreign: dict[str, Any] = {}
+    foreign: ForeignLoad = {}
     ticks, busiest = _growth(before.others, after.others)
     if ticks * percent > FOREIGN:
-        foreign.update(percent=round(ticks * percent, 1), most=busiest)
+        foreign.update({"percent": round(ticks * percent, 1), "most": busiest})
     moved, busiest = _growth(before.moved, after.moved)
     if moved / seconds > FOREIGN_IO:
-        foreign.update(bytes_per_second=round(moved / seconds), most_io=busiest)
+        foreign.update({"bytes_per_second": round(moved / seconds), "most_io": busiest})
     if before.maintenance or after.maintenance:
         foreign["kernel"] = sorted({*before.maintenance, *after.maintenance})
     if foreign:
-        found["foreign-load"] = foreign
+        found["foreign_load"] = foreign
     return found
+
+
+def flags(found: Evidence) -> list[Flag]:
+    """Return the sample's flag for each disturbance that `judge` found."""
+    return [flag for key, flag in _FLAGS.items() if key in found]

@@ -1,14 +1,15 @@
-"""What a sandbox saw from inside, set against what the suite asked for."""
+"""Reads what a sandbox reported about itself, and compares it with what the suite asked for."""
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Mapping
 
 from ..common import units
+from ..model import Resources, SandboxView, Stack
 
 
 def _memory(seen: Mapping[str, str]) -> int | None:
-    """The smaller of the kernel's memory and the cgroup's limit."""
+    """Return the sandbox's memory in bytes: the kernel's total, or its cgroup's limit if lower."""
     total, limit = seen.get("memory", ""), seen.get("memory_limit", "")
     sizes = [int(total) << 10] if total.isdigit() else []
     return min(sizes + ([int(limit)] if limit.isdigit() else []), default=None)
@@ -24,39 +25,58 @@ def _quota(seen: Mapping[str, str]) -> float | None:
     return int(quota) / int(period) if quota.isdigit() and period.isdigit() else None
 
 
-def recorded(seen: Mapping[str, str]) -> dict[str, Any]:
-    found = {
-        **{key: seen.get(key) for key in ("kernel", "filesystem")},
-        "cpus": _cpus(seen),
-        "cpu_quota": _quota(seen),
-        "memory": _memory(seen),
-        "seccomp": seen.get("Seccomp"),
-        "store_bypass": seen.get("Speculation_Store_Bypass"),
-    }
-    return {key: value for key, value in found.items() if value}
+def recorded(seen: Mapping[str, str]) -> SandboxView:
+    """Return the facts to store with a sample, from its sandbox's report. Unknowns are left out."""
+    view: SandboxView = {}
+    if kernel := seen.get("kernel"):
+        view["kernel"] = kernel
+    if filesystem := seen.get("filesystem"):
+        view["filesystem"] = filesystem
+    if cpus := _cpus(seen):
+        view["cpus"] = cpus
+    if quota := _quota(seen):
+        view["cpu_quota"] = quota
+    if memory := _memory(seen):
+        view["memory"] = memory
+    if seccomp := seen.get("Seccomp"):
+        view["seccomp"] = seccomp
+    if store_bypass := seen.get("Speculation_Store_Bypass"):
+        view["store_bypass"] = store_bypass
+    return view
+
+
+def _differs(found: float, asked: float) -> bool:
+    return abs(found / asked - 1) > 0.01
 
 
 def mismatches(
-    stack: Mapping[str, Any],
-    resources: Mapping[str, Any],
-    fstype: str | None,
-    seen: Mapping[str, str],
-) -> dict[str, Any]:
-    """What was asked, wherever the sandbox saw something else. A guest's is a rejection instead."""
+    stack: Stack, resources: Resources, fstype: str | None, seen: Mapping[str, str]
+) -> SandboxView:
+    """Return each requested limit or filesystem for which the sandbox saw something else.
+
+    It is empty for a guest, whose sample is rejected for such a difference instead of flagged.
+    """
     if stack["guest"]:
         return {}
-    found, asked = recorded(seen), {}
+    found = recorded(seen)
+    asked: SandboxView = {}
     shared = stack["isolation"] == "shared-kernel"
     if "cpuset" in resources and "cpus" in found:
-        asked["cpus"] = len(units.cpu_numbers(resources["cpuset"]))
-    # Not every engine shows a sandbox its cgroup, and gVisor's is not the host's.
-    if "cpus" in resources and shared and seen.get("quota", "").strip():
+        cpus = len(units.cpu_numbers(resources["cpuset"]))
+        if _differs(found["cpus"], cpus):
+            asked["cpus"] = cpus
+    # Not every engine shows a sandbox its cgroup, and a user-space kernel's is not the host's.
+    shows_quota = shared and seen.get("quota", "").strip()
+    if (
+        "cpus" in resources
+        and shows_quota
+        and _differs(found.get("cpu_quota", 0), resources["cpus"])
+    ):
         asked["cpu_quota"] = resources["cpus"]
     if "memory" in resources and (seen.get("memory_limit") or not shared):
-        asked["memory"] = units.size_bytes(resources["memory"])
-    differing: dict[str, Any] = {
-        key: value for key, value in asked.items() if abs(found.get(key, 0) / value - 1) > 0.01
-    }
+        memory = units.size_bytes(resources["memory"])
+        if _differs(found.get("memory", 0), memory):
+            asked["memory"] = memory
     if fstype and shared and found.get("filesystem", fstype) != fstype:
-        differing["filesystem"] = fstype
-    return differing
+        asked["filesystem"] = fstype
+    return asked

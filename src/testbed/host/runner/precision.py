@@ -1,4 +1,4 @@
-"""Whether a case has had enough blocks. The runner has no SciPy, so Student's quantile is here."""
+"""Decides whether a case has had enough blocks to reach the precision that its suite asks for."""
 
 from __future__ import annotations
 
@@ -11,7 +11,10 @@ LEAST_BLOCKS = 8
 
 
 def quantile(freedom: int) -> float:
-    """Of a 95% interval, by the Cornish-Fisher expansion: within 0.1% from 4 degrees up."""
+    """Return Student's t quantile for a two-sided 95% interval, since hosts have no SciPy.
+
+    It uses the Cornish-Fisher expansion, which is within 0.1% from 4 degrees of freedom up.
+    """
     z = statistics.NormalDist().inv_cdf(0.975)
     terms = (
         (z**3 + z) / 4,
@@ -30,7 +33,11 @@ def _narrow(logs: Sequence[float], wanted: float) -> bool:
 
 
 def reached(values: Mapping[str, Mapping[int, float]], baseline: str, wanted: float) -> bool:
-    """`values` has each stack's by block. Without a pair to compare, a stack's own mean counts."""
+    """Return whether each stack's ratio to the baseline has a 95% interval within `wanted`.
+
+    `values` has the headline metric by stack and block, and `wanted` is a fraction. If no stack can
+    be paired with the baseline, the interval of each stack's own mean counts.
+    """
     logs = {
         stack: {block: math.log(value) for block, value in blocks.items() if value > 0}
         for stack, blocks in values.items()

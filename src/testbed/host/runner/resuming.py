@@ -1,30 +1,28 @@
-"""What an interrupted run has measured already, and whether its host is still the same."""
+"""Resuming a run: finds what it has measured already, and checks that its host is unchanged."""
 
 from __future__ import annotations
 
 import json
 from collections import defaultdict
-from typing import Any, Iterable, Mapping, Sequence
+from typing import Iterable, Sequence
 
 from .. import survey
 from ..common.errors import Refusal
+from ..model import Case, CaseKey, Machine, Metrics, Sample, ShippedPlan
 from ..state.journal import PROFILES, SAMPLES, WARMUP, Journal
 
-_CELL = ("workload", "params", "storage", "cache", "resources")
-_SAME = {
-    "kernel": ("version", "command_line", "cgroups", "mitigations"),
-    "hardware": ("board", "cpu", "cpus", "memory"),
-    "system": ("name", "hypervisor"),
-}
-_WITHOUT_RESULT = ("failed", "rejected")
+
+def _cell(case: CaseKey, stack: str) -> str:
+    """Return a key that is the same for a planned cell and for its samples."""
+    identity = (case["workload"], case["params"], case["storage"], case["cache"], case["resources"])
+    return json.dumps([stack, *identity], sort_keys=True)
 
 
-def _cell(case: Mapping[str, Any], stack: str) -> str:
-    return json.dumps([stack, *(case[key] for key in _CELL)], sort_keys=True)
+def is_needed(plan: ShippedPlan, journal: Journal) -> bool:
+    """Return whether the runner has to start on this host, for a new or a resumed run.
 
-
-def is_needed(plan: Mapping[str, Any], journal: Journal) -> bool:
-    """Whether a resumed run has work on this host. Raises Refusal if it cannot go on here."""
+    Raises Refusal if the run cannot continue here.
+    """
     before = journal.read_host()
     if not before:
         if plan["fetched"]:
@@ -34,42 +32,60 @@ def is_needed(plan: Mapping[str, Any], journal: Journal) -> bool:
             )
         return True
     lines = (line for name in (SAMPLES, WARMUP, PROFILES) for line in journal.lines(name))
-    owed = any(_is_owed(line) or "broken" in line for line in lines)
-    # A client on a second host waits for every host of the run.
-    if before["state"] == "finished" and not plan["peers"] and not owed:
+    has_gaps = any(_needs_retry(line) or "broken" in line for line in lines)
+    # A load generator on a second host waits for every host of the run.
+    if before["state"] == "finished" and not plan["peers"] and not has_gaps:
         return False
     _check_machine(before, survey.machine())
     return True
 
 
-def _differs(key: str, before: Any, now: Any) -> bool:
-    """What a kernel keeps for itself varies a little from boot to boot."""
-    return bool(abs(now / before - 1) > 0.01 if key == "memory" else before != now)
+def _identity(machine: Machine) -> dict[str, object]:
+    """Return the facts that must not change within a run, by their names in messages."""
+    kernel, hardware, system = machine["kernel"], machine["hardware"], machine["system"]
+    return {
+        "kernel version": kernel["version"],
+        "kernel command_line": kernel["command_line"],
+        "kernel cgroups": kernel["cgroups"],
+        "kernel mitigations": kernel["mitigations"],
+        "hardware board": hardware["board"],
+        "hardware cpu": hardware["cpu"],
+        "hardware cpus": hardware["cpus"],
+        "hardware memory": hardware["memory"],
+        "system name": system["name"],
+        "system hypervisor": system["hypervisor"],
+    }
 
 
-def _check_machine(before: Mapping[str, Any], now: Mapping[str, Any]) -> None:
-    for part, keys in _SAME.items():
-        for key in keys:
-            if _differs(key, before[part][key], now[part][key]):
-                raise Refusal(
-                    f"the host's {part} {key} was {before[part][key]!r:.200} in this run, and is "
-                    f"{now[part][key]!r:.200} now; put that back, or start a new run"
-                )
+def _check_machine(before: Machine, now: Machine) -> None:
+    old, new = _identity(before), _identity(now)
+    # The memory that a kernel reserves for itself varies a little from boot to boot.
+    if abs(now["hardware"]["memory"] / before["hardware"]["memory"] - 1) <= 0.01:
+        del old["hardware memory"]
+    for name in old:
+        if old[name] != new[name]:
+            raise Refusal(
+                f"the host's {name} was {old[name]!r:.200} in this run, and is "
+                f"{new[name]!r:.200} now; put that back, or start a new run"
+            )
 
 
-def _is_owed(record: Mapping[str, Any]) -> bool:
-    return record["status"] in _WITHOUT_RESULT and "repeated" not in record
+def _needs_retry(record: Sample) -> bool:
+    return record["status"] in ("failed", "rejected") and "repeated" not in record
 
 
 def reopen(journal: Journal) -> None:
-    """A sample without a result stays, as one that is taken again."""
+    """Mark the failed and rejected samples as `repeated`. They are kept, and taken again."""
     for name in (SAMPLES, WARMUP, PROFILES):
-        if any(map(_is_owed, journal.lines(name))):
-            lines = journal.lines(name)
-            journal.rewrite(name, ({**r, "repeated": True} if _is_owed(r) else r for r in lines))
+        if any(map(_needs_retry, journal.lines(name))):
+            journal.rewrite(name, map(_marked_if_retried, journal.lines(name)))
 
 
-def replace_broken(journal: Journal, skipped: Sequence[Mapping[str, Any]]) -> None:
+def _marked_if_retried(record: Sample) -> Sample:
+    return {**record, "repeated": True} if _needs_retry(record) else record
+
+
+def replace_broken(journal: Journal, skipped: Sequence[Sample]) -> None:
     """Add the lines of skipped cells, and drop those of cells that were broken, in one step."""
     if skipped or any("broken" in line for line in journal.lines(SAMPLES)):
         kept = [line for line in journal.lines(SAMPLES) if "broken" not in line]
@@ -77,13 +93,13 @@ def replace_broken(journal: Journal, skipped: Sequence[Mapping[str, Any]]) -> No
 
 
 class Earlier:
-    """Empty in a new run."""
+    """An index of the samples that a run had before it was resumed. It is empty in a new run."""
 
     def __init__(self, journal: Journal) -> None:
         self._skipped: set[str] = set()
         self._broken: set[str] = set()
         self._blocks: dict[str, set[int]] = defaultdict(set)
-        self._metrics: dict[tuple[str, int], Mapping[str, Any]] = {}
+        self._metrics: dict[tuple[str, int], Metrics] = {}
         self._profiled: set[tuple[str, int]] = set()
         # The lowest number that a warm-up block has had.
         self.warmup = min((record["block"] for record in journal.lines(WARMUP)), default=0)
@@ -99,25 +115,33 @@ class Earlier:
             if record["status"] == "ok":
                 self._profiled.add((_cell(record, record["stack"]), record["block"]))
 
-    def check_planned(self, cases: Iterable[Mapping[str, Any]], stacks: Iterable[str]) -> None:
-        """A parameter `auto` may have come out otherwise, and its cell would be measured twice."""
-        planned = {_cell(case, stack) for case in cases for stack in case.get("stacks", stacks)}
-        for cell in sorted({*self._skipped, *self._blocks} - planned)[:1]:
-            raise Refusal(f"the host now plans {cell} otherwise; start a new run")
+    def check_planned(self, cases: Iterable[Case], stacks: Iterable[str]) -> None:
+        """Raise Refusal if the run has a cell that the new plan lacks.
 
-    def skipped(self, case: Mapping[str, Any], stack: str) -> bool:
-        """Whether the host could not run it."""
+        An `auto` parameter may have been resolved differently, and its cell would be measured
+        twice.
+        """
+        planned = {_cell(case, stack) for case in cases for stack in case.get("stacks", stacks)}
+        unplanned = {*self._skipped, *self._blocks} - planned
+        if unplanned:
+            raise Refusal(f"the host now plans {min(unplanned)} otherwise; start a new run")
+
+    def skipped(self, case: CaseKey, stack: str) -> bool:
+        """Return whether the cell was skipped because the host could not run it."""
         return _cell(case, stack) in self._skipped
 
-    def broken(self, case: Mapping[str, Any], stack: str) -> bool:
+    def broken(self, case: CaseKey, stack: str) -> bool:
+        """Return whether the cell was skipped although it should have run."""
         return _cell(case, stack) in self._broken
 
-    def blocks(self, case: Mapping[str, Any], stack: str) -> set[int]:
-        """Those that were tried, whatever came of them."""
+    def blocks(self, case: CaseKey, stack: str) -> set[int]:
+        """Return the numbers of the blocks in which the cell was tried, successfully or not."""
         return self._blocks[_cell(case, stack)]
 
-    def metrics(self, case: Mapping[str, Any], stack: str, block: int) -> Mapping[str, Any] | None:
+    def metrics(self, case: CaseKey, stack: str, block: int) -> Metrics | None:
+        """Return the metrics of the cell's successful sample in a block, or None."""
         return self._metrics.get((_cell(case, stack), block))
 
-    def profiled(self, case: Mapping[str, Any], stack: str, block: int) -> bool:
+    def profiled(self, case: CaseKey, stack: str, block: int) -> bool:
+        """Return whether this profile pass of the cell succeeded."""
         return (_cell(case, stack), block) in self._profiled

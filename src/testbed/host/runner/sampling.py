@@ -1,10 +1,10 @@
-"""Taking one sample, with all that can turn it from a number into a rejection."""
+"""Takes one sample, with the checks that can flag it or reject it."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter
-from typing import Any, Callable, Mapping
+from typing import Callable, cast
 
 from .. import workloads
 from ..common import files
@@ -14,25 +14,28 @@ from ..common.paths import FORMAT
 from ..common.transcript import Transcript
 from ..engines.base import Spec
 from ..linux import perf, pi_throttling
-from ..parsers.metrics import Metrics
+from ..model import Evidence, FittedCase, HostRecord, Metrics, Params, Sample, SampleHeader, Stack
 from ..runtimes.vm import guest
 from ..state.journal import Journal
 from ..workloads import data_files
 from ..workloads.trial import Site, Trial
 from . import disturbance, drift, evidence
 
-# How often a sample is taken at most, while the board throttles or an emulated guest fails.
+# The most attempts at one sample, while a Raspberry Pi throttles or an emulated guest fails.
 ATTEMPTS = 3
 
 
-def blank(
-    host: Mapping[str, Any], case: Mapping[str, Any], stack: str, block: int
-) -> dict[str, Any]:
+def new_sample(host: HostRecord, case: FittedCase, stack: str, block: int) -> Sample:
+    """Return the record of a sample that starts now, with the status `ok` and no metrics yet."""
     return {
         "format": FORMAT,
         "host": host["host"],
         "stack": stack,
-        **{key: case[key] for key in ("workload", "params", "storage", "cache", "resources")},
+        "workload": case["workload"],
+        "params": case["params"],
+        "storage": case["storage"],
+        "cache": case["cache"],
+        "resources": case["resources"],
         "image": host["images"].get(case["image"]),
         "block": block,
         "started_at": files.timestamp(),
@@ -43,32 +46,38 @@ def blank(
 
 
 class Sampler:
+    """Takes samples and profiles, and writes each to the journal with its raw output."""
+
     def __init__(
-        self, host: Mapping[str, Any], site: Site, journal: Journal, say: Callable[[str], None]
+        self, host: HostRecord, site: Site, journal: Journal, log: Callable[[str], None]
     ) -> None:
         self._host = host
         self._site = site
-        self._others = disturbance.Watch()
-        setting = host.get("tuning", {}).get("cool_below", {})
-        self._cooling = pi_throttling.Cooling(setting.get("wanted", pi_throttling.COOL), say)
+        self._disturbance = disturbance.Watch()
+        setting = host.get("tuning", {}).get("cool_below")
+        cool_below = float(setting["wanted"]) if setting else pi_throttling.COOL
+        self._cooling = pi_throttling.Cooling(cool_below, log)
         self._journal = journal
-        self._say = say
+        self._log = log
         self._taken = journal.last_number()
         self.watches = {name: drift.Watch(proof) for name, proof in host["stacks"].items()}
 
     def take(
         self,
-        case: Mapping[str, Any],
-        stack: Mapping[str, Any],
+        case: FittedCase,
+        stack: Stack,
         block: int,
         target: data_files.Target | None,
-    ) -> dict[str, Any]:
-        """Write the sample, after any attempts that have to be repeated, and return it."""
+    ) -> Sample:
+        """Take one sample, retrying where that may help, and return the last attempt.
+
+        Every attempt is written. Those that were retried are marked `repeated`.
+        """
         for attempt in range(1, ATTEMPTS + 1):
             record, again = self._attempt(case, stack, block, target, _measure)
             if again and attempt < ATTEMPTS:
                 record["repeated"] = True
-                self._say(f"{stack['name']} is repeated: {record['reason']}")
+                self._log(f"{stack['name']} is repeated: {record['reason']}")
             self._journal.sample(record)
             if not again:
                 break
@@ -76,17 +85,20 @@ class Sampler:
 
     def profile(
         self,
-        case: Mapping[str, Any],
-        stack: Mapping[str, Any],
+        case: FittedCase,
+        stack: Stack,
         block: int,
         target: data_files.Target | None,
-    ) -> dict[str, Any]:
-        """One more pass, under perf. It is slowed by that, and so has no metrics."""
+    ) -> Sample:
+        """Run a case once more under perf, and write its call stacks.
+
+        perf slows it down, so the record has no metrics.
+        """
         stacks: Counter[str] = Counter()
 
-        def measure(case: Mapping[str, Any], trial: Trial) -> Metrics:
+        def measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
             event, programs = perf.event(), workloads.of(case).programs
-            trial.evidence.update(event=event, programs=programs)
+            trial.evidence.update({"event": event, "programs": list(programs)})
             with perf.sampling(event, trial.transcript) as recording:
                 began = time.monotonic()
                 _measure(case, trial)
@@ -101,13 +113,14 @@ class Sampler:
 
     def _attempt(
         self,
-        case: Mapping[str, Any],
-        stack: Mapping[str, Any],
+        case: FittedCase,
+        stack: Stack,
         block: int,
         target: data_files.Target | None,
-        measure: Callable[[Mapping[str, Any], Trial], Metrics],
-    ) -> tuple[dict[str, Any], bool]:
-        record = blank(self._host, case, stack["name"], block)
+        measure: Callable[[FittedCase, Trial[Params]], Metrics],
+    ) -> tuple[Sample, bool]:
+        """Make one attempt, and write its raw files. Returns it, and whether to retry."""
+        record = new_sample(self._host, case, stack["name"], block)
         spec = Spec(
             guest.sized(stack, case), self._host["images"][case["image"]], case["resources"]
         )
@@ -124,71 +137,87 @@ class Sampler:
                 self._cooling.wait()
                 before = pi_throttling.read()
             # The deadline is the sandbox's; preparing and cooling do not count against it.
-            self._others.before_sample()
+            self._disturbance.before_sample()
             transcript.restart()
             record["started_at"] = files.timestamp()
             record["metrics"] = measure(case, trial)
-            for flag, found in self._others.after_sample().items():
-                trial.flags.append(flag)
-                trial.evidence[flag.replace("-", "_")] = found
+            disturbances = self._disturbance.after_sample()
+            trial.flags += disturbance.flags(disturbances)
+            trial.evidence.update(disturbances)
         except (SampleFailed, OSError) as error:
-            record.update(status="failed", reason=str(error))
+            record.update({"status": "failed", "reason": str(error)})
         except InvalidResult as error:
-            record.update(status="rejected", reason=str(error))
+            record.update({"status": "rejected", "reason": str(error)})
         fault = target.fault() if target and record["status"] != "ok" else None
         if fault:
-            record.update(status="failed", reason=fault)
+            record.update({"status": "failed", "reason": fault})
         if before:
-            record["health"] = {"before": before, "after": pi_throttling.read()}
-            throttling, unseen = pi_throttling.judge(**record["health"])
+            after = pi_throttling.read()
+            record["health"] = {"before": before, "after": after}
+            throttling, unseen = pi_throttling.judge(before, after)
             if unseen:
                 trial.flags.append("throttling-unknown")
             if self._cooling.is_warm(before):
                 trial.flags.append("warm")
-        spoiled = watch.after_sample() or throttling
+        rejection = watch.after_sample() or throttling
         measured = record["status"] == "ok"
-        if measured and spoiled:
-            record.update(status="rejected", reason=spoiled, metrics={})
+        if measured and rejection:
+            record.update({"status": "rejected", "reason": rejection, "metrics": {}})
         elif measured:
-            record["flags"] = trial.flags + ["emulated"] * self._host["emulated"]
+            record["flags"] = list(trial.flags)
+            if self._host["emulated"]:
+                record["flags"].append("emulated")
         if target:
             target.after_sample(measured)
         record["evidence"] = {**_seen(trial), **trial.evidence}
         self._taken += 1
-        about = {key: value for key, value in record.items() if key != "metrics"}
-        record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript, sample=about)
-        unsteady = record["status"] == "failed" and is_unsteady(stack, self._host)
-        return record, bool(measured and throttling) or unsteady
+        # mypy cannot follow the removal of a key.
+        header = cast(SampleHeader, {k: v for k, v in record.items() if k != "metrics"})
+        record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript, sample=header)
+        maybe_hung = record["status"] == "failed" and may_hang(stack, self._host)
+        return record, bool(measured and throttling) or maybe_hung
 
 
-def is_unsteady(stack: Mapping[str, Any], host: Mapping[str, Any]) -> bool:
-    """Guests inside an emulated machine hang now and then, through no fault of their runtime."""
+def may_hang(stack: Stack, host: HostRecord) -> bool:
+    """Return whether the stack starts a guest inside an emulated machine.
+
+    Such guests hang now and then, through no fault of their runtime, so a failure is retried.
+    """
     return bool(host["emulated"] and stack["isolation"] == "virtual-machine")
 
 
-def _measure(case: Mapping[str, Any], trial: Trial) -> Metrics:
+def _measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
+    """Run the workload, compare the sandbox with what was asked, and derive the metrics."""
     with trial.held:
         workloads.of(case).measure(trial)
-    fstype = trial.target.storage.get("fstype") if trial.target else None
+    fstype = None
+    if trial.target and "fstype" in trial.target.storage:
+        fstype = trial.target.storage["fstype"]
     asked = evidence.mismatches(
         trial.spec.stack, case["resources"], fstype, trial.sandboxes[0].seen
     )
     if asked:
         trial.flags.append("mismatch")
         trial.evidence["asked"] = asked
-    trial.readings.update(host_cpu=trial.window.host_cpu())
+    trial.readings["host_cpu"] = trial.window.host_cpu()
     return workloads.metrics(case, trial.output())
 
 
-def _seen(trial: Trial) -> dict[str, Any]:
+def _seen(trial: Trial) -> Evidence:
+    """Return the evidence that every workload has: its sandbox's report and the host's CPU use."""
     if not trial.sandboxes:
         return {}
     first = trial.sandboxes[0]
-    found = {"boot": first.boot, "host_cpu": trial.window.host_cpu()}
-    return {**evidence.recorded(first.seen), **{k: v for k, v in found.items() if v}}
+    found: Evidence = {**evidence.recorded(first.seen)}
+    if first.boot:
+        found["boot"] = first.boot
+    host_cpu = trial.window.host_cpu()
+    if host_cpu:
+        found["host_cpu"] = host_cpu
+    return found
 
 
-def _prepare(target: data_files.Target, stack: Mapping[str, Any]) -> None:
+def _prepare(target: data_files.Target, stack: Stack) -> None:
     try:
         target.before_sample(stack)
     except Refusal as error:

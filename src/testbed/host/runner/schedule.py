@@ -1,16 +1,20 @@
-"""The order of samples, and the time that is left."""
+"""The order in which samples are taken, and the estimate of the time that is left."""
 
 from __future__ import annotations
 
 import hashlib
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
 from ..common import units
 from ..common.names import case_label
+from ..model import Case, CaseKey
 
 
-def block_order(seed: int, case: Mapping[str, Any], block: int, stacks: Sequence[str]) -> list[str]:
-    """A shuffle by hash: the same on every Python, and whichever other stacks are skipped."""
+def block_order(seed: int, case: CaseKey, block: int, stacks: Sequence[str]) -> list[str]:
+    """Return the stacks in the shuffled order in which one block measures them.
+
+    It sorts by a hash, so the order is the same on every Python, and whichever stacks are skipped.
+    """
 
     def rank(stack: str) -> bytes:
         return hashlib.sha256(f"{seed}|{case_label(case)}|{block}|{stack}".encode()).digest()
@@ -18,17 +22,21 @@ def block_order(seed: int, case: Mapping[str, Any], block: int, stacks: Sequence
     return sorted(stacks, key=rank)
 
 
-def blocks(case: Mapping[str, Any]) -> range:
-    """Warm-up blocks come first, and have negative numbers."""
+def blocks(case: Case) -> range:
+    """Return a case's block numbers. Warm-up blocks come first, and are negative."""
     return range(-case["warmup"], case["repetitions"])
 
 
-def profiles(case: Mapping[str, Any]) -> int:
-    return int(case["profile"] and case.get("profile_passes", 1))
+def profiles(case: Case) -> int:
+    """Return the number of profile passes of each of a case's cells."""
+    return case.get("profile_passes", 1) if case["profile"] else 0
 
 
 class Forecast:
-    """The time left: what the tools are told to run, plus the overhead seen so far."""
+    """Estimates the time left in a run: the tools' set run times, plus the overhead so far.
+
+    `nominal` has each sample's set run time in seconds, which is 0 for fixed work.
+    """
 
     def __init__(self, nominal: Sequence[float]) -> None:
         self.total = len(nominal)
@@ -37,14 +45,17 @@ class Forecast:
         self._overhead = 0.0
 
     def add(self, nominal: Sequence[float]) -> None:
+        """Add samples that are still to be taken."""
         self.total += len(nominal)
         self._nominal_left += sum(nominal)
 
     def record(self, nominal: float, took: float) -> None:
+        """Count one sample as done, which took `took` seconds."""
         self.done += 1
         self._nominal_left -= nominal
         self._overhead += max(took - nominal, 0)
 
     def left(self) -> str:
+        """Return the estimated time left, as H:MM:SS."""
         overhead = self._overhead / self.done if self.done else 1.0
         return units.clock(self._nominal_left + overhead * (self.total - self.done))

@@ -1,12 +1,13 @@
-"""Why a stack or cell is not measured: its host cannot run it, or it should have run and broke."""
+"""Skip reasons for stacks and cells, and the progress lines that report them."""
 
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Mapping, NamedTuple
+from typing import Iterable, Mapping, NamedTuple
 
 from .. import workloads
 from ..common.paths import STANDARD_IMAGE
+from ..model import FittedCase, ProvisionedPlan, SkipFields, Stack
 from ..workloads import served
 
 # Ids of containers and the like, which differ each time that one cause is reported.
@@ -14,19 +15,24 @@ _ID = re.compile(r"\b[0-9a-f]{8,}\b")
 
 
 class Skip(NamedTuple):
+    """Why a stack or a cell is not measured.
+
+    It is `broken` if it should have run on this host. Otherwise the host cannot run it.
+    """
+
     reason: str
     broken: bool
 
-    def record(self) -> dict[str, Any]:
-        """Its keys in host.json and samples.jsonl."""
-        record: dict[str, Any] = {"status": "skipped", "reason": self.reason}
+    def record(self) -> SkipFields:
+        """Return the keys that mark a record in host.json or samples.jsonl as skipped."""
+        record: SkipFields = {"status": "skipped", "reason": self.reason}
         if self.broken:
             record["broken"] = True
         return record
 
 
 def gist(reason: str) -> str:
-    """What two reports of one cause have in common."""
+    """Return a reason without its ids, so that two reports of one cause compare equal."""
     return _ID.sub("", reason)
 
 
@@ -39,25 +45,26 @@ def _first(keys: Iterable[str], unavailable: Mapping[str, str]) -> Skip | None:
 
 
 def of_stack(
-    stack: Mapping[str, Any], unavailable: Mapping[str, str], no_kvm: str | None = None
+    stack: Stack, unavailable: Mapping[str, str], no_kvm: str | None = None
 ) -> Skip | None:
-    """What is known before the proof, which needs the standard image.
+    """Return why a stack is skipped, as far as that is known before its proof, or None.
 
-    `unavailable` is what provisioning could not supply. A limit of the host comes first: fixing
-    the other would not help.
+    `unavailable` is what provisioning could not supply; the proof needs the standard image. A limit
+    of the host is reported first, since fixing the rest would not help.
     """
     if stack["skip"]:
         return Skip(stack["skip"], False)
     if stack["needs_kvm"] and no_kvm:
         return Skip(no_kvm, False)
-    parts = [part["name"] for part in stack["components"].values()]
-    return _first([*parts, *_image_keys(STANDARD_IMAGE, stack["engine"])], unavailable)
+    components = [component["name"] for component in stack["components"].values()]
+    return _first([*components, *_image_keys(STANDARD_IMAGE, stack["engine"])], unavailable)
 
 
-def for_want_of_image(
-    case: Mapping[str, Any], stack: Mapping[str, Any], plan: Mapping[str, Any]
-) -> Skip | None:
-    """Some cases need their image under `native` too: for a client, or for system calls' names."""
+def for_want_of_image(case: FittedCase, stack: Stack, plan: ProvisionedPlan) -> Skip | None:
+    """Return a skip if provisioning could not supply the image that a cell needs, or None.
+
+    Some cases need their image under `native` too: for a client, or for system calls' names.
+    """
     workload = workloads.of(case)
     keys = _image_keys(case["image"], stack["engine"])
     if workload.traces or workload.client(case["params"]) == served.ON_HOST:
@@ -66,11 +73,12 @@ def for_want_of_image(
 
 
 def line(names: Iterable[str], skip: Skip) -> str:
+    """Return the progress line for stacks or cells that share a skip reason."""
     return f"{', '.join(names)}: {'BROKEN' if skip.broken else 'cannot run here'}: {skip.reason}"
 
 
 def announce(skips: Iterable[tuple[str, Skip]]) -> list[str]:
-    """One line for each reason, with the names that share it. What is broken comes last."""
+    """Return one progress line for each skip reason, with its names. Broken ones come last."""
     names: dict[Skip, dict[str, None]] = {}
     for name, skip in sorted(skips, key=lambda entry: entry[1].broken):
         names.setdefault(skip, {})[name] = None
@@ -78,13 +86,13 @@ def announce(skips: Iterable[tuple[str, Skip]]) -> list[str]:
 
 
 class Reasons:
-    """The reasons that the progress has shown, so that it shows each once."""
+    """Remembers the failure reasons that the progress log has shown, to show each only once."""
 
     def __init__(self) -> None:
         self._first: dict[str, str] = {}
 
     def once(self, stack: str, reason: str) -> str:
-        """The reason, or where it stands already."""
+        """Return the reason if it is new, or else a short reference to where it was shown."""
         first = self._first.get(gist(reason))
         if first is None:
             self._first[gist(reason)] = stack

@@ -1,6 +1,6 @@
-"""The runner's entry: two processes, so that the host is cleaned up even if one is killed.
+"""The runner's entry point: a worker and a supervisor that cleans up if the worker is killed.
 
-Each imports the rest only when it needs it, which keeps the waiting one small.
+Each of the two processes imports the rest only when it needs it, which keeps the supervisor small.
 """
 
 from __future__ import annotations
@@ -12,17 +12,18 @@ from pathlib import Path
 
 
 def _wait_for(runner: int) -> None:
+    """Wait for the worker to end, passing SIGTERM on to it."""
     signal.signal(signal.SIGTERM, lambda *_: os.kill(runner, signal.SIGTERM))
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-    # Until it is reaped, its id cannot become another's.
+    # Do not reap it yet: its id could be reused while the handler may still signal it.
     os.waitid(os.P_PID, runner, os.WEXITED | os.WNOWAIT)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     os.waitpid(runner, 0)
 
 
 def main() -> None:
-    """The only argument is the run's folder."""
-    # Until there is a handler that closes the run.
+    """Fork the worker, wait for it, and recover its run. The only argument is the run's folder."""
+    # SIGTERM stays blocked until there is a handler that closes the run.
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
     os.umask(0o022)
     child = os.fork()
@@ -34,5 +35,5 @@ def main() -> None:
     _wait_for(child)
     from . import recovery
 
-    for line in recovery.settle(Path(sys.argv[1]), has_lock=True):
+    for line in recovery.recover(Path(sys.argv[1]), has_lock=True):
         print(line, flush=True)

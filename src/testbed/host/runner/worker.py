@@ -1,4 +1,4 @@
-"""The runner: tunes the host, proves each stack of a plan, and measures its cases."""
+"""The runner's worker process: tunes the host, proves each stack, and measures the plan's cases."""
 
 from __future__ import annotations
 
@@ -7,7 +7,6 @@ import signal
 import sys
 import time
 from pathlib import Path
-from typing import Any, Mapping
 
 from .. import survey, workloads
 from ..common import files, paths
@@ -19,6 +18,7 @@ from ..common.transcript import Transcript
 from ..engines import ENGINES
 from ..engines.base import Spec
 from ..linux import kvm, tuning
+from ..model import HostRecord, Proof, ShippedPlan, Stack, StackRecord
 from ..state import runs
 from ..state.journal import Journal
 from ..workloads import remote_client, served
@@ -29,29 +29,35 @@ from .skipping import Skip
 
 
 class Stopped(BaseException):
-    """SIGTERM. No Exception, so that it is never taken for a failed sample."""
+    """Raised on SIGTERM. It is no `Exception`, so that it is never taken for a failed sample."""
 
 
-def say(line: str) -> None:
+def log(line: str) -> None:
+    """Print one line to the run's progress log, which the control node follows."""
     print(" ".join(line.split()), flush=True)
 
 
 def _progress(line: str) -> None:
-    """An error in a sandbox's cleaning up may have taken the place of `Stopped`."""
-    say(line)
+    """Log a line, and raise `Stopped` again if SIGTERM has arrived.
+
+    An error during a sandbox's cleanup may have replaced the first `Stopped`.
+    """
+    log(line)
     if signal.getsignal(signal.SIGTERM) is signal.SIG_IGN:
         _stop()
 
 
 class Runner:
-    def __init__(self, plan: Mapping[str, Any], journal: Journal) -> None:
+    """One host's part of a run, new or resumed. It keeps host.json up to date."""
+
+    def __init__(self, plan: ShippedPlan, journal: Journal) -> None:
         self.plan = plan
         self.journal = journal
         self.stacks = {stack["name"]: stack for stack in plan["stacks"]}
         self.image = plan["images"].get(paths.STANDARD_IMAGE)
         self.peers: dict[str, remote_client.Peer] = {}
         self.reasons = skipping.Reasons()
-        self.host: dict[str, Any] = {
+        self.host: HostRecord = {
             "format": FORMAT,
             "host": plan["host"],
             "state": "running",
@@ -70,21 +76,25 @@ class Runner:
         before = journal.read_host()
         if before:
             resumed = [*before.get("resumed_at", ()), self.host["started_at"]]
-            kept = ("started_at", "stacks", "planned_samples")
-            self.host.update({k: before[k] for k in kept if k in before}, resumed_at=resumed)
+            self.host["started_at"] = before["started_at"]
+            self.host["stacks"] = before["stacks"]
+            if "planned_samples" in before:
+                self.host["planned_samples"] = before["planned_samples"]
+            self.host["resumed_at"] = resumed
             self.host["image"] = self.image or before["image"]
             self.host["images"] = {**before["images"], **plan["images"]}
 
     def run(self) -> None:
+        """Carry out the plan. However that ends, clean up the host and record the final state."""
         try:
             self.journal.open()
             self.journal.host(self.host)
             signal.signal(signal.SIGTERM, _stop)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-            self._call_peers()
+            self._connect_to_load_generators()
             self._prepare_host()
             if self.plan["lends"]:
-                self._lend()
+                self._generate_load()
             self._prove_all()
             site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
             Measurement(self.plan, self.host, site, self.journal, _progress).run()
@@ -92,36 +102,45 @@ class Runner:
             self.host["state"] = "finished"
         except BaseException as error:
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            self.host.update(state="aborted", reason=_reason(error))
+            self.host.update({"state": "aborted", "reason": _reason(error)})
             if isinstance(error, OSError):
                 raise Refusal(self.host["reason"]) from error
             raise
         finally:
             self._close()
-        say("finished")
+        log("finished")
 
     def _close(self) -> None:
-        """The state comes last: a run that is still `running` is yet to be cleaned up."""
+        """Clean up, restore the tuning, and write the final state.
+
+        The state comes last, because recovery cleans up after any run that is still `running`.
+        """
         self.journal.release()
         self.journal.mend()
         try:
             for line in cleanup.remove(self.plan):
-                say(line)
+                log(line)
             if self.plan["tuning"]:
                 for line in tuning.restore():
-                    say(line)
+                    log(line)
         except Refusal as error:
             # A host that stays tuned must not pass for one that is in order.
             reasons = filter(None, [self.host.get("reason"), str(error)])
-            self.host.update(state="aborted", reason="; ".join(reasons))
+            self.host.update({"state": "aborted", "reason": "; ".join(reasons)})
             raise
         finally:
             self.journal.host({**self.host, "ended_at": files.timestamp()})
 
-    def _call_peers(self) -> None:
-        """First, and even if no case is left for them: they wait for every host of the run."""
+    def _connect_to_load_generators(self) -> None:
+        """Connect to each load generator, or mark the cases that need it as broken.
+
+        This comes first, even if no case is left for them: each waits for every host of the run.
+        """
+        if self.plan["lends"]:
+            # This host is a load generator itself.
+            return
         addresses, own = self.plan["addresses"], self.plan["host"]
-        for name in () if self.plan["lends"] else self.plan["peers"]:
+        for name in self.plan["peers"]:
             try:
                 if name not in addresses:
                     raise Refusal(f"the client {name} has dropped out; see Ansible's error for it")
@@ -133,89 +152,117 @@ class Runner:
                     if workloads.of(case).client(case["params"]) == name:
                         case["broken"] = str(error)
 
-    def _lend(self) -> None:
+    def _generate_load(self) -> None:
+        """Act as the load generator of the other hosts, until all their runs have ended."""
         cases = {case_label(case): case for case in self.plan["lends"]}
         skip = skipping.of_stack(self.plan["native"], self.plan["unavailable"])
 
         def client(label: str, address: str, watch: remote_client.Watcher) -> Finished:
             if skip:
                 return Finished([], aborted=skip.reason)
-            spec = Spec(self.plan["native"], self.image)
-            return served.lend(workloads.of(cases[label]), cases[label], spec, address, watch)
+            spec = Spec(self.plan["native"], self._standard_image())
+            return served.generate_load(
+                workloads.of(cases[label]), cases[label], spec, address, watch
+            )
 
         addresses = self.plan["addresses"]
         others = {name: a for name, a in addresses.items() if name not in self.plan["peers"]}
         self.host["client_of"] = list(others)
         try:
-            remote_client.lend(self.plan["run"], addresses[self.plan["host"]], others, client, say)
+            remote_client.serve_hosts(
+                self.plan["run"], addresses[self.plan["host"]], others, client, log
+            )
         except OSError as error:
             raise Refusal(f"cannot listen as a client ({error}); check testbed_address") from error
 
+    def _standard_image(self) -> str:
+        """Return the standard image's digest. Without that image, every stack is skipped."""
+        assert self.image
+        return self.image
+
     def _prepare_host(self) -> None:
+        """Remove leftovers, apply the tuning, check KVM, and condition the storage."""
         cleanup.remove_shared()
         shares_kernel = self.host["system"]["shares_kernel"]
         self.host["tuning"] = tuning.apply(self.plan["tuning"], shares_kernel)
         survey.refresh_tuned(self.host)
         for name, setting in self.host["tuning"].items():
             if "reason" not in setting:
-                say(f"tuning {name}: {setting['wanted']}")
+                log(f"tuning {name}: {setting['wanted']}")
         for line in tuning.not_applied(self.host["tuning"]):
-            say(line)
+            log(line)
         if self.plan["kvm"]:
             self.host["kvm"] = kvm.status(self.host)
-        # Not again for a run that has begun to measure.
-        for name, place in () if "planned_samples" in self.host else self.plan["storage"].items():
-            if place.get("trim") or place.get("precondition"):
-                say(f"conditioning {name}")
+        # A resumed run that has begun to measure is not conditioned again.
+        if "planned_samples" not in self.host:
+            self._condition_storage()
+
+    def _condition_storage(self) -> None:
+        for name, storage in self.plan["storage"].items():
+            if "folder" in storage and conditioning.is_requested(storage):
+                log(f"conditioning {name}")
                 try:
-                    conditioning.condition(place)
+                    conditioning.condition(storage)
                 except SampleFailed as error:
                     raise Refusal(str(error)) from error
 
-    def _known_skip(self, stack: Mapping[str, Any]) -> Skip | None:
-        """Why the stack needs no proof. In a resumed run, a limit of the host stays one."""
-        before = self.host["stacks"].get(stack["name"], {})
-        if "reason" in before and not before.get("broken"):
+    def _known_skip(self, stack: Stack) -> Skip | None:
+        """Return why the stack is skipped without a proof, or None.
+
+        A resumed run keeps skipping a stack that the host could not run.
+        """
+        before = self.host["stacks"].get(stack["name"])
+        if before and "reason" in before and not before.get("broken"):
             return Skip(before["reason"], False)
-        no_kvm = self.host.get("kvm", {}).get("reason")
+        no_kvm = self.host["kvm"].get("reason") if "kvm" in self.host else None
         return skipping.of_stack(stack, self.plan["unavailable"], no_kvm)
 
     def _prove_all(self) -> None:
         known = {name: self._known_skip(stack) for name, stack in self.stacks.items()}
         for line in skipping.announce((name, skip) for name, skip in known.items() if skip):
-            say(line)
+            log(line)
         for name, stack in self.stacks.items():
-            if self.host["stacks"].get(name, {}).get("status") == "proven":
+            before = self.host["stacks"].get(name)
+            if before and before["status"] == "proven":
                 self._prove_again(stack, known[name])
             else:
                 self._prove(stack, known[name])
 
-    def _prove(self, stack: Mapping[str, Any], known: Skip | None) -> None:
+    def _prove(self, stack: Stack, known: Skip | None) -> None:
+        """Prove a stack unless its skip reason is `known`, and add it to the host record."""
         name = stack["name"]
-        record = {key: stack[key] for key in ("isolation", "flags", "settings")}
-        record["components"] = {role: part["name"] for role, part in stack["components"].items()}
+        record: StackRecord = {
+            "isolation": stack["isolation"],
+            "flags": stack["flags"],
+            "settings": stack["settings"],
+            "components": {role: each["name"] for role, each in stack["components"].items()},
+            "status": "skipped",
+        }
         if stack["guest"]:
             record["guest"] = stack["guest"]
-        skip = known or self._test(stack, record)
+        skip = known or self._run_proof(stack, record)
         if not skip and stack["guest"] and ENGINES[stack["engine"]].networked:
-            say(f"{name}: checking the guest's network")
+            log(f"{name}: checking the guest's network")
             transcript = Transcript(proof.deadline(stack, self.host["emulated"]))
-            record["network"] = proof.network(stack, self.image, transcript)
-            record["network"]["raw"] = self._raw(f"network-{name}", transcript)
+            check = proof.network(stack, self._standard_image(), transcript)
+            record["network"] = {**check, "raw": self._raw(f"network-{name}", transcript)}
         if not skip and name in self.host["stacks"]:
             record["was_broken"] = True
-        record.update(skip.record() if skip else {"status": "proven"})
+        if skip:
+            record = {**record, **skip.record()}
+        else:
+            record["status"] = "proven"
         self.host["stacks"][name] = record
         if not skip:
-            say(f"{name}: proven")
+            log(f"{name}: proven")
         elif not known:
-            say(skipping.line([name], skip._replace(reason=self.reasons.once(name, skip.reason))))
+            log(skipping.line([name], skip._replace(reason=self.reasons.once(name, skip.reason))))
 
-    def _prove_again(self, stack: Mapping[str, Any], known: Skip | None) -> None:
-        """A resumed run goes on with the very programs that it began with, or not at all."""
+    def _prove_again(self, stack: Stack, known: Skip | None) -> None:
+        """Prove a stack again on resuming. Raises Refusal unless its programs are unchanged."""
         name = stack["name"]
-        record: dict[str, Any] = {}
-        skip = known or self._test(stack, record)
+        record: Proof = {}
+        skip = known or self._run_proof(stack, record)
         if skip:
             raise Refusal(f"{name} cannot be resumed: {skip.reason}")
         if drift.proven(record) != drift.proven(self.host["stacks"][name]):
@@ -223,36 +270,38 @@ class Runner:
                 f"{name} cannot be resumed: its programs have changed; put them back, or start a "
                 "new run"
             )
-        say(f"{name}: proven")
+        log(f"{name}: proven")
 
     def _raw(self, name: str, transcript: Transcript) -> str:
+        """Write a proof's commands and output to a raw file, and return its path."""
         if "resumed_at" in self.host:
             name += f"-resumed-{len(self.host['resumed_at'])}"
         return self.journal.raw(name.replace("/", "-").replace("+", "-"), transcript)
 
-    def _test(self, stack: Mapping[str, Any], record: dict[str, Any]) -> Skip | None:
-        """Add the proof to the stack's record, or return why there is none."""
+    def _run_proof(self, stack: Stack, record: Proof) -> Skip | None:
+        """Start a test sandbox, and add the proof to `record`. Returns the skip if it fails."""
         name, deadline = stack["name"], proof.deadline(stack, self.host["emulated"])
-        attempts = sampling.ATTEMPTS if sampling.is_unsteady(stack, self.host) else 1
+        attempts = sampling.ATTEMPTS if sampling.may_hang(stack, self.host) else 1
         for attempt in range(1, attempts + 1):
-            say(f"{name}: starting a test sandbox (deadline {deadline} s)")
+            log(f"{name}: starting a test sandbox (deadline {deadline} s)")
             began, transcript = time.monotonic(), Transcript(deadline)
             try:
-                record.update(proof.prove(stack, self.image, transcript))
+                record.update(proof.prove(stack, self._standard_image(), transcript))
                 return None
             except proof.SandboxFailed as error:
                 reason = str(error)
             except Refusal as error:
                 return Skip(str(error), broken=not isinstance(error, Unavailable))
             finally:
-                record.update(seconds=round(time.monotonic() - began, 3), attempts=attempt)
-                record["raw"] = self._raw(
-                    f"proof-{name}" + f"-{attempt}" * (attempt > 1), transcript
-                )
+                record["seconds"] = round(time.monotonic() - began, 3)
+                record["attempts"] = attempt
+                suffix = f"-{attempt}" if attempt > 1 else ""
+                record["raw"] = self._raw(f"proof-{name}{suffix}", transcript)
         return Skip(reason, True)
 
 
 def _reason(error: BaseException) -> str:
+    """Return why the run was aborted, for host.json."""
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return f"the disk under {paths.STATE} is full; make room there"
     return str(error) if isinstance(error, (Refusal, Stopped)) else repr(error)
@@ -269,5 +318,5 @@ def main() -> None:
     try:
         Runner(runs.orders(folder), runs.journal(folder)).run()
     except (Refusal, Stopped) as error:
-        say(f"aborted: {error}")
+        log(f"aborted: {error}")
         sys.exit(1)

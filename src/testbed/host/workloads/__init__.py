@@ -1,11 +1,15 @@
-"""What can be measured. A new workload is a subclass of `Workload`, listed here."""
+"""The workloads: the benchmarks that a suite can name.
+
+A new workload is a subclass of `Workload`, listed here.
+"""
 
 from __future__ import annotations
 
 from typing import Any, Mapping
 
-from ..parsers.metrics import Metrics, seconds
-from .base import Workload
+from ..model import Metrics
+from ..parsers.metrics import seconds
+from .base import DefinedCase, Workload
 from .bonnie import Bonnie
 from .command import Command
 from .crowd import Density, Footprint
@@ -25,30 +29,48 @@ from .stream import Stream
 from .sysbench import SysbenchCpu, SysbenchFileio, SysbenchMemory
 from .syscall import Syscall
 
-WORKLOADS: dict[str, Workload] = {
-    workload.name: workload
-    for workload in (
-        *(Lifecycle(), Density(), Footprint()),
-        *(SysbenchCpu(), Pi(), Resnet()),
-        *(SysbenchMemory(), Stream()),
-        *(Fio(), SysbenchFileio(), Bonnie(), Dd(), PiIo()),
-        *(Syscall(), HostSyscalls()),
-        *(Iperf(), Netperf(), Nginx(), Redis()),
-        Command(),
-    )
-}
+# Each has its own type of parameters. Callers pass those that its `params` table has checked.
+_BUILT_IN: list[Workload[Any]] = [
+    Lifecycle(),
+    Density(),
+    Footprint(),
+    SysbenchCpu(),
+    Pi(),
+    Resnet(),
+    SysbenchMemory(),
+    Stream(),
+    Fio(),
+    SysbenchFileio(),
+    Bonnie(),
+    Dd(),
+    PiIo(),
+    Syscall(),
+    HostSyscalls(),
+    Iperf(),
+    Netperf(),
+    Nginx(),
+    Redis(),
+    Command(),
+]
+WORKLOADS: dict[str, Workload] = {workload.name: workload for workload in _BUILT_IN}
 
 
-def of(case: Mapping[str, Any]) -> Workload:
+def of(case: DefinedCase) -> Workload:
+    """Return the workload of a case: a built-in one, or one that its suite defines."""
     return Own(case["workload"], case["own"]) if "own" in case else WORKLOADS[case["workload"]]
 
 
-def metrics(case: Mapping[str, Any], output: Output) -> Metrics:
-    """Those of the workload, and the host's CPU time for each unit of its work."""
+def metrics(case: DefinedCase, output: Output) -> Metrics:
+    """Derive a sample's metrics from its raw output.
+
+    They are the workload's own metrics, and the host's CPU time per GiB or per request.
+    """
     workload, cpu = of(case), output.readings.get("host_cpu")
     found = workload.derive(output, case["params"])
     if cpu:
-        busy = sum(cpu[k] for k in ("user", "system", "softirq", "guest")) * cpu["seconds"] / 100
-        work = workload.work(output, case["params"]).items()
-        found.update({f"cpu_per_{unit}": seconds(busy / n) for unit, n in work if busy and n})
+        percent = sum((cpu["user"], cpu["system"], cpu["softirq"], cpu["guest"]))
+        busy = percent * cpu["seconds"] / 100
+        for unit, amount in workload.work(output, case["params"]).items():
+            if busy and amount:
+                found[f"cpu_per_{unit}"] = seconds(busy / amount)
     return found

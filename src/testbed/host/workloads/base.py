@@ -1,45 +1,55 @@
-"""What a workload declares."""
+"""The base class of all workloads, and the helpers with which they declare their parameters."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Callable, ClassVar, Mapping
+from typing import Callable, ClassVar, Final, Generic, Literal, Mapping
 
 from ..common import paths, units
 from ..common.names import unknown
-from ..parsers.metrics import Metrics
+from ..model import CaseKey, Metrics, OwnWorkload, ParamValue, Resources
 from .output import Output
-from .trial import Params, Trial
+from .trial import ParamsT, Trial
 
-# A param that a host's plan replaces with what suits that host.
-AUTO = "auto"
+# A parameter's value that the planner replaces with one that suits the host. See `Workload.fit`.
+AUTO: Final = "auto"
+Auto = Literal["auto"]
+
+
+class DefinedCase(CaseKey, total=False):
+    """A case's identity, with the definition of its workload if that is not built in."""
+
+    own: OwnWorkload
 
 
 @dataclass(frozen=True)
 class Param:
-    """`read` brings a suite's value to one spelling, or raises ValueError."""
+    """One parameter of a workload: how to check its value, and its default."""
 
-    read: Callable[[object], Any]
-    default: Any = None
-    # For an amount of work: the least to which a scale shrinks it. An int keeps it whole.
+    # Checks a suite's value and returns its canonical form, or raises ValueError.
+    read: Callable[[object], ParamValue]
+    default: ParamValue | None = None
+    # For an amount of work: the minimum to which scaling a suite shrinks it. An int keeps it whole.
     least: str | float | None = None
 
 
 @dataclass(frozen=True)
 class Offer:
-    """What one host has for the sandboxes of a case."""
+    """The CPUs, memory and images that one host has available for the sandboxes of a case."""
 
     cpus: int
     memory: int
     host_memory: int
-    # Its last-level caches together, if it tells.
+    # The bytes of all its last-level caches, if known.
     cache: int | None
-    # The optional images that it may use.
+    # The names of the optional images that are enabled.
     images: tuple[str, ...]
 
 
 def one_of(*names: str) -> Callable[[object], str]:
+    """Return a `Param.read` function that accepts only these names."""
+
     def read(value: object) -> str:
         if str(value) not in names:
             raise ValueError(unknown("value", value, names))
@@ -48,85 +58,110 @@ def one_of(*names: str) -> Callable[[object], str]:
     return read
 
 
-def or_auto(read: Callable[[object], Any]) -> Callable[[object], Any]:
+def or_auto(read: Callable[[object], ParamValue]) -> Callable[[object], ParamValue]:
+    """Return a `Param.read` function that accepts `auto`, and whatever `read` accepts."""
     return lambda value: AUTO if value == AUTO else read(value)
 
 
 def whole_seconds(value: object) -> int:
+    """Read a duration for a tool that takes only whole seconds."""
     if units.duration(value) % 1:
         raise ValueError("this tool takes time in whole seconds")
     return int(units.duration(value))
 
 
-class Workload(ABC):
+class Workload(ABC, Generic[ParamsT]):
+    """A benchmark: its parameters, how to take one sample, and how to read the metrics.
+
+    `measure` only runs the tool. `derive` computes the metrics from the raw output, so that they
+    can be checked later. The type argument is the TypedDict of the workload's parameters.
+    """
+
     name: str
     params: Mapping[str, Param] = {}
+    # The group in which reports show it, such as "CPU".
     area: str
-    # Debian's packages of its tools. Figures of different releases of those are not compared.
+    # The Debian packages of its tools. Results from different versions of them are not compared.
     packages: tuple[str, ...] = ()
-    # The metric that stands for the workload in the closing table and the charts.
+    # The metric that represents the workload in the final table and the charts.
     headline: str
     uses_storage = False
-    # The names of its processes, by which a profile knows the application.
+    # Its process names, as shell patterns. A profile counts their time as the application's.
     programs: tuple[str, ...] = ()
-    # It needs perf on the host.
+    # Whether it needs perf on the host.
     traces: ClassVar[bool] = False
 
-    def complete(self, params: Params) -> Params:
-        """Check the parameters as a whole, and raise ValueError where they do not fit together."""
+    def complete(self, params: ParamsT) -> ParamsT:
+        """Check the parameters together, and add the defaults that depend on other values.
+
+        Raises ValueError if they conflict.
+        """
         return params
 
-    def check_resources(self, params: Params, resources: Mapping[str, Any]) -> None:
-        """Raise ValueError where they do not suit the parameters."""
+    def check_resources(self, params: ParamsT, resources: Resources) -> None:
+        """Raise ValueError if a case's resource limits do not suit the parameters."""
         return
 
-    def fit(self, params: Params, offer: Offer) -> Params:
-        """Replace what is AUTO."""
+    def fit(self, params: ParamsT, offer: Offer) -> ParamsT:
+        """Return the parameters with each `auto` replaced by a value that suits the host."""
         return params
 
-    def obstacle(self, params: Params, offer: Offer) -> str | None:
-        """Why a sandbox with no more than this cannot run it."""
+    def obstacle(self, params: ParamsT, offer: Offer) -> str | None:
+        """Return why the workload cannot run with what the host has available, or None."""
         return None
 
-    def image(self, params: Params) -> str:
+    def image(self, params: ParamsT) -> str:
+        """Return the name of the image that the workload runs in."""
         return paths.STANDARD_IMAGE
 
-    def client(self, params: Params) -> str | None:
-        """Where its client runs, if it has a server."""
+    def client(self, params: ParamsT) -> str | None:
+        """Return where the load generator runs: `host`, `sandbox` or another host's name.
+
+        None if the workload has no server.
+        """
         return None
 
-    def seconds(self, params: Params) -> float:
-        """How long the tool is told to run, where that is known."""
+    def seconds(self, params: ParamsT) -> float:
+        """Return how long the tool is set to run, or 0 if it does a fixed amount of work."""
         return 0
 
-    def timeout(self, params: Params) -> float:
-        """The default deadline of a sample. Fixed work has half an hour."""
+    def timeout(self, params: ParamsT) -> float:
+        """Return the default deadline of a sample, in seconds. Fixed work gets half an hour."""
         return 120 + 2 * self.seconds(params) if self.seconds(params) else 1800
 
-    def files(self, params: Params) -> dict[str, int]:
-        """The files that are filled beforehand. With none, each sample gets an empty folder."""
+    def files(self, params: ParamsT) -> dict[str, int]:
+        """Return the files to fill before a sample, as sizes in bytes by name.
+
+        With none, each sample gets an empty folder.
+        """
         return {}
 
-    def file_size(self, params: Params) -> int:
-        """The bytes that a sample needs on its storage."""
+    def file_size(self, params: ParamsT) -> int:
+        """Return the bytes that a sample needs on its storage."""
         return sum(self.files(params).values())
 
-    def lead(self, params: Params) -> str:
-        """The headline of one case."""
+    def lead(self, params: ParamsT) -> str:
+        """Return the name of the headline metric for these parameters."""
         return self.headline
 
     @abstractmethod
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[ParamsT]) -> None:
         """Take one sample, or raise SampleFailed or InvalidResult."""
 
-    def derive(self, output: Output, params: Params) -> Metrics:
-        """The sample's metrics. `testbed verify` calls this too, on the raw files."""
+    def derive(self, output: Output, params: ParamsT) -> Metrics:
+        """Compute a sample's metrics from its raw output, or raise InvalidResult.
+
+        The runner calls it, and `testbed verify` calls it again on the stored files.
+        """
         return self.read(output.text, params)
 
-    def read(self, text: str, params: Params) -> Metrics:
-        """For a workload whose tool prints them."""
+    def read(self, text: str, params: ParamsT) -> Metrics:
+        """Parse the tool's stdout into metrics. Implement either this or `derive`."""
         raise NotImplementedError
 
-    def work(self, output: Output, params: Params) -> dict[str, float]:
-        """What was done in the window, as `gib` or `request`, for the CPU time of each."""
+    def work(self, output: Output, params: ParamsT) -> dict[str, float]:
+        """Return the work done in the measured window, in `gib` or in `request`.
+
+        The host's CPU time is divided by it.
+        """
         return {}

@@ -1,4 +1,4 @@
-"""Many idle sandboxes: how long they take to start, and how much memory."""
+"""The `density` and `footprint` workloads: the start time and memory of many idle sandboxes."""
 
 from __future__ import annotations
 
@@ -8,29 +8,33 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Iterator, Sequence
+from typing import Iterator, Literal, Sequence, TypedDict, TypeVar
 
 from ..common import units
 from ..common.errors import InvalidResult, SampleFailed
 from ..engines import process_kinds, wrapper
 from ..engines.base import Sandbox
 from ..linux import procfs
-from ..parsers.metrics import Metrics, metric, seconds
+from ..model import MemoryPoint, Metrics
+from ..parsers.metrics import metric, seconds
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
-_MOST = 1000
+_MAX_COUNT = 1000
 
 
 def _count(value: object) -> int:
-    if units.count(value) > _MOST:
-        raise ValueError(f"{value} is more than {_MOST}; lower it")
+    if units.count(value) > _MAX_COUNT:
+        raise ValueError(f"{value} is more than {_MAX_COUNT}; lower it")
     return units.count(value)
 
 
-def _held(sandboxes: Sequence[Sandbox]) -> Counter[str]:
-    """The bytes of each role. A page that several processes share is divided among them."""
+def _memory_by_role(sandboxes: Sequence[Sandbox]) -> Counter[str]:
+    """Return the sandboxes' memory in bytes, by process role.
+
+    A page that several processes share is divided among them.
+    """
     found: Counter[str] = Counter()
     for sandbox in sandboxes:
         processes = process_kinds.of(sandbox)
@@ -42,28 +46,54 @@ def _held(sandboxes: Sequence[Sandbox]) -> Counter[str]:
     return found
 
 
-class _Crowd(Workload):
+class CrowdParams(TypedDict):
+    """The parameters that `density` and `footprint` share."""
+
+    count: int
+    # The memory to leave free on the host.
+    reserve: str
+
+
+_CrowdT = TypeVar("_CrowdT", bound=CrowdParams)
+
+
+class _Crowd(Workload[_CrowdT]):
+    """Base class for workloads that start many sandboxes, without exhausting the host's memory."""
+
     area = "containers"
 
-    def fit(self, params: Params, offer: Offer) -> Params:
-        reserve = units.size(max(offer.host_memory // 10 >> 20, 256) << 20)
-        return {**params, "reserve": reserve if params["reserve"] == AUTO else params["reserve"]}
+    def fit(self, params: _CrowdT, offer: Offer) -> _CrowdT:
+        fitted = params.copy()
+        if params["reserve"] == AUTO:
+            reserve = units.size(max(offer.host_memory // 10 >> 20, 256) << 20)
+            fitted.update({"reserve": reserve})
+        return fitted
 
-    def timeout(self, params: Params) -> float:
+    def timeout(self, params: _CrowdT) -> float:
         return 120 + 30 * float(params["count"])
 
-    def room(self, params: Params) -> int:
-        """The bytes that more sandboxes may take."""
+    def room(self, params: _CrowdT) -> int:
+        """Return the bytes of memory that are left for more sandboxes."""
         free = procfs.memory()
-        swap = free["SwapFree"] * bool(params.get("swap"))
+        swap = free["SwapFree"] if params.get("swap") else 0
         return free["MemAvailable"] + swap - units.size_bytes(params["reserve"])
 
-    def check_room(self, params: Params) -> None:
+    def check_room(self, params: _CrowdT) -> None:
+        """Raise SampleFailed if the host's free memory is down to the reserve."""
         if self.room(params) <= 0:
             raise SampleFailed(f"the host has less than {params['reserve']} free; lower reserve")
 
 
-class Density(_Crowd):
+class DensityParams(CrowdParams):
+    """The checked parameters of `density`. docs/workloads.md explains each."""
+
+    start: Literal["in-sequence", "at-once"]
+    swap: bool
+
+
+class Density(_Crowd[DensityParams]):
+    """Measures how long it takes to start many idle sandboxes, and how many of them fit."""
+
     name = "density"
     params = {
         "count": Param(_count, 10, least=3),
@@ -73,60 +103,70 @@ class Density(_Crowd):
     }
     headline = "time"
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[DensityParams]) -> None:
         params, running = trial.params, []
         self.check_room(params)
-        # One that is not timed tells how many fit. While it starts, each takes more than when idle.
+        # An untimed sandbox shows how many fit. Each needs more memory to start than when idle.
         with trial.sandbox() as probe:
             before = self.room(params)
             probe.launch(wrapper.idle())
-            each = 2 * max(before - self.room(params), sum(_held([probe]).values()), 16 << 20)
+            each = 2 * max(
+                before - self.room(params), sum(_memory_by_role([probe]).values()), 16 << 20
+            )
 
         def launch(sandbox: Sandbox) -> None:
             sandbox.set_off(wrapper.idle())
             running.append(sandbox)
 
-        with _series(running) as series:
+        with _memory_series(running) as series:
             began = time.monotonic()
             if params["start"] == "at-once":
                 count = min(params["count"], self.room(params) // each)
                 with ThreadPoolExecutor(max(count, 1)) as pool:
-                    list(pool.map(launch, [trial.lasting() for _ in range(count)]))
+                    list(pool.map(launch, [trial.open_sandbox() for _ in range(count)]))
             else:
                 while len(running) < params["count"] and self.room(params) >= each:
-                    launch(trial.lasting())
+                    launch(trial.open_sandbox())
             elapsed = time.monotonic() - began
         trial.evidence["series"] = series
         for sandbox in running:
             sandbox.confirm()
-        _held(running)
-        trial.readings.update(count=len(running), time=elapsed)
-        trial.flags += ["stopped-early"] * (len(running) < params["count"])
+        _memory_by_role(running)
+        trial.readings.update({"count": len(running), "time": elapsed})
+        if len(running) < params["count"]:
+            trial.flags.append("stopped-early")
 
-    def derive(self, output: Output, params: Params) -> Metrics:
+    def derive(self, output: Output, params: DensityParams) -> Metrics:
         count = metric(output.readings["count"], "1", "higher", zero=True)
-        # The time for fewer sandboxes would only look better.
-        whole = count["value"] == params["count"]
-        return {**({"time": seconds(output.readings["time"])} if whole else {}), "count": count}
+        if count["value"] != params["count"]:
+            # The time for fewer sandboxes would only look better.
+            return {"count": count}
+        return {"time": seconds(output.readings["time"]), "count": count}
 
 
 @contextmanager
-def _series(running: Sequence[Sandbox]) -> Iterator[list[dict[str, float]]]:
-    series: list[dict[str, float]] = []
+def _memory_series(running: Sequence[Sandbox]) -> Iterator[list[MemoryPoint]]:
+    """Record the host's memory in a background thread while the `with` block runs."""
+    series: list[MemoryPoint] = []
     began, done = time.monotonic(), threading.Event()
 
-    def note() -> None:
+    def add_point() -> None:
         free = procfs.memory()
-        point = {"available": free["MemAvailable"], "free": free["MemFree"]}
-        point.update(swap=free["SwapTotal"] - free["SwapFree"], sandboxes=len(running))
-        series.append({"time": round(time.monotonic() - began, 3), **point})
+        point: MemoryPoint = {
+            "time": round(time.monotonic() - began, 3),
+            "available": free["MemAvailable"],
+            "free": free["MemFree"],
+            "swap": free["SwapTotal"] - free["SwapFree"],
+            "sandboxes": len(running),
+        }
+        series.append(point)
 
     def watch() -> None:
-        # Ever more seldom, so that a long sample's line stays short.
+        # The interval grows, so that a long sample's line stays short.
         while not done.wait(0.25 * (1 + len(series) // 50)):
-            note()
+            add_point()
 
-    note()
+    add_point()
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
@@ -134,10 +174,18 @@ def _series(running: Sequence[Sandbox]) -> Iterator[list[dict[str, float]]]:
     finally:
         done.set()
         watcher.join()
-    note()
+    add_point()
 
 
-class Footprint(_Crowd):
+class FootprintParams(CrowdParams):
+    """The checked parameters of `footprint`. docs/workloads.md explains each."""
+
+    settle: float
+
+
+class Footprint(_Crowd[FootprintParams]):
+    """Measures the host memory that an idle sandbox takes: alone, and as the mean of several."""
+
     name = area = "footprint"
     params = {
         "count": Param(_count, 5, least=2),
@@ -146,23 +194,29 @@ class Footprint(_Crowd):
     }
     headline = "mean"
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[FootprintParams]) -> None:
         params = trial.params
         before = procfs.memory()["MemAvailable"]
-        for name, count in (("single", 1), ("mean", params["count"])):
+
+        def memory_with(count: int) -> dict[str, int]:
             while len(trial.sandboxes) < count:
                 self.check_room(params)
-                trial.lasting().launch(wrapper.idle())
+                trial.open_sandbox().launch(wrapper.idle())
             time.sleep(params["settle"])
-            trial.readings[name] = dict(_held(trial.sandboxes))
+            return dict(_memory_by_role(trial.sandboxes))
+
+        trial.readings["single"] = memory_with(1)
+        trial.readings["mean"] = memory_with(params["count"])
         trial.readings["drop"] = before - procfs.memory()["MemAvailable"]
 
-    def derive(self, output: Output, params: Params) -> Metrics:
+    def derive(self, output: Output, params: FootprintParams) -> Metrics:
         sizes = {}
-        for name, count in (("mean", params["count"]), ("single", 1)):
-            held = output.readings[name]
+        for name, held, count in (
+            ("mean", output.readings["mean"], params["count"]),
+            ("single", output.readings["single"], 1),
+        ):
             sizes[name] = sum(held.values()) / count
             sizes.update({f"{name}_{role}": held[role] / count for role in sorted(held)})
-        # This has the kernel's part too, but small sandboxes vanish in the host's own changes.
+        # This includes kernel memory, but small sandboxes are lost in the host's own fluctuation.
         sizes["host_mean"] = output.readings["drop"] / params["count"]
         return {name: metric(size, "B", "lower") for name, size in sizes.items() if size > 0}

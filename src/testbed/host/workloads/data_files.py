@@ -1,4 +1,4 @@
-"""The files that a workload reads or writes, and the proof of where they lie."""
+"""The data files of the file workloads: preparing them, and checking which storage they are on."""
 
 from __future__ import annotations
 
@@ -7,46 +7,54 @@ import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple
+from typing import Mapping, NamedTuple
 
 from ..common import paths, units
 from ..common.errors import InvalidResult, SampleFailed
 from ..engines import ENGINES, wrapper
 from ..engines.base import Spec
 from ..linux import devices, disks, mounts
+from ..model import CacheMode, HostStorage, Stack, Storage
 from ..runtimes.vm import ext4, guest
 
 FILE = "workload.dat"
 SANDBOX_FILE = f"{paths.DATA_MOUNT}/{FILE}"
-# Room beside the file, so that no sample fills its filesystem.
+# Free space to keep beside the files, so that no sample fills its filesystem.
 HEADROOM = 64 << 20
 _CHUNK = 1 << 20
 READ_ONLY_REMEDY = "look for disk errors with `dmesg`, then mount it read-write"
 
 
 class Contents(NamedTuple):
-    # What is filled beforehand, and the room for that and for what the tool makes.
+    """What a case needs on its storage."""
+
+    # The files to fill before a sample, as sizes in bytes by name.
     files: Mapping[str, int]
+    # The bytes for those, and for the files that the tool makes.
     size: int
-    cache: str | None
+    cache: CacheMode | None
 
 
-def _read_only(place: str | Path) -> str | None:
-    if mounts.is_read_only(place):
-        return f"{mounts.holding(place).point} has become read-only; {READ_ONLY_REMEDY}"
+def _read_only_reason(folder: str | Path) -> str | None:
+    if mounts.is_read_only(folder):
+        return f"{mounts.holding(folder).point} has become read-only; {READ_ONLY_REMEDY}"
     return None
 
 
-def _check_writable(place: str | Path) -> None:
-    reason = _read_only(place)
+def _check_writable(folder: str | Path) -> None:
+    reason = _read_only_reason(folder)
     if reason:
         raise SampleFailed(reason)
 
 
 class Target:
-    """One storage for the samples of one case. These two kinds exist only inside a sandbox."""
+    """The storage that one case's samples read and write, at /data in their sandboxes.
 
-    def __init__(self, storage: Mapping[str, Any], contents: Contents, own_kernel: bool) -> None:
+    This base class serves `rootfs` and `container-tmpfs`, which have no folder on the host.
+    `own_kernel` is false if the host is itself a container.
+    """
+
+    def __init__(self, storage: Storage, contents: Contents, own_kernel: bool) -> None:
         self.storage = storage
         self.files, self.size, self.cache = contents
         self._own_kernel = own_kernel
@@ -55,61 +63,71 @@ class Target:
         self._data_roots: dict[str, str] = {}
         self._counters: dict[str, list[Path]] = {}
 
-    def _place(self, stack: Mapping[str, Any]) -> str:
+    def _host_folder(self, stack: Stack) -> str:
+        """Return a folder of the host that is on the same device as the files."""
         name, engine = stack["engine"], ENGINES[stack["engine"]]
         if name not in self._data_roots:
             self._data_roots[name] = engine.data_root(stack["client"])
         return self._data_roots[name]
 
-    def counters(self, stack: Mapping[str, Any]) -> list[Path]:
-        """The devices that count the files' I/O, as `before_sample` has found them."""
-        return self._counters[self._place(stack)] if self.on_device else []
+    def counters(self, stack: Stack) -> list[Path]:
+        """Return the I/O counters of the devices under the files. Call `before_sample` first."""
+        return self._counters[self._host_folder(stack)] if self.on_device else []
 
-    def _find_counters(self, place: str) -> None:
-        if self.on_device and place not in self._counters:
-            self._counters[place] = devices.counters(place)
+    def _find_counters(self, folder: str) -> None:
+        if self.on_device and folder not in self._counters:
+            self._counters[folder] = devices.counters(folder)
 
     def fault(self) -> str | None:
-        """What has gone wrong with the storage itself, which explains a failed sample."""
-        return next(filter(None, map(_read_only, self._data_roots.values())), None)
+        """Return what is wrong with the storage itself, to explain a failed sample, or None."""
+        return next(filter(None, map(_read_only_reason, self._data_roots.values())), None)
 
-    def _check_room(self, place: str, needed: int) -> None:
-        free = mounts.free_bytes(place)
+    def _check_room(self, folder: str, needed: int) -> None:
+        free = mounts.free_bytes(folder)
         if free < needed:
             raise SampleFailed(
-                f"{place} has {units.mebibytes(free)} free, and the sample needs "
+                f"{folder} has {units.mebibytes(free)} free, and the sample needs "
                 f"{units.mebibytes(needed)}; make room or lower size"
             )
 
-    def before_sample(self, stack: Mapping[str, Any]) -> None:
+    def before_sample(self, stack: Stack) -> None:
+        """Check the storage, and bring the host's page cache into the case's state."""
         if self.on_device:
-            place = self._place(stack)
-            _check_writable(place)
-            self._check_room(place, self.size + HEADROOM)
-            self._find_counters(place)
+            folder = self._host_folder(stack)
+            _check_writable(folder)
+            self._check_room(folder, self.size + HEADROOM)
+            self._find_counters(folder)
         self._drop_caches()
 
     def _drop_caches(self) -> None:
-        """Never those of a kernel that the host shares. Only clean pages can be dropped."""
+        """Drop the page cache for a cold sample, unless the host shares its kernel.
+
+        Only clean pages can be dropped, so it syncs first.
+        """
         if self.cache == "cold" and self._own_kernel:
             os.sync()
             Path("/proc/sys/vm/drop_caches").write_text("3")
 
     def attach(self, spec: Spec) -> Spec:
-        return replace(spec, tmpfs=self._tmpfs, root_room=(self.size + HEADROOM) * self.on_device)
+        """Return a sandbox's specification with this storage added."""
+        root_room = self.size + HEADROOM if self.on_device else 0
+        return replace(spec, tmpfs=self._tmpfs, root_room=root_room)
 
     def after_sample(self, ok: bool) -> None:
-        """The file went with its sandbox."""
+        """Clean up after one sample. Here the files were removed with the sandbox."""
 
-    def steps_inside(self, stack: Mapping[str, Any]) -> list[list[str]]:
-        """The commands that prepare the files within the sandbox."""
+    def steps_inside(self, stack: Stack) -> list[list[str]]:
+        """Return the commands that prepare the files inside the sandbox, before the tool runs."""
         steps = [wrapper.fill(f"{paths.DATA_MOUNT}/{n}", size) for n, size in self.files.items()]
-        return steps + self._on_each_file("iflag=nocache", "count=0") * (self.cache == "cold")
+        if self.cache == "cold":
+            steps += self._on_each_file("iflag=nocache", "count=0")
+        return steps
 
     def _on_each_file(self, *options: str) -> list[list[str]]:
         return [["dd", f"if={paths.DATA_MOUNT}/{n}", *options, "status=none"] for n in self.files]
 
-    def check_inside(self, stack: Mapping[str, Any], seen: Mapping[str, str]) -> None:
+    def check_inside(self, stack: Stack, seen: Mapping[str, str]) -> None:
+        """Raise InvalidResult unless the sandbox's report shows that /data was this storage."""
         if stack["guest"] and not self._tmpfs:
             guest.check_filesystem(stack, False, seen)
         found = (seen.get("mount"), seen.get("filesystem"))
@@ -119,16 +137,19 @@ class Target:
             raise InvalidResult(f"{paths.DATA_MOUNT} was not on the root filesystem: {found}")
 
     def remove(self) -> None:
-        """Nothing lasts from one sample to the next."""
+        """Clean up after the case's last sample. Here nothing outlives a sandbox."""
 
 
 class BoundTarget(Target):
-    """A folder of the host, bound into each sandbox. Every stack gets the very same file.
+    """Storage in a folder of the host, bind-mounted into each sandbox.
 
-    A guest that takes a disk gets a copy of that file, in a filesystem that lies beside it.
+    Every stack gets the same files. A guest that needs a block device gets a copy of them, in a
+    disk image on the same filesystem.
     """
 
-    def __init__(self, storage: Mapping[str, Any], contents: Contents, own_kernel: bool) -> None:
+    storage: HostStorage
+
+    def __init__(self, storage: HostStorage, contents: Contents, own_kernel: bool) -> None:
         super().__init__(storage, contents, own_kernel)
         self._folder = Path(storage["folder"], "scratch")
         self._disk = Path(storage["folder"], paths.DATA_DISK)
@@ -136,15 +157,18 @@ class BoundTarget(Target):
         self._filled = False
         self._source: str | None = storage.get("source")
 
-    def _place(self, stack: Mapping[str, Any]) -> str:
-        return str(self.storage["folder"])
+    def _host_folder(self, stack: Stack) -> str:
+        return self.storage["folder"]
 
     def _mounted(self) -> bool:
         mount = mounts.holding(self._folder)
         return (mount.fstype, mount.source) == (self.storage["fstype"], self._source)
 
     def check_mount(self) -> None:
-        """Under a missing mount lies the system disk."""
+        """Raise SampleFailed unless the planned filesystem is mounted there, and writable.
+
+        Without the mount, the sample would measure the system disk.
+        """
         if "device" in self.storage:
             self._source = str(disks.find(self.storage["name"], self.storage["device"]))
         if not self._mounted() or not self._folder.parent.is_dir():
@@ -155,9 +179,9 @@ class BoundTarget(Target):
         _check_writable(self._folder)
 
     def fault(self) -> str | None:
-        return _read_only(self._folder)
+        return _read_only_reason(self._folder)
 
-    def before_sample(self, stack: Mapping[str, Any]) -> None:
+    def before_sample(self, stack: Stack) -> None:
         self.check_mount()
         try:
             self._prepare(stack)
@@ -167,8 +191,8 @@ class BoundTarget(Target):
                 "errors with `dmesg`"
             ) from error
 
-    def _prepare(self, stack: Mapping[str, Any]) -> None:
-        self._find_counters(self._place(stack))
+    def _prepare(self, stack: Stack) -> None:
+        self._find_counters(self._host_folder(stack))
         if not self._filled:
             self._fill()
         if guest.takes_disk(stack) and not self._disk.exists():
@@ -191,7 +215,10 @@ class BoundTarget(Target):
         return replace(spec, bind=self._folder, disk=disk)
 
     def after_sample(self, ok: bool) -> None:
-        """A tool's own files go. So does the disk of a guest that was killed, being unclean."""
+        """Have the tool's own files deleted before the next sample.
+
+        After a failure, also delete the guest's disk image, which a killed guest leaves unclean.
+        """
         self._filled = self._filled and bool(self.files)
         if not ok and self._mounted():
             try:
@@ -212,28 +239,35 @@ class BoundTarget(Target):
                     stream.write(os.urandom(min(_CHUNK, size - offset)))
         self._filled = True
 
-    def steps_inside(self, stack: Mapping[str, Any]) -> list[list[str]]:
-        """A guest has a cache of its own, which starts cold."""
+    def steps_inside(self, stack: Stack) -> list[list[str]]:
+        """Return commands that warm a guest's own page cache, which starts cold."""
         warm = self.cache == "warm" and stack["isolation"] == "virtual-machine"
         return self._on_each_file("of=/dev/null", "bs=1M") if warm else []
 
-    def check_inside(self, stack: Mapping[str, Any], seen: Mapping[str, str]) -> None:
+    def check_inside(self, stack: Stack, seen: Mapping[str, str]) -> None:
         if stack["guest"]:
             guest.check_filesystem(stack, guest.takes_disk(stack), seen)
         if seen.get("token") != self._token:
             raise InvalidResult(f"{paths.DATA_MOUNT} in the sandbox was not {self._folder}")
 
     def remove(self) -> None:
-        """A failing disk must not end the run. The next case deletes what is left, or says why."""
+        """Delete the files, ignoring errors, since a failing disk must not end the run.
+
+        The next case deletes what is left, or reports why it cannot.
+        """
         with contextlib.suppress(OSError):
             self.delete()
 
     def delete(self) -> None:
+        """Delete the files and the disk image, if the planned filesystem is mounted."""
         if self._mounted():
             self._disk.unlink(missing_ok=True)
             if self._folder.exists():
                 shutil.rmtree(self._folder)
 
 
-def target(storage: Mapping[str, Any], contents: Contents, own_kernel: bool) -> Target:
-    return (BoundTarget if "folder" in storage else Target)(storage, contents, own_kernel)
+def target(storage: Storage, contents: Contents, own_kernel: bool) -> Target:
+    """Return the kind of `Target` that suits a storage of the plan."""
+    if "folder" in storage:
+        return BoundTarget(storage, contents, own_kernel)
+    return Target(storage, contents, own_kernel)

@@ -1,20 +1,31 @@
-"""dd, once through one file."""
+"""The `dd` workload: sequential file I/O."""
 
 from __future__ import annotations
 
 import re
+from typing import Literal
 
 from ..common import units
 from ..common.errors import InvalidResult
-from ..parsers.metrics import Metrics, rate, seconds
+from ..model import Metrics
+from ..parsers.metrics import rate, seconds
 from .base import Param, one_of
 from .data_files import FILE, SANDBOX_FILE
-from .file_io import FileWorkload, check_block, without_fsync_for_reads
+from .file_io import BlockParams, FileWorkload, SyncParams, check_block, without_fsync_for_reads
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
 
-class Dd(FileWorkload):
+class DdParams(BlockParams, SyncParams):
+    """The checked parameters of `dd`. docs/workloads.md explains each."""
+
+    rw: Literal["write", "read"]
+    count: int
+
+
+class Dd(FileWorkload[DdParams]):
+    """Reads or writes one file once with dd, and reports the bandwidth and the time."""
+
     name = "dd"
     packages = ("coreutils",)
     params = {
@@ -27,34 +38,39 @@ class Dd(FileWorkload):
     headline = "bandwidth"
     programs = ("dd",)
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: DdParams) -> DdParams:
         check_block(params, self.file_size(params))
         return without_fsync_for_reads(params, params["rw"] == "write", True)
 
-    def file_size(self, params: Params) -> int:
+    def file_size(self, params: DdParams) -> int:
         return units.size_bytes(params["bs"]) * int(params["count"])
 
-    def files(self, params: Params) -> dict[str, int]:
+    def files(self, params: DdParams) -> dict[str, int]:
         return {FILE: self.file_size(params)} if params["rw"] == "read" else {}
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[DdParams]) -> None:
         params = trial.params
         argv = ["dd", f"bs={units.size_bytes(params['bs'])}", f"count={params['count']}"]
         if params["rw"] == "read":
-            argv += [f"if={SANDBOX_FILE}", "of=/dev/null", *["iflag=direct"] * params["direct"]]
+            argv += [f"if={SANDBOX_FILE}", "of=/dev/null"]
+            if params["direct"]:
+                argv.append("iflag=direct")
         else:
-            argv += ["if=/dev/zero", f"of={SANDBOX_FILE}", *["oflag=direct"] * params["direct"]]
-            argv += ["conv=fsync"] * params["fsync"]
+            argv += ["if=/dev/zero", f"of={SANDBOX_FILE}"]
+            if params["direct"]:
+                argv.append("oflag=direct")
+            if params["fsync"]:
+                argv.append("conv=fsync")
         self.run(trial, argv, ["dd", "count=0", "status=none"])
 
-    def reported(self, output: Output, params: Params) -> dict[str, float]:
+    def reported(self, output: Output, params: DdParams) -> dict[str, float]:
         return {params["rw"]: self.file_size(params)}
 
-    def derive(self, output: Output, params: Params) -> Metrics:
+    def derive(self, output: Output, params: DdParams) -> Metrics:
         return self.read(output.stderr.decode(errors="replace"), params)
 
-    def read(self, text: str, params: Params) -> Metrics:
-        """dd's own rate has two digits."""
+    def read(self, text: str, params: DdParams) -> Metrics:
+        """Compute the bandwidth from dd's bytes and seconds, since its own rate has two digits."""
         found = re.findall(r"^(\d+) bytes .*copied, (\d[\d.]*(?:e-\d+)?) s, ", text, re.M)
         if [int(size) for size, _ in found] != [self.file_size(params)]:
             raise InvalidResult(f"dd did not report the {self.file_size(params)} bytes asked of it")

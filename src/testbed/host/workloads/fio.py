@@ -1,19 +1,34 @@
-"""fio, looping over one file for a fixed time."""
+"""The `fio` workload: sequential or random file I/O."""
 
 from __future__ import annotations
 
+from typing import Literal
+
 from ..common import units
 from ..common.errors import InvalidResult
+from ..model import Metrics
 from ..parsers import fio
-from ..parsers.metrics import Metrics
 from .base import Param, one_of
 from .data_files import FILE, SANDBOX_FILE
-from .file_io import FileWorkload, check_block
+from .file_io import BlockParams, FileWorkload, check_block
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
 
-class Fio(FileWorkload):
+class FioParams(BlockParams):
+    """The checked parameters of `fio`. docs/workloads.md explains each."""
+
+    rw: Literal["read", "write", "randread", "randwrite"]
+    size: str
+    runtime: float
+    fsync: int
+    ioengine: Literal["psync", "libaio"]
+    iodepth: int
+
+
+class Fio(FileWorkload[FioParams]):
+    """Runs one fio job that loops over one file for a fixed time."""
+
     name = "fio"
     packages = ("fio",)
     params = {
@@ -29,7 +44,7 @@ class Fio(FileWorkload):
     headline = "bandwidth"
     programs = ("fio",)
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: FioParams) -> FioParams:
         check_block(params, self.file_size(params))
         if params["iodepth"] > 1 and not (params["ioengine"] == "libaio" and params["direct"]):
             raise ValueError("fio would run at iodepth 1; add ioengine: libaio and direct: true")
@@ -41,13 +56,13 @@ class Fio(FileWorkload):
             raise ValueError("a runtime below 100ms is too short for fio's clock")
         return params
 
-    def seconds(self, params: Params) -> float:
+    def seconds(self, params: FioParams) -> float:
         return float(params["runtime"])
 
-    def files(self, params: Params) -> dict[str, int]:
+    def files(self, params: FioParams) -> dict[str, int]:
         return {FILE: units.size_bytes(params["size"])}
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[FioParams]) -> None:
         params = trial.params
         argv = [
             "fio",
@@ -62,20 +77,25 @@ class Fio(FileWorkload):
             "--time_based",
             f"--runtime={round(params['runtime'] * 1000)}ms",
             f"--direct={int(params['direct'])}",
-            *(f"--{key}={params[key]}" for key in ("rw", "bs", "size", "fsync")),
-            *(f"--{key}={params[key]}" for key in ("ioengine", "iodepth")),
+            f"--rw={params['rw']}",
+            f"--bs={params['bs']}",
+            f"--size={params['size']}",
+            f"--fsync={params['fsync']}",
+            f"--ioengine={params['ioengine']}",
+            f"--iodepth={params['iodepth']}",
         ]
         self.run(trial, argv, ["fio", "--version"])
-        trial.evidence["iodepth_level"] = self._transfer(trial.output().text, params).depths
+        trial.evidence["iodepth_level"] = dict(self._transfer(trial.output().text, params).depths)
 
-    def reported(self, output: Output, params: Params) -> dict[str, float]:
+    def reported(self, output: Output, params: FioParams) -> dict[str, float]:
         transfer = self._transfer(output.text, params)
         return {transfer.direction: transfer.size}
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: FioParams) -> Metrics:
         return self._transfer(text, params).metrics
 
-    def _transfer(self, text: str, params: Params) -> fio.Transfer:
+    def _transfer(self, text: str, params: FioParams) -> fio.Transfer:
+        """Parse fio's report, and check its direction, run time and queue depth."""
         found = fio.transfers(text)
         if [transfer.direction for transfer in found] != [params["rw"].replace("rand", "")]:
             raise InvalidResult(f"fio's report is not of one {params['rw']} job")

@@ -1,4 +1,4 @@
-"""The distinct system calls that a running sandbox makes to the host's kernel under a workload."""
+"""The `host-syscalls` workload: how much of the host's kernel interface a sandbox uses."""
 
 from __future__ import annotations
 
@@ -6,32 +6,51 @@ import re
 import shlex
 import time
 from collections import Counter, defaultdict
-from typing import Mapping
+from typing import Any, Literal, Mapping, TypedDict
 
 from ..common import paths, units
 from ..common.errors import InvalidResult, SampleFailed
 from ..engines import process_kinds, wrapper
 from ..linux import perf
-from ..parsers.metrics import Metrics, metric
+from ..model import Metrics
+from ..parsers.metrics import metric
 from .base import Param, Workload, one_of
 from .command import command_line
 from .nginx import Nginx
 from .output import Output
 from .redis import Redis
-from .served import ON_HOST
-from .trial import Params, Trial
+from .served import ON_HOST, Served
+from .trial import Trial
 
-_SERVED = {workload.name: workload for workload in (Redis(), Nginx())}
+# The servers that it can trace. They run with the defaults of their own parameters.
+_SERVED: dict[str, Served[Any]] = {Redis.name: Redis(), Nginx.name: Nginx()}
 
 
 def names(definitions: str) -> dict[int, str]:
-    """From the C library's macros, some of which name another."""
+    """Return system call names by number, from the C library's `#define __NR_...` lines.
+
+    Some of those macros are defined as another macro.
+    """
     macros = dict(re.findall(r"^#define (\w+) (\w+)$", definitions, re.M))
     numbers = {name[5:]: macros.get(v, v) for name, v in macros.items() if name.startswith("__NR_")}
     return {int(number): name for name, number in numbers.items() if number.isdigit()}
 
 
-class HostSyscalls(Workload):
+class _HostSyscallsOptional(TypedDict, total=False):
+    requests: int
+    argv: str
+    time: float
+
+
+class HostSyscallsParams(_HostSyscallsOptional):
+    """The checked parameters of `host-syscalls`. docs/workloads.md explains each."""
+
+    under: Literal["redis", "nginx", "command"]
+
+
+class HostSyscalls(Workload[HostSyscallsParams]):
+    """Counts the distinct system calls that a running sandbox makes to the host, with perf."""
+
     name = "host-syscalls"
     area = "host interface"
     params = {
@@ -43,42 +62,42 @@ class HostSyscalls(Workload):
     headline = "distinct"
     traces = True
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: HostSyscallsParams) -> HostSyscallsParams:
         if params["under"] in _SERVED and not params.keys() & {"argv", "time"}:
             return {**params, "requests": params.get("requests", 10000)}
         if params["under"] == "command" and "argv" in params and "requests" not in params:
             return {**params, "time": params.get("time", 5)}
         raise ValueError("under: command takes argv and time, and the others take requests")
 
-    def client(self, params: Params) -> str | None:
+    def client(self, params: HostSyscallsParams) -> str | None:
         return ON_HOST if params["under"] in _SERVED else None
 
-    def seconds(self, params: Params) -> float:
+    def seconds(self, params: HostSyscallsParams) -> float:
         return float(params.get("time", 0))
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[HostSyscallsParams]) -> None:
         workload = _SERVED.get(trial.params["under"])
         if workload:
             params = {key: param.default for key, param in workload.params.items()}
             params["requests"] = trial.params["requests"]
-            wires, sandbox, address = workload.serve(trial, params)
+            bridge, sandbox, address = workload.serve(trial, params)
         else:
-            sandbox = trial.lasting()
+            sandbox = trial.open_sandbox()
             sandbox.launch(wrapper.again_and_again(shlex.split(trial.params["argv"])))
         # A process that is about to end would be gone before perf attaches, which perf refuses.
         time.sleep(0.2)
         first = process_kinds.of(sandbox)
         time.sleep(0.2)
         traced = {
-            e.pid: role
-            for e, role in process_kinds.of(sandbox).items()
-            if e in first and role != "shim"
+            entry.pid: role
+            for entry, role in process_kinds.of(sandbox).items()
+            if entry in first and role != "shim"
         }
         if not traced:
             raise SampleFailed(f"the command failed, and said {sandbox.said()!r}")
         with perf.tracing(traced, trial.transcript) as recording:
             if workload:
-                workload.ask(trial, params, wires, address)
+                workload.run_client(trial, params, bridge, address)
             else:
                 time.sleep(trial.params["time"])
             if not sandbox.running():
@@ -86,7 +105,10 @@ class HostSyscalls(Workload):
             self._count(trial, perf.calls(recording), traced)
 
     def _count(
-        self, trial: Trial, calls: Mapping[tuple[int, int], int], traced: Mapping[int, str]
+        self,
+        trial: Trial[HostSyscallsParams],
+        calls: Mapping[tuple[int, int], int],
+        traced: Mapping[int, str],
     ) -> None:
         if not calls:
             raise InvalidResult("perf saw no system call")
@@ -98,7 +120,7 @@ class HostSyscalls(Workload):
         trial.evidence["syscalls"] = {role: dict(sorted(c.items())) for role, c in by_role.items()}
         trial.readings["syscalls"] = trial.evidence["syscalls"]
 
-    def derive(self, output: Output, params: Params) -> Metrics:
+    def derive(self, output: Output, params: HostSyscallsParams) -> Metrics:
         by_role = output.readings["syscalls"]
         sets = {f"distinct_{role}": set(counts) for role, counts in sorted(by_role.items())}
         sets = {"distinct": set().union(*sets.values()), **sets}

@@ -1,17 +1,20 @@
-"""How long a sandbox takes to come and go, as the engine's user sees it."""
+"""The `lifecycle` workload: how long a sandbox takes to start and to end."""
 
 from __future__ import annotations
 
 from ..common.errors import SampleFailed
 from ..engines import wrapper
 from ..engines.container import Container
-from ..parsers.metrics import Metrics, seconds
+from ..model import Metrics, Params
+from ..parsers.metrics import seconds
 from .base import Workload
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
 
 class Lifecycle(Workload):
+    """Times a sandbox's first output, and the engine's create, start, stop and remove steps."""
+
     name = "lifecycle"
     area = "containers"
     headline = "first_output"

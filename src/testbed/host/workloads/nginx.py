@@ -1,4 +1,4 @@
-"""nginx serving one static page from memory, under ab."""
+"""The `nginx` workload: a web server under load."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from ..common import units
 from ..common.errors import InvalidResult
 from ..engines import wrapper
 from ..linux.network import PORT
+from ..model import Metrics
 from ..parsers import ab
-from ..parsers.metrics import Metrics
 from .base import Param
-from .served import CLIENT, Served
-from .trial import Params
+from .served import CLIENT, Served, ServedParams
 
 _FOLDER = "/dev/shm"
 _CONFIGURATION = """daemon off; user root; pid {0}/pid; error_log stderr; worker_processes {1};
@@ -26,7 +25,19 @@ http {{
 """
 
 
-class Nginx(Served):
+class NginxParams(ServedParams):
+    """The checked parameters of `nginx`. docs/workloads.md explains each."""
+
+    requests: int
+    concurrency: int
+    page_size: str
+    keepalive: bool
+    workers: int
+
+
+class Nginx(Served[NginxParams]):
+    """Measures nginx serving one static page from memory, with ab as the client."""
+
     name = "nginx"
     area = "applications"
     packages = ("nginx", "apache2-utils")
@@ -41,14 +52,14 @@ class Nginx(Served):
     headline = "rate"
     programs = ("nginx", "ab")
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: NginxParams) -> NginxParams:
         if params["concurrency"] > min(params["requests"], 10000):
             raise ValueError("concurrency is more than requests, or than 10000; lower it")
         if units.size_bytes(params["page_size"]) > 32 << 20:
             raise ValueError("page_size is more than 32m; lower it")
         return params
 
-    def prepare(self, params: Params, address: str) -> list[list[str]]:
+    def prepare(self, params: NginxParams, address: str) -> list[list[str]]:
         configuration = _CONFIGURATION.format(_FOLDER, params["workers"], address, PORT)
         size = units.size_bytes(params["page_size"])
         return [
@@ -56,14 +67,16 @@ class Nginx(Served):
             wrapper.fill(f"{_FOLDER}/page", size),
         ]
 
-    def server(self, params: Params, address: str) -> Sequence[str]:
+    def server(self, params: NginxParams, address: str) -> Sequence[str]:
         return ["nginx", "-e", "stderr", "-c", f"{_FOLDER}/nginx.conf"]
 
-    def load(self, params: Params, address: str) -> Sequence[str]:
+    def load(self, params: NginxParams, address: str) -> Sequence[str]:
         argv = ["ab", "-q", "-n", str(params["requests"]), "-c", str(params["concurrency"])]
-        return [*argv, *["-k"] * params["keepalive"], f"http://{address}:{PORT}/page"]
+        if params["keepalive"]:
+            argv.append("-k")
+        return [*argv, f"http://{address}:{PORT}/page"]
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: NginxParams) -> Metrics:
         report = ab.report(text)
         asked = (params["requests"], units.size_bytes(params["page_size"]))
         if report[:2] != asked:

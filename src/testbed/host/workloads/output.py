@@ -1,17 +1,21 @@
-"""What a sample leaves in its raw files. Its metrics come from this, and from nothing else."""
+"""The raw output of a sample, which is the only source of its metrics."""
 
 from __future__ import annotations
 
-from typing import Any, Mapping, NamedTuple
+from typing import NamedTuple
+
+from ..model import Readings
 
 
 class Output(NamedTuple):
+    """What a sample's main command printed, how long it took, and the runner's own readings."""
+
     # Of the main command.
     stdout: bytes
     stderr: bytes
     seconds: float
     # What the runner read from its own clock, and from the host's counters.
-    readings: Mapping[str, Any]
+    readings: Readings
 
     @property
     def text(self) -> str:

@@ -1,35 +1,37 @@
-"""A workload that a suite describes: a command, and a pattern for each metric."""
+"""Custom workloads, which a suite defines itself."""
 
 from __future__ import annotations
 
 import re
 import shlex
-from typing import Any, Mapping
 
 from ..common import paths, units
 from ..common.errors import InvalidResult
 from ..engines import wrapper
 from ..engines.window import Window
-from ..parsers.metrics import Metrics, metric, number
+from ..model import Metrics, OwnWorkload, Params
+from ..parsers.metrics import metric, number
 from .base import Workload
 from .command import elapsed
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
 PLACEHOLDER = re.compile(r"\{([a-z]\w*)\}", re.ASCII)
 
 
 class Own(Workload):
-    def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
+    """A workload defined in a suite: a command, and a regular expression for each metric."""
+
+    def __init__(self, name: str, definition: OwnWorkload) -> None:
         self.name = self.area = name
         self._definition = definition
         self._words = shlex.split(definition["command"])
         self.headline = next(iter(definition["metrics"]), "time")
-        # As the kernel shortens it.
+        # The kernel cuts a process name to 15 characters.
         self.programs = (self._words[0].rpartition("/")[2][:15],)
 
     def image(self, params: Params) -> str:
-        return str(self._definition["image"] or paths.STANDARD_IMAGE)
+        return self._definition["image"] or paths.STANDARD_IMAGE
 
     def timeout(self, params: Params) -> float:
         return 600
@@ -38,7 +40,10 @@ class Own(Workload):
         return units.size_bytes(self._definition["size"])
 
     def argv(self, params: Params) -> list[str]:
-        """A value stays within its word, whatever it holds."""
+        """Return the command with each `{name}` replaced by that parameter's value.
+
+        A value stays one argument, even if it has spaces or quotes.
+        """
 
         def value(match: re.Match[str]) -> str:
             found = params.get(match[1], match[0])
@@ -46,19 +51,20 @@ class Own(Workload):
 
         return [PLACEHOLDER.sub(value, word) for word in self._words]
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[Params]) -> None:
         stack, target = trial.spec.stack, trial.target
         trial.window = Window(target.counters(stack) if target else ())
-        sandbox = trial.lasting()
+        sandbox = trial.open_sandbox()
         sandbox.run(wrapper.tool(self.argv(trial.params), bool(target)), trial.window)
         if target:
             target.check_inside(stack, sandbox.seen)
             trial.evidence["device_bytes"] = trial.window.moved()
-            trial.flags += ["cache-unknown"] * target.on_device
+            if target.on_device:
+                trial.flags.append("cache-unknown")
 
     def derive(self, output: Output, params: Params) -> Metrics:
-        said = output.stderr.partition(wrapper.BEGIN)[2].rpartition(wrapper.END)[0]
-        metrics = self.read(f"{output.text}\n{said.decode(errors='replace')}", params)
+        stderr = output.stderr.partition(wrapper.BEGIN)[2].rpartition(wrapper.END)[0]
+        metrics = self.read(f"{output.text}\n{stderr.decode(errors='replace')}", params)
         return {**metrics, "time": metrics.get("time") or elapsed(output)}
 
     def read(self, text: str, params: Params) -> Metrics:

@@ -1,26 +1,30 @@
-"""Digits of pi, by y-cruncher or by the testbed's stand-in, and y-cruncher's I/O test."""
+"""The `pi` and `pi-io` workloads: computing digits of pi, and y-cruncher's I/O test."""
 
 from __future__ import annotations
 
 import re
+from typing import TypedDict
 
 from ..common import paths, units
 from ..common.errors import InvalidResult
+from ..model import Metrics
 from ..parsers import documents, y_cruncher
-from ..parsers.metrics import Metrics, metric, seconds
-from .base import AUTO, Offer, Param, Workload, one_of, or_auto
+from ..parsers.metrics import metric, seconds
+from .base import AUTO, Auto, Offer, Param, Workload, one_of, or_auto
 from .file_io import FileWorkload
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
 Y_CRUNCHER, _STAND_IN = "y-cruncher", "stand-in"
 _COMMAND = ["env", "-C", "/tmp", f"{paths.Y_CRUNCHER}/y-cruncher", "skip-warnings", "pause:-2"]
-_SUPPLY = "y-cruncher is not free software, and is for x86_64; name yours in testbed_y_cruncher"
-_FIRST = "14159265358979323846"
+_NOT_SUPPLIED = (
+    "y-cruncher is not free software, and is for x86_64; name yours in testbed_y_cruncher"
+)
+_FIRST_DECIMALS = "14159265358979323846"
 
 
 def _digits(value: object) -> int:
-    """As y-cruncher writes them: 25m is 25 million."""
+    """Read a number of digits in y-cruncher's notation, where 25m is 25 million."""
     match = re.fullmatch(r"(\d+)([kmb]?)", str(value).strip().lower(), re.ASCII)
     digits = int(match[1]) * 1000 ** " kmb".index(match[2] or " ") if match else 0
     if digits < 1000:
@@ -28,7 +32,17 @@ def _digits(value: object) -> int:
     return digits
 
 
-class Pi(Workload):
+class PiParams(TypedDict):
+    """The checked parameters of `pi`. docs/workloads.md explains each."""
+
+    program: str
+    digits: int
+    threads: int | Auto
+
+
+class Pi(Workload[PiParams]):
+    """Times computing digits of pi, with y-cruncher if it is supplied, or else with a stand-in."""
+
     name = "pi"
     area = "CPU"
     params = {
@@ -40,38 +54,50 @@ class Pi(Workload):
     # y-cruncher starts a program that is named after a processor, such as `13-HSW ~ Airi`.
     programs = ("testbed-pi", "y-cruncher", "??-*")
 
-    def fit(self, params: Params, offer: Offer) -> Params:
-        program = Y_CRUNCHER if Y_CRUNCHER in offer.images else _STAND_IN
-        fitted = {"program": program, "threads": offer.cpus}
-        return {key: fitted[key] if value == AUTO else value for key, value in params.items()}
+    def fit(self, params: PiParams, offer: Offer) -> PiParams:
+        fitted = params.copy()
+        if params["program"] == AUTO:
+            fitted["program"] = Y_CRUNCHER if Y_CRUNCHER in offer.images else _STAND_IN
+        if params["threads"] == AUTO:
+            fitted["threads"] = offer.cpus
+        return fitted
 
-    def obstacle(self, params: Params, offer: Offer) -> str | None:
-        return _SUPPLY if params["program"] not in (_STAND_IN, *offer.images) else None
+    def obstacle(self, params: PiParams, offer: Offer) -> str | None:
+        return _NOT_SUPPLIED if params["program"] not in (_STAND_IN, *offer.images) else None
 
-    def image(self, params: Params) -> str:
+    def image(self, params: PiParams) -> str:
         return Y_CRUNCHER if params["program"] == Y_CRUNCHER else super().image(params)
 
-    def timeout(self, params: Params) -> float:
+    def timeout(self, params: PiParams) -> float:
         return super().timeout(params) + float(params["digits"]) / 20_000
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[PiParams]) -> None:
         digits, threads = trial.params["digits"], trial.params["threads"]
         if trial.params["program"] == _STAND_IN:
             trial.run(["testbed-pi", str(digits), str(threads)])
         else:
             trial.run([*_COMMAND, "custom", "pi", f"-dec:{digits}", "-od:0", f"-TD:{threads}"])
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: PiParams) -> Metrics:
         if params["program"] == Y_CRUNCHER:
             return y_cruncher.computation(text)
         with documents.reading(text, "the stand-in", "see its raw output") as report:
-            if report["first"] != _FIRST:
+            if report["first"] != _FIRST_DECIMALS:
                 raise InvalidResult(f"3.{report['first']} is not pi")
             busy = 100 * report["cpu_seconds"] / report["seconds"] / params["threads"]
             return {"time": seconds(report["seconds"]), "efficiency": metric(busy, "%", "higher")}
 
 
-class PiIo(FileWorkload):
+class PiIoParams(TypedDict):
+    """The checked parameters of `pi-io`. docs/workloads.md explains each."""
+
+    memory: str
+    min_io: str
+
+
+class PiIo(FileWorkload[PiIoParams]):
+    """Runs y-cruncher's disk benchmark, which reads and writes sequentially and in strides."""
+
     name = "pi-io"
     params = {
         "memory": Param(units.size, "256m", least="256m"),
@@ -80,26 +106,27 @@ class PiIo(FileWorkload):
     headline = "write"
     programs = Pi.programs
 
-    def obstacle(self, params: Params, offer: Offer) -> str | None:
-        return None if Y_CRUNCHER in offer.images else _SUPPLY
+    def obstacle(self, params: PiIoParams, offer: Offer) -> str | None:
+        return None if Y_CRUNCHER in offer.images else _NOT_SUPPLIED
 
-    def image(self, params: Params) -> str:
+    def image(self, params: PiIoParams) -> str:
         return Y_CRUNCHER
 
-    def file_size(self, params: Params) -> int:
-        """y-cruncher chooses it: four or eight times its memory, by release."""
+    def file_size(self, params: PiIoParams) -> int:
+        """Return the most that y-cruncher writes: by release, 4 or 8 times its memory."""
         return 8 * units.size_bytes(params["memory"])
 
-    def timeout(self, params: Params) -> float:
+    def timeout(self, params: PiIoParams) -> float:
         return 4 * super().timeout(params)
 
-    def measure(self, trial: Trial) -> None:
-        memory, least = (units.size_bytes(trial.params[key]) for key in self.params)
-        options = [f"-M:{memory}", f"-minIO:{least}", "-swap:raid0", paths.DATA_MOUNT]
+    def measure(self, trial: Trial[PiIoParams]) -> None:
+        memory = units.size_bytes(trial.params["memory"])
+        min_io = units.size_bytes(trial.params["min_io"])
+        options = [f"-M:{memory}", f"-minIO:{min_io}", "-swap:raid0", paths.DATA_MOUNT]
         self.run(trial, [*_COMMAND, "benchio", *options])
 
-    def reported(self, output: Output, params: Params) -> dict[str, float]:
+    def reported(self, output: Output, params: PiIoParams) -> dict[str, float]:
         return {}
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: PiIoParams) -> Metrics:
         return y_cruncher.transfers(text)

@@ -1,28 +1,42 @@
-"""Redis, without persistence, under redis-benchmark."""
+"""The `redis` workload: a key-value store under load."""
 
 from __future__ import annotations
 
 import re
-from typing import Sequence
+from typing import Sequence, TypedDict
 
 from ..common import paths, units
 from ..common.errors import InvalidResult
 from ..linux.network import PORT
+from ..model import Metrics
 from ..parsers import redis
-from ..parsers.metrics import Metrics
 from .base import Param, one_of, whole_seconds
 from .output import Output
-from .served import CLIENT, Served
-from .trial import Params
+from .served import CLIENT, Served, ServedParams
 
 _TESTS = one_of(
-    *("ping_inline", "ping_mbulk", "set", "get", "incr", "lpush", "rpush", "lpop", "rpop", "sadd"),
-    *("hset", "zadd", "mset", *(f"lrange_{n}" for n in (100, 300, 500, 600))),
+    "ping_inline",
+    "ping_mbulk",
+    "set",
+    "get",
+    "incr",
+    "lpush",
+    "rpush",
+    "lpop",
+    "rpop",
+    "sadd",
+    "hset",
+    "zadd",
+    "mset",
+    "lrange_100",
+    "lrange_300",
+    "lrange_500",
+    "lrange_600",
 )
-# On an empty server, these would find nothing.
+# These tests would find nothing on an empty server, so the matching write test runs first.
 _WRITERS = {"get": "set", "lpop": "lpush", "rpop": "rpush"}
-# redis-benchmark takes no time. So an untimed run tells its rate, and that sets the timed run's
-# requests. Both scripts get the command as "$@".
+# redis-benchmark has no option for a duration. So an untimed run finds the rate, which sets the
+# number of requests of the timed run. Both scripts get the command as "$@".
 _TRIAL_REQUESTS = 5000
 _RATE_FILE = "/dev/shm/testbed-redis-rate"
 _FIND_RATE = f'set -o pipefail; "$@" | tail -n 1 | cut -d, -f2 | tr -d \\" >{_RATE_FILE}'
@@ -36,7 +50,7 @@ def _script(text: str, *args: str) -> list[str]:
     return [paths.SHELL, "--norc", "-c", text, "testbed", *args]
 
 
-def _benchmark(params: Params, address: str, requests: int | None) -> list[str]:
+def _benchmark(params: RedisParams, address: str, requests: int | None) -> list[str]:
     argv = ["redis-benchmark", "--csv", "-h", address, "-p", str(PORT), "-t", params["test"]]
     if requests:
         argv += ["-n", str(requests)]
@@ -44,7 +58,7 @@ def _benchmark(params: Params, address: str, requests: int | None) -> list[str]:
     return [*argv, "-P", str(params["pipeline"])]
 
 
-def _requests(text: str, params: Params) -> int:
+def _requests(text: str, params: RedisParams) -> int:
     if "requests" in params:
         return int(params["requests"])
     found = re.search(r"^requests: (\d+)$", text, re.M)
@@ -53,7 +67,23 @@ def _requests(text: str, params: Params) -> int:
     return int(found[1])
 
 
-class Redis(Served):
+class _RedisOptional(TypedDict, total=False):
+    requests: int
+    time: int
+
+
+class RedisParams(ServedParams, _RedisOptional):
+    """The checked parameters of `redis`. docs/workloads.md explains each."""
+
+    test: str
+    concurrency: int
+    size: str
+    pipeline: int
+
+
+class Redis(Served[RedisParams]):
+    """Measures a Redis server without persistence, with redis-benchmark as the client."""
+
     name = "redis"
     area = "applications"
     packages = ("redis-server",)
@@ -69,28 +99,35 @@ class Redis(Served):
     headline = "rate"
     programs = ("redis-*",)
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: RedisParams) -> RedisParams:
         if "time" not in params:
-            given = {"requests": 100000, **params}
-            return {key: given[key] for key in self.params if key in given}
+            # The order of the keys is part of a case's label.
+            return {
+                "client": params["client"],
+                "test": params["test"],
+                "requests": params.get("requests", 100000),
+                "concurrency": params["concurrency"],
+                "size": params["size"],
+                "pipeline": params["pipeline"],
+            }
         if "requests" in params:
             raise ValueError("give time (about that long) or requests (fixed work), not both")
         if params["test"] in ("lpop", "rpop") or params["test"].startswith("lrange"):
             raise ValueError(f"{params['test']} needs a list of known length; give it requests")
         return params
 
-    def seconds(self, params: Params) -> float:
+    def seconds(self, params: RedisParams) -> float:
         return float(params.get("time", 0))
 
-    def server(self, params: Params, address: str) -> Sequence[str]:
+    def server(self, params: RedisParams, address: str) -> Sequence[str]:
         argv = ["redis-server", "--bind", address, "--port", str(PORT), "--protected-mode", "no"]
         return [*argv, "--save", "", "--dir", "/dev/shm"]
 
-    def load(self, params: Params, address: str) -> Sequence[str]:
+    def load(self, params: RedisParams, address: str) -> Sequence[str]:
         argv = _benchmark(params, address, params.get("requests"))
         return argv if "requests" in params else _script(_FOR_A_TIME, str(params["time"]), *argv)
 
-    def before_load(self, params: Params, address: str) -> list[Sequence[str]]:
+    def before_load(self, params: RedisParams, address: str) -> list[Sequence[str]]:
         steps: list[Sequence[str]] = []
         requests = params.get("requests", _TRIAL_REQUESTS * params["pipeline"])
         if params["test"] in _WRITERS:
@@ -101,13 +138,13 @@ class Redis(Served):
             steps.append(_script(_FIND_RATE, *_benchmark(params, address, requests)))
         return steps
 
-    def work(self, output: Output, params: Params) -> dict[str, float]:
-        """For LRANGE, the window also holds the filling of the list."""
+    def work(self, output: Output, params: RedisParams) -> dict[str, float]:
+        """Return the requests, except for LRANGE, whose window includes filling the list."""
         if params["test"].startswith("lrange"):
             return {}
         return {"request": _requests(output.text, params)}
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: RedisParams) -> Metrics:
         metrics = dict(redis.results(text)).get(params["test"])
         if not metrics:
             raise InvalidResult(f"redis-benchmark has no result for {params['test']}")

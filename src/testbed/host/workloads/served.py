@@ -1,10 +1,13 @@
-"""What the workloads over a network share: a server in the sandbox, and a client somewhere."""
+"""The base class of the network workloads: a server in the sandbox, and a client that loads it.
+
+The client runs on the host, in a second sandbox, or on another host.
+"""
 
 from __future__ import annotations
 
 import re
 from abc import abstractmethod
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence, TypedDict, TypeVar
 
 from ..common.errors import InvalidResult, SampleFailed
 from ..common.process import Finished
@@ -14,75 +17,114 @@ from ..engines.base import Sandbox, Spec
 from ..engines.native import Native
 from ..engines.window import Window
 from ..linux import network
+from ..model import Case
 from .base import Param, Workload
 from .output import Output
 from .remote_client import Watcher
-from .trial import Params, Trial
+from .trial import Trial
 
 ON_HOST, IN_SANDBOX = "host", "sandbox"
 
 
-def _place(value: object) -> str:
+def _client_location(value: object) -> str:
     if not re.fullmatch(r"\w[\w.:@-]*", str(value)):
         raise ValueError(f"{value!r} is not {ON_HOST}, {IN_SANDBOX} or a host of the inventory")
     return str(value)
 
 
-CLIENT = Param(_place, ON_HOST)
+CLIENT = Param(_client_location, ON_HOST)
+
+
+class ServedParams(TypedDict):
+    """The parameter that every network workload has."""
+
+    # Where the client runs: `host`, `sandbox`, or the name of another host.
+    client: str
+
+
+class TimedParams(ServedParams):
+    """The parameters of a network workload whose client always runs for a fixed time."""
+
+    # In seconds.
+    time: int
+
+
+ServedT = TypeVar("ServedT", bound=ServedParams)
+
+
+def _number(params: Mapping[str, object], key: str) -> float:
+    """Return a numeric parameter that only some network workloads have."""
+    value = params[key]
+    if not isinstance(value, (int, float)):
+        raise TypeError(f"the parameter {key} is not a number")
+    return value
 
 
 def is_peer(client: str | None) -> bool:
+    """Return whether a value of the parameter `client` names another host."""
     return client not in (None, ON_HOST, IN_SANDBOX)
 
 
-def check_span(tool: str, span: float | None, params: Params) -> None:
+def check_span(tool: str, span: float | None, params: TimedParams) -> None:
+    """Raise InvalidResult unless the tool ran for at least 90% of the requested time."""
     if span is None or span < 0.9 * params["time"]:
         raise InvalidResult(f"{tool} ran for {span} of {params['time']} s")
 
 
-class Served(Workload):
-    def client(self, params: Params) -> str | None:
+class Served(Workload[ServedT]):
+    """Base class for workloads that run a server in the sandbox, and measure it with a client."""
+
+    def client(self, params: ServedT) -> str | None:
         return str(params["client"])
 
-    def prepare(self, params: Params, address: str) -> list[list[str]]:
-        """What runs in the server's sandbox before it."""
+    def prepare(self, params: ServedT, address: str) -> list[list[str]]:
+        """Return the commands that run in the server's sandbox before the server starts."""
         return []
 
     @abstractmethod
-    def server(self, params: Params, address: str) -> Sequence[str]:
-        """It listens on network.PORT, at that address alone."""
+    def server(self, params: ServedT, address: str) -> Sequence[str]:
+        """Return the server's command. It must listen on `network.PORT`, at `address` only."""
 
     @abstractmethod
-    def load(self, params: Params, address: str) -> Sequence[str]:
-        """The client's command."""
+    def load(self, params: ServedT, address: str) -> Sequence[str]:
+        """Return the client's command, whose output is the sample's result."""
 
-    def before_load(self, params: Params, address: str) -> list[Sequence[str]]:
-        """What the client runs first, untimed."""
+    def before_load(self, params: ServedT, address: str) -> list[Sequence[str]]:
+        """Return the commands that the client runs first, untimed."""
         return []
 
-    def work(self, output: Output, params: Params) -> dict[str, float]:
+    def work(self, output: Output, params: ServedT) -> dict[str, float]:
         metrics = self.read(output.text, params)
         if "requests" in params:
-            return {"request": params["requests"]}
+            return {"request": _number(params, "requests")}
         if "rate" in metrics:
-            return {"request": metrics["rate"]["value"] * params["time"]}
-        return {"gib": metrics["bandwidth"]["value"] * params["time"] / (8 << 30)}
+            return {"request": metrics["rate"]["value"] * _number(params, "time")}
+        return {"gib": metrics["bandwidth"]["value"] * _number(params, "time") / (8 << 30)}
 
-    def wrapped_load(self, params: Params, address: str) -> list[str]:
+    def wrapped_load(self, params: ServedT, address: str) -> list[str]:
+        """Return the client's untimed and timed commands as one command for a sandbox."""
         prepare = [*self.before_load(params, address), wrapper.SETTLE]
         return wrapper.tool(self.load(params, address), prepare=prepare)
 
-    def serve(self, trial: Trial, params: Params) -> tuple[network.Network, Sandbox, str]:
-        """Start the server, which stays until the sample ends, and wait until it answers."""
+    def serve(self, trial: Trial, params: ServedT) -> tuple[network.Network, Sandbox, str]:
+        """Start the server and wait until it answers. It runs until the sample ends.
+
+        Returns its network, its sandbox and its address.
+        """
         wires = trial.held.enter_context(network.Network())
-        sandbox = trial.lasting()
+        sandbox = trial.open_sandbox()
         address = sandbox.connect(wires)
         sandbox.launch(wrapper.server(self.server(params, address), self.prepare(params, address)))
         sandbox.wait_for_server(address).close()
         return wires, sandbox, address
 
-    def ask(self, trial: Trial, params: Params, wires: network.Network, address: str) -> None:
-        """Run the client. On a host it is `native`, and under none of the sandbox's limits."""
+    def run_client(
+        self, trial: Trial, params: ServedT, wires: network.Network, address: str
+    ) -> None:
+        """Run the client against the server at `address`, and check its output.
+
+        On a host, the client runs in the stack `native`, without the sandbox's resource limits.
+        """
         if is_peer(params["client"]):
             peer = trial.site.peers[params["client"]]
             wires.publish(address, peer.own, peer.address)
@@ -91,25 +133,31 @@ class Served(Workload):
             trial.window.close(result.stderr)
         else:
             on_host = params["client"] == ON_HOST
-            sandbox = trial.lasting(Spec(trial.site.native, trial.spec.image) if on_host else None)
+            sandbox = trial.open_sandbox(
+                Spec(trial.site.native, trial.spec.image) if on_host else None
+            )
             sandbox.connect(wires)
             result = sandbox.run(self.wrapped_load(params, address), trial.window)
         self.read(result.text, params)
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[ServedT]) -> None:
         wires, _, address = self.serve(trial, trial.params)
-        self.ask(trial, trial.params, wires, address)
+        self.run_client(trial, trial.params, wires, address)
 
 
-def lend(
-    workload: Workload, case: Mapping[str, Any], spec: Spec, address: str, watch: Watcher
+def generate_load(
+    workload: Workload, case: Case, spec: Spec, address: str, watch: Watcher
 ) -> Finished:
-    """Be the client of a server on another host. What went wrong is in the result."""
+    """Run a case's client on this host, against a server on another host.
+
+    A failure is returned in the result, not raised.
+    """
     assert isinstance(workload, Served)
     argv, transcript = workload.wrapped_load(case["params"], address), Transcript(case["timeout"])
     with Native(spec, transcript) as sandbox:
         try:
             return sandbox.run(argv, Window(listener=watch))
         except (SampleFailed, InvalidResult) as error:
-            failed = transcript.main and transcript.main.status != 0 and transcript.main
-            return failed or Finished(argv, aborted=str(error))
+            if transcript.main and transcript.main.status != 0:
+                return transcript.main
+            return Finished(argv, aborted=str(error))

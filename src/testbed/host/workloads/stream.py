@@ -1,21 +1,35 @@
-"""The testbed's own variant of STREAM."""
+"""The `stream` workload: memory bandwidth."""
 
 from __future__ import annotations
 
+from typing import TypedDict
+
 from ..common import units
 from ..common.errors import InvalidResult
+from ..model import Metrics
 from ..parsers import documents
-from ..parsers.metrics import Metrics, rate
-from .base import AUTO, Offer, Param, Workload, or_auto
-from .trial import Params, Trial
+from ..parsers.metrics import rate
+from .base import AUTO, Auto, Offer, Param, Workload, or_auto
+from .trial import Trial
 
 # The bytes that each loop counts per element.
 _LOOPS = {"copy": 16, "scale": 16, "add": 24, "triad": 24}
-# STREAM's rules: its usual size, the least multiple of the cache, the least ticks of the clock.
+# STREAM's rules: an array's usual size, its minimum as a multiple of the CPU caches, and the
+# minimum length of a loop in clock ticks.
 _USUAL, _CACHES, _TICKS = 80 << 20, 4, 20
 
 
-class Stream(Workload):
+class StreamParams(TypedDict):
+    """The checked parameters of `stream`. docs/workloads.md explains each."""
+
+    size: str
+    passes: int
+    threads: int | Auto
+
+
+class Stream(Workload[StreamParams]):
+    """Runs the testbed's variant of STREAM: copy, scale, add and triad over three large arrays."""
+
     name = "stream"
     area = "memory"
     params = {
@@ -26,12 +40,15 @@ class Stream(Workload):
     headline = "triad"
     programs = ("testbed-stream",)
 
-    def fit(self, params: Params, offer: Offer) -> Params:
-        size = units.size(max(_CACHES * (offer.cache or 0), _USUAL))
-        fitted = {"size": size, "threads": offer.cpus}
-        return {key: fitted[key] if value == AUTO else value for key, value in params.items()}
+    def fit(self, params: StreamParams, offer: Offer) -> StreamParams:
+        fitted = params.copy()
+        if params["size"] == AUTO:
+            fitted["size"] = units.size(max(_CACHES * (offer.cache or 0), _USUAL))
+        if params["threads"] == AUTO:
+            fitted["threads"] = offer.cpus
+        return fitted
 
-    def obstacle(self, params: Params, offer: Offer) -> str | None:
+    def obstacle(self, params: StreamParams, offer: Offer) -> str | None:
         needed = 3 * units.size_bytes(params["size"])
         if needed > 0.8 * offer.memory:
             return (
@@ -40,14 +57,14 @@ class Stream(Workload):
             )
         return None
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[StreamParams]) -> None:
         params, size = trial.params, units.size_bytes(trial.params["size"])
         if not trial.site.cache or size < _CACHES * trial.site.cache:
             trial.flags.append("cpu-cached")
         argv = ["testbed-stream", *map(str, (size, params["passes"], params["threads"]))]
         trial.run(argv)
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: StreamParams) -> Metrics:
         with documents.reading(text, "the STREAM variant", "see its raw output") as report:
             if report["wrong"]:
                 raise InvalidResult(f"{report['wrong']} elements of the arrays are wrong")

@@ -1,9 +1,9 @@
-"""sysbench's tests of the CPU, of memory and of files, for a fixed time or for fixed work."""
+"""The sysbench workloads: its CPU, memory and file tests, for a fixed time or fixed work."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Literal, TypedDict, TypeVar
 
 from ..common import paths, units
 from ..common.errors import InvalidResult
@@ -11,49 +11,80 @@ from ..common.files import read_text
 from ..engines import wrapper
 from ..engines.quota import Ramp
 from ..engines.window import Window
+from ..model import Metrics, Resources
 from ..parsers import sysbench
-from ..parsers.metrics import Metrics
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto, whole_seconds
-from .file_io import GIB, FileWorkload, check_block, without_fsync_for_reads
+from .file_io import (
+    GIB,
+    BlockParams,
+    FileWorkload,
+    SyncParams,
+    check_block,
+    without_fsync_for_reads,
+)
 from .output import Output
-from .trial import Params, Trial
+from .trial import Trial
 
-# A working set leaves the cache at this multiple of it, as in STREAM's rules.
+# A working set must be this many times the CPU caches to measure memory, as in STREAM's rules.
 _CACHES = 4
-# The least for all threads together, and the most for one, whose pass has to fit into a second.
-_LEAST_SET, _MOST_BLOCK = 64 << 20, 1 << 30
+# For `bs: auto`: the smallest working set of all threads together, and the largest block of one
+# thread, which has to pass over it within a second.
+_MIN_WORKING_SET, _MAX_BLOCK = 64 << 20, 1 << 30
 _FIRST_CPU = Path("/sys/devices/system/cpu/cpu0")
 
 
-class _Sysbench(Workload):
+class _SysbenchOptional(TypedDict, total=False):
+    # In seconds. A case with a fixed amount of work has none.
+    time: int
+
+
+class SysbenchParams(_SysbenchOptional):
+    """The parameters that all sysbench workloads have."""
+
+    threads: int
+
+
+_SysbenchT = TypeVar("_SysbenchT", bound=SysbenchParams)
+
+
+class _Sysbench(Workload[_SysbenchT]):
+    """Base class for sysbench's tests, which share their limits and their report's format."""
+
     packages = ("sysbench",)
     programs = ("sysbench",)
-    # The param that asks for fixed work.
+    # The name of the parameter that asks for a fixed amount of work.
     amount: str
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: _SysbenchT) -> _SysbenchT:
         if self.amount in params and "time" in params:
             raise ValueError(f"give time (a fixed time) or {self.amount} (fixed work), not both")
-        return params if self.amount in params else {**params, "time": params.get("time", 10)}
+        completed = params.copy()
+        if self.amount not in params and "time" not in params:
+            completed.update({"time": 10})
+        return completed
 
-    def seconds(self, params: Params) -> float:
+    def seconds(self, params: _SysbenchT) -> float:
         return float(params.get("time", 0))
 
-    def command(self, params: Params, events: int, *options: str) -> list[str]:
-        """Both limits are always given: left to itself, sysbench ends fixed work after 10 s."""
+    def command(self, params: _SysbenchT, events: int, *options: str) -> list[str]:
+        """Return sysbench's command line with the test's own options.
+
+        Both limits are always given, since by default sysbench ends fixed work after 10 s.
+        """
         limits = [f"--time={params.get('time', 0)}", f"--events={events}"]
         test = self.name.partition("-")[2]
         return ["sysbench", test, f"--threads={params['threads']}", *options, *limits, "run"]
 
-    def done(self, report: sysbench.Report, params: Params) -> bool:
-        """Whether all of the fixed work was done."""
+    def done(self, report: sysbench.Report, params: _SysbenchT) -> bool:
+        """Return whether the report shows that all of the fixed work was done."""
         raise NotImplementedError
 
-    def read(self, text: str, params: Params) -> Metrics:
+    def read(self, text: str, params: _SysbenchT) -> Metrics:
         report = sysbench.report(text)
         if self.amount in params:
             if not self.done(report, params):
-                raise InvalidResult(f"sysbench ended short of {self.amount} {params[self.amount]}")
+                wanted = params.get(self.amount)
+                raise InvalidResult(f"sysbench ended short of {self.amount} {wanted}")
             return report.metrics
         if report.elapsed < 0.95 * params["time"]:
             raise InvalidResult(f"sysbench ran for {report.elapsed} of {params['time']} s")
@@ -61,7 +92,20 @@ class _Sysbench(Workload):
         return {name: metric for name, metric in report.metrics.items() if name != "time"}
 
 
-class SysbenchCpu(_Sysbench):
+class _SysbenchCpuOptional(TypedDict, total=False):
+    events: int
+    quota_step: float
+
+
+class SysbenchCpuParams(SysbenchParams, _SysbenchCpuOptional):
+    """The checked parameters of `sysbench-cpu`. docs/workloads.md explains each."""
+
+    max_prime: int
+
+
+class SysbenchCpu(_Sysbench[SysbenchCpuParams]):
+    """Runs sysbench's prime number test, optionally under a CPU quota that rises each second."""
+
     name = "sysbench-cpu"
     area = "CPU"
     params = {
@@ -74,14 +118,14 @@ class SysbenchCpu(_Sysbench):
     headline = "rate"
     amount = "events"
 
-    def check_resources(self, params: Params, resources: Mapping[str, Any]) -> None:
+    def check_resources(self, params: SysbenchCpuParams, resources: Resources) -> None:
         if "quota_step" in params and resources.get("cpus", 1) % 1 == 0:
             raise ValueError("quota_step raises a quota; give resources.cpus, such as 0.5")
 
-    def done(self, report: sysbench.Report, params: Params) -> bool:
+    def done(self, report: sysbench.Report, params: SysbenchCpuParams) -> bool:
         return bool(report.events >= params["events"])
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[SysbenchCpuParams]) -> None:
         params = trial.params
         argv = self.command(
             params, params.get("events", 0), f"--cpu-max-prime={params['max_prime']}"
@@ -89,26 +133,45 @@ class SysbenchCpu(_Sysbench):
         if "quota_step" not in params:
             trial.run(argv)
             return
-        sandbox = trial.lasting()
+        sandbox = trial.open_sandbox()
         with Ramp(sandbox, params["quota_step"], params["threads"]) as ramp:
             trial.window = Window(listener=ramp.listen)
             sandbox.run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), trial.window)
         trial.evidence["quotas"] = ramp.quotas
 
 
-def _working_set(params: Params) -> int:
+def _working_set(params: SysbenchMemoryParams) -> int:
+    """Return the bytes of all buffers that the memory test passes over."""
     buffers = params["threads"] if params.get("scope") == "local" else 1
     return int(units.size_bytes(params["bs"]) * buffers)
 
 
 def _cache_in_reach(total: int, threads: int) -> int:
-    """A thread uses one of the host's last-level caches, of which a large host has many."""
+    """Return the bytes of last-level cache that this many threads can use.
+
+    A thread uses only one such cache, and a large host has many.
+    """
     sizes = [read_text(path) or "" for path in _FIRST_CPU.glob("cache/index*/size")]
     one = max((int(size[:-1]) << 10 for size in sizes if size.endswith("K")), default=total)
     return min(total, one * threads)
 
 
-class SysbenchMemory(_Sysbench):
+class _SysbenchMemoryOptional(TypedDict, total=False):
+    scope: Literal["global", "local"]
+    total: str
+
+
+class SysbenchMemoryParams(SysbenchParams, _SysbenchMemoryOptional):
+    """The checked parameters of `sysbench-memory`. docs/workloads.md explains each."""
+
+    access: Literal["sequential", "random"]
+    operation: Literal["write", "read"]
+    bs: str
+
+
+class SysbenchMemory(_Sysbench[SysbenchMemoryParams]):
+    """Measures memory bandwidth with sysbench, by sequential or random reads or writes."""
+
     name = "sysbench-memory"
     area = "memory"
     params = {
@@ -123,7 +186,7 @@ class SysbenchMemory(_Sysbench):
     headline = "bandwidth"
     amount = "total"
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: SysbenchMemoryParams) -> SysbenchMemoryParams:
         if params["bs"] == AUTO:
             if "total" in params:
                 raise ValueError("bs: auto differs between hosts; give a time, or a size as bs")
@@ -135,21 +198,21 @@ class SysbenchMemory(_Sysbench):
             raise ValueError("sysbench would do nothing; raise total to bs times threads, or more")
         return super().complete(params)
 
-    def fit(self, params: Params, offer: Offer) -> Params:
+    def fit(self, params: SysbenchMemoryParams, offer: Offer) -> SysbenchMemoryParams:
         if params["bs"] != AUTO:
             return params
         buffers = params["threads"] if params["scope"] == "local" else 1
-        wanted = max(_CACHES * (offer.cache or 0), _LEAST_SET)
+        wanted = max(_CACHES * (offer.cache or 0), _MIN_WORKING_SET)
         block = 1 << 20
         while (
             block * buffers < wanted
-            and block < _MOST_BLOCK
+            and block < _MAX_BLOCK
             and 2 * block * buffers <= offer.memory / 3
         ):
             block *= 2
         return {**params, "bs": units.size(block)}
 
-    def obstacle(self, params: Params, offer: Offer) -> str | None:
+    def obstacle(self, params: SysbenchMemoryParams, offer: Offer) -> str | None:
         needed = _working_set(params)
         if needed > 0.8 * offer.memory:
             return (
@@ -158,10 +221,10 @@ class SysbenchMemory(_Sysbench):
             )
         return None
 
-    def done(self, report: sysbench.Report, params: Params) -> bool:
+    def done(self, report: sysbench.Report, params: SysbenchMemoryParams) -> bool:
         return "time" in report.metrics
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[SysbenchMemoryParams]) -> None:
         params = trial.params
         options = [
             f"--memory-access-mode={'rnd' if params['access'] == 'random' else 'seq'}",
@@ -176,14 +239,31 @@ class SysbenchMemory(_Sysbench):
             trial.flags.append("cpu-cached")
         trial.run(self.command(params, 0, *options))
 
-    def work(self, output: Output, params: Params) -> dict[str, float]:
-        """The window also holds the first touch of the buffers, which is long for `bs: auto`."""
+    def work(self, output: Output, params: SysbenchMemoryParams) -> dict[str, float]:
+        """Return the GiB moved, unless `scope` is set, as it is for `bs: auto`.
+
+        The measured window includes the first touch of the buffers, which is long for large ones.
+        """
         if "scope" in params:
             return {}
         return {"gib": sysbench.report(output.text).events * units.size_bytes(params["bs"]) / GIB}
 
 
-class SysbenchFileio(_Sysbench, FileWorkload):
+class _SysbenchFileioOptional(TypedDict, total=False):
+    requests: int
+
+
+class SysbenchFileioParams(SysbenchParams, BlockParams, SyncParams, _SysbenchFileioOptional):
+    """The checked parameters of `sysbench-fileio`. docs/workloads.md explains each."""
+
+    mode: Literal["seqrd", "rndrd", "seqwr", "seqrewr", "rndwr", "rndrw"]
+    size: str
+    files: int
+
+
+class SysbenchFileio(_Sysbench[SysbenchFileioParams], FileWorkload[SysbenchFileioParams]):
+    """Runs sysbench's file I/O test on a set of files of equal size."""
+
     name = "sysbench-fileio"
     params = {
         "mode": Param(one_of("seqrd", "rndrd", "seqwr", "seqrewr", "rndwr", "rndrw"), "seqrd"),
@@ -199,7 +279,7 @@ class SysbenchFileio(_Sysbench, FileWorkload):
     headline = "bandwidth"
     amount = "requests"
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: SysbenchFileioParams) -> SysbenchFileioParams:
         check_block(params, self.file_size(params) // params["files"])
         if self.file_size(params) % (params["files"] * units.size_bytes(params["bs"])):
             raise ValueError("size has to be a multiple of files times bs")
@@ -209,24 +289,26 @@ class SysbenchFileio(_Sysbench, FileWorkload):
             raise ValueError("rndrw has no fixed number of writes to sync; give it a time")
         return super().complete(without_fsync_for_reads(params, "w" in params["mode"], 100))
 
-    def file_size(self, params: Params) -> int:
+    def file_size(self, params: SysbenchFileioParams) -> int:
         return units.size_bytes(params["size"])
 
-    def files(self, params: Params) -> dict[str, int]:
-        """For seqwr, sysbench makes them as it goes."""
-        count, size = params["files"] * (params["mode"] != "seqwr"), self.file_size(params)
+    def files(self, params: SysbenchFileioParams) -> dict[str, int]:
+        if params["mode"] == "seqwr":
+            # In this mode sysbench creates the files itself.
+            return {}
+        count, size = params["files"], self.file_size(params)
         return {f"test_file.{number}": size // count for number in range(count)}
 
-    def done(self, report: sysbench.Report, params: Params) -> bool:
+    def done(self, report: sysbench.Report, params: SysbenchFileioParams) -> bool:
         return report.events >= self._events(params)
 
-    def _events(self, params: Params) -> int:
-        """sysbench counts the fsync of each file as an event too."""
+    def _events(self, params: SysbenchFileioParams) -> int:
+        """Return the events for the fixed work. sysbench counts each file's fsync as one too."""
         requests, fsync = params.get("requests", 0), params.get("fsync", 0)
         syncs = (requests - 1) // fsync * params["files"] if fsync and requests else 0
         return int(requests + syncs)
 
-    def measure(self, trial: Trial) -> None:
+    def measure(self, trial: Trial[SysbenchFileioParams]) -> None:
         params, fsync = trial.params, trial.params.get("fsync", 0)
         options = [
             f"--file-test-mode={params['mode']}",
@@ -235,8 +317,9 @@ class SysbenchFileio(_Sysbench, FileWorkload):
             f"--file-block-size={units.size_bytes(params['bs'])}",
             f"--file-fsync-freq={fsync}",
             f"--file-fsync-end={'on' if fsync else 'off'}",
-            *["--file-extra-flags=direct"] * params["direct"],
         ]
+        if params["direct"]:
+            options.append("--file-extra-flags=direct")
         argv = [
             "env",
             "-C",
@@ -245,7 +328,10 @@ class SysbenchFileio(_Sysbench, FileWorkload):
         ]
         self.run(trial, argv, ["sysbench", "--version"])
 
-    def reported(self, output: Output, params: Params) -> dict[str, float]:
+    def reported(self, output: Output, params: SysbenchFileioParams) -> dict[str, float]:
         report, block = sysbench.report(output.text), units.size_bytes(params["bs"])
-        rates = {d: report.metrics.get(f"{d}s", {"value": 0})["value"] for d in ("read", "write")}
-        return {d: rate * report.elapsed * block for d, rate in rates.items()}
+        moved = {}
+        for direction in ("read", "write"):
+            rate = report.metrics.get(f"{direction}s")
+            moved[direction] = rate["value"] * report.elapsed * block if rate else 0.0
+        return moved

@@ -1,21 +1,33 @@
-"""The testbed's own variant of UnixBench's syscall test."""
+"""The `syscall` workload: the cost of system calls."""
 
 from __future__ import annotations
 
 import statistics
+from typing import TypedDict
 
 from ..common import units
 from ..common.errors import InvalidResult
+from ..model import Metrics
 from ..parsers import documents
-from ..parsers.metrics import Metrics, metric, rate
+from ..parsers.metrics import metric, rate
 from .base import Param, Workload
-from .trial import Params, Trial
+from .trial import Trial
 
 # The loops per second that UnixBench gives the index 10.
 _BASELINE = 15000
 
 
-class Syscall(Workload):
+class SyscallParams(TypedDict):
+    """The checked parameters of `syscall`. docs/workloads.md explains each."""
+
+    time: float
+    passes: int
+    copies: int
+
+
+class Syscall(Workload[SyscallParams]):
+    """Runs the testbed's variant of UnixBench's syscall test, a loop of five cheap calls."""
+
     name = "syscall"
     area = "system calls"
     params = {
@@ -26,20 +38,21 @@ class Syscall(Workload):
     headline = "index"
     programs = ("testbed-syscall",)
 
-    def complete(self, params: Params) -> Params:
+    def complete(self, params: SyscallParams) -> SyscallParams:
         if params["time"] < 0.01 or params["copies"] > 4096:
             raise ValueError("give a time of 10ms or more, and 4096 copies at most")
         return params
 
-    def seconds(self, params: Params) -> float:
+    def seconds(self, params: SyscallParams) -> float:
         return float(params["time"] * params["passes"])
 
-    def measure(self, trial: Trial) -> None:
-        argv = ["testbed-syscall", *(str(trial.params[key]) for key in self.params)]
-        trial.run(argv)
+    def measure(self, trial: Trial[SyscallParams]) -> None:
+        params = trial.params
+        arguments = (params["time"], params["passes"], params["copies"])
+        trial.run(["testbed-syscall", *map(str, arguments)])
 
-    def read(self, text: str, params: Params) -> Metrics:
-        """As UnixBench scores it: the geometric mean, without the slowest third of the passes."""
+    def read(self, text: str, params: SyscallParams) -> Metrics:
+        """Score as UnixBench does: the geometric mean of the passes, without the slowest third."""
         with documents.reading(text, "the syscall variant", "see its raw output") as report:
             rates = sorted(report["rates"])
             if len(rates) != params["passes"] or rates[0] <= 0:

@@ -1,66 +1,85 @@
-"""One sample in the making: what a workload is given, and what it adds."""
+"""The state of one sample while it is taken: what a workload is given, and what it adds."""
 
 from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, Dict, Mapping, Sequence
+from typing import TYPE_CHECKING, Generic, Mapping, Sequence, TypeVar
 
 from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..engines import ENGINES, wrapper
 from ..engines.base import Sandbox, Spec
 from ..engines.window import Window
+from ..model import Evidence, Flag, Params, Readings, Stack
 from .data_files import Target
 from .output import Output
 from .remote_client import Peer
 
-Params = Dict[str, Any]
+# The TypedDict of one workload's parameters. The defaults say what a bare `Workload` and a bare
+# `Trial` mean. Only the type checker sees them, since TypeVar has no `default` before Python 3.13.
+if TYPE_CHECKING:
+    ParamsT = TypeVar("ParamsT", bound=Mapping[str, object], default=Params)
+    _ParamsT_co = TypeVar("_ParamsT_co", covariant=True, default=Mapping[str, object])
+else:
+    ParamsT = TypeVar("ParamsT")
+    _ParamsT_co = TypeVar("_ParamsT_co", covariant=True)
 
 
 @dataclass(frozen=True)
 class Site:
-    """What a host has for every sample."""
+    """The facts and connections of the host that all samples of a run share."""
 
-    # The stack `native`, in which a client on the host runs.
-    native: Mapping[str, Any]
+    # The stack `native`, in which a load generator on the host runs.
+    native: Stack
+    # The bytes of all last-level caches, if known.
     cache: int | None
+    # The connections to load generators on other hosts, by host name.
     peers: Mapping[str, Peer]
 
 
 @dataclass
-class Trial:
+class Trial(Generic[_ParamsT_co]):
+    """One attempt at a sample, as `Workload.measure` receives it.
+
+    The workload starts its sandboxes through it, and adds flags, evidence and readings to it.
+    """
+
+    # The case's label, by which a load generator on another host finds the case.
     label: str
     spec: Spec
-    params: Params
+    params: _ParamsT_co
     transcript: Transcript
     site: Site
     target: Target | None = None
-    flags: list[str] = field(default_factory=list)
-    evidence: dict[str, Any] = field(default_factory=dict)
-    # The first is the one that the sample is about.
+    flags: list[Flag] = field(default_factory=list)
+    evidence: Evidence = field(default_factory=lambda: Evidence())
+    # The first is the one that is measured.
     sandboxes: list[Sandbox] = field(default_factory=list)
     # Closed when the sample ends.
     held: ExitStack = field(default_factory=ExitStack)
     window: Window = field(default_factory=Window)
 
     @property
-    def readings(self) -> dict[str, Any]:
+    def readings(self) -> Readings:
+        """The figures that no command printed, which are stored with the raw output."""
         return self.transcript.readings
 
     def output(self) -> Output:
+        """Return the raw output so far, from which the metrics are derived."""
         main = self.transcript.main or Finished([])
         return Output(main.stdout, main.stderr, main.seconds, self.readings)
 
     def sandbox(self, spec: Spec | None = None) -> Sandbox:
+        """Return a new sandbox, not yet started. The caller removes it, in a `with` block."""
         spec = spec or self.spec
         self.sandboxes.append(ENGINES[spec.stack["engine"]](spec, self.transcript))
         return self.sandboxes[-1]
 
-    def lasting(self, spec: Spec | None = None) -> Sandbox:
-        """A sandbox that is removed only when the sample ends."""
+    def open_sandbox(self, spec: Spec | None = None) -> Sandbox:
+        """Return a new sandbox, not yet started, that is removed when the sample ends."""
         return self.held.enter_context(self.sandbox(spec))
 
     def run(self, argv: Sequence[str]) -> Finished:
-        """Time a tool that needs nothing but a sandbox."""
-        return self.lasting().run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), self.window)
+        """Run a tool in a new sandbox, as the sample's measured command."""
+        return self.open_sandbox().run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), self.window)
