@@ -122,7 +122,7 @@ def measurement(tmp_path, make, lines, skip):
     host = {"host": "h1", "images": {}, "stacks": {"native": {}}, "planned_samples": 5}
     journal.open()
     for block, changes in enumerate(lines):
-        journal.sample({**sampling.blank(host, case, "native", block), **changes})
+        journal.sample({**sampling.new_sample(host, case, "native", block), **changes})
     return Measurement(plan, host, None, journal, print), journal
 
 

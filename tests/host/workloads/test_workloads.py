@@ -131,7 +131,7 @@ def test_a_tools_bytes_are_set_against_the_devices(moved, flags):
     trial.spec = SimpleNamespace(stack={"isolation": "shared-kernel"})
     trial.target = SimpleNamespace(on_device=True, files={"a": 100}, cache="cold")
     trial.window = SimpleNamespace(moved=lambda: moved)
-    WORKLOADS["fio"].weigh(trial, {"read": 1000})
+    WORKLOADS["fio"].check_device_io(trial, {"read": 1000})
     assert trial.flags == flags
     assert trial.evidence.get("device_share") == (moved and moved["read"] / 1000)
 
@@ -168,7 +168,7 @@ def test_steal_swapping_and_foreign_load():
     assert disturbance.judge(before, busy) == {
         "steal": {"percent": 6},
         "swapping": {"pages": 3},
-        "foreign-load": {"percent": 50, "most": "gzip"},
+        "foreign_load": {"percent": 50, "most": "gzip"},
     }
 
 
@@ -227,7 +227,7 @@ def test_foreign_disk_io_and_a_raid_check_are_foreign_load():
     before = disturbance.Reading(0, 0, 0, {}, {("7", "1"): ("rsync", 1 << 30, "1")})
     after = disturbance.Reading(8, 0, 0, {}, {("7", "1"): ("rsync", 2 << 30, "1")}, ("md0_resync",))
     assert disturbance.judge(before, before._replace(time=8)) == {}
-    assert disturbance.judge(before, after)["foreign-load"] == {
+    assert disturbance.judge(before, after)["foreign_load"] == {
         "bytes_per_second": 128 << 20,
         "most_io": "rsync",
         "kernel": ["md0_resync"],

@@ -101,7 +101,7 @@ class Measurement:
         return None
 
     def _skip_reason(self, case: PlannedCase, stack: str) -> Skip | None:
-        """Return why a cell cannot run now. It is broken only if the host could otherwise run it."""
+        """Return why a cell cannot run now. It is broken only if the host is able to run it."""
         proof = self._host["stacks"][stack]
         if "reason" in proof and not proof.get("broken"):
             return Skip(proof["reason"], False)

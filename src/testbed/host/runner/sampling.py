@@ -14,7 +14,17 @@ from ..common.paths import FORMAT
 from ..common.transcript import Transcript
 from ..engines.base import Spec
 from ..linux import perf, pi_throttling
-from ..model import Evidence, FittedCase, HostRecord, Metrics, Params, Sample, SampleHeader, Stack
+from ..model import (
+    Evidence,
+    FittedCase,
+    HostRecord,
+    Metrics,
+    Params,
+    Sample,
+    SampleHeader,
+    Stack,
+    host_storage_of,
+)
 from ..runtimes.vm import guest
 from ..state.journal import Journal
 from ..workloads import data_files
@@ -190,9 +200,8 @@ def _measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
     """Run the workload, compare the sandbox with what was asked, and derive the metrics."""
     with trial.held:
         workloads.of(case).measure(trial)
-    fstype = None
-    if trial.target and "fstype" in trial.target.storage:
-        fstype = trial.target.storage["fstype"]
+    on_host = host_storage_of(trial.target.storage) if trial.target else None
+    fstype = on_host["fstype"] if on_host else None
     asked = evidence.mismatches(
         trial.spec.stack, case["resources"], fstype, trial.sandboxes[0].seen
     )
@@ -208,7 +217,8 @@ def _seen(trial: Trial) -> Evidence:
     if not trial.sandboxes:
         return {}
     first = trial.sandboxes[0]
-    found: Evidence = {**evidence.recorded(first.seen)}
+    found: Evidence = {}
+    found.update(evidence.recorded(first.seen))
     if first.boot:
         found["boot"] = first.boot
     host_cpu = trial.window.host_cpu()

@@ -18,7 +18,7 @@ from ..common.transcript import Transcript
 from ..engines import ENGINES
 from ..engines.base import Spec
 from ..linux import kvm, tuning
-from ..model import HostRecord, Proof, ShippedPlan, Stack, StackRecord
+from ..model import HostRecord, Proof, ShippedPlan, Stack, StackRecord, host_storage_of
 from ..state import runs
 from ..state.journal import Journal
 from ..workloads import remote_client, served
@@ -198,8 +198,9 @@ class Runner:
             self._condition_storage()
 
     def _condition_storage(self) -> None:
-        for name, storage in self.plan["storage"].items():
-            if "folder" in storage and conditioning.is_requested(storage):
+        for name, planned in self.plan["storage"].items():
+            storage = host_storage_of(planned)
+            if storage and conditioning.is_requested(storage):
                 log(f"conditioning {name}")
                 try:
                     conditioning.condition(storage)

@@ -5,7 +5,7 @@ A new workload is a subclass of `Workload`, listed here.
 
 from __future__ import annotations
 
-from typing import Any, Mapping
+from typing import Any
 
 from ..model import Metrics
 from ..parsers.metrics import seconds

@@ -14,7 +14,7 @@ from ..common.errors import InvalidResult, SampleFailed
 from ..engines import ENGINES, wrapper
 from ..engines.base import Spec
 from ..linux import devices, disks, mounts
-from ..model import CacheMode, HostStorage, Stack, Storage
+from ..model import CacheMode, HostStorage, Stack, Storage, disk_of, host_storage_of
 from ..runtimes.vm import ext4, guest
 
 FILE = "workload.dat"
@@ -169,8 +169,9 @@ class BoundTarget(Target):
 
         Without the mount, the sample would measure the system disk.
         """
-        if "device" in self.storage:
-            self._source = str(disks.find(self.storage["name"], self.storage["device"]))
+        disk = disk_of(self.storage)
+        if disk:
+            self._source = str(disks.find(disk["name"], disk["device"]))
         if not self._mounted() or not self._folder.parent.is_dir():
             raise SampleFailed(
                 f"{self._folder.parent} is not on {self._source} ({self.storage['fstype']}); "
@@ -268,6 +269,7 @@ class BoundTarget(Target):
 
 def target(storage: Storage, contents: Contents, own_kernel: bool) -> Target:
     """Return the kind of `Target` that suits a storage of the plan."""
-    if "folder" in storage:
-        return BoundTarget(storage, contents, own_kernel)
+    on_host = host_storage_of(storage)
+    if on_host:
+        return BoundTarget(on_host, contents, own_kernel)
     return Target(storage, contents, own_kernel)

@@ -94,14 +94,14 @@ class HostSyscalls(Workload[HostSyscallsParams]):
             if entry in first and role != "shim"
         }
         if not traced:
-            raise SampleFailed(f"the command failed, and said {sandbox.said()!r}")
+            raise SampleFailed(f"the command failed, and printed {sandbox.said()!r}")
         with perf.tracing(traced, trial.transcript) as recording:
             if workload:
                 workload.run_client(trial, params, bridge, address)
             else:
                 time.sleep(trial.params["time"])
             if not sandbox.running():
-                raise SampleFailed(f"the command failed, and said {sandbox.said()!r}")
+                raise SampleFailed(f"the command failed, and printed {sandbox.said()!r}")
             self._count(trial, perf.calls(recording), traced)
 
     def _count(

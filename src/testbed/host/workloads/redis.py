@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Sequence, TypedDict
+from typing import Sequence, TypedDict, cast
 
 from ..common import paths, units
 from ..common.errors import InvalidResult
@@ -63,7 +63,7 @@ def _requests(text: str, params: RedisParams) -> int:
         return int(params["requests"])
     found = re.search(r"^requests: (\d+)$", text, re.M)
     if not found:
-        raise InvalidResult("the client did not tell its number of requests")
+        raise InvalidResult("the client did not print its number of requests")
     return int(found[1])
 
 
@@ -101,15 +101,9 @@ class Redis(Served[RedisParams]):
 
     def complete(self, params: RedisParams) -> RedisParams:
         if "time" not in params:
-            # The order of the keys is part of a case's label.
-            return {
-                "client": params["client"],
-                "test": params["test"],
-                "requests": params.get("requests", 100000),
-                "concurrency": params["concurrency"],
-                "size": params["size"],
-                "pipeline": params["pipeline"],
-            }
+            given = {"requests": 100000, **params}
+            # The keys keep the table's order, which a case's label shows. mypy cannot follow that.
+            return cast(RedisParams, {key: given[key] for key in self.params if key in given})
         if "requests" in params:
             raise ValueError("give time (about that long) or requests (fixed work), not both")
         if params["test"] in ("lpop", "rpop") or params["test"].startswith("lrange"):

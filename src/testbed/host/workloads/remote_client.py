@@ -166,7 +166,7 @@ def serve_hosts(
                 threads.append(threading.Thread(target=serve, args=arguments, daemon=True))
                 threads[-1].start()
     for name in awaited.values():
-        log(f"{name} has not called; check its testbed_address")
+        log(f"{name} has not connected; check its testbed_address")
     for thread in threads:
         thread.join()
 
