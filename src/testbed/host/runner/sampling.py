@@ -218,13 +218,12 @@ def _seen(trial: Trial) -> Evidence:
         return {}
     first = trial.sandboxes[0]
     found: Evidence = {}
-    found.update(evidence.recorded(first.seen))
     if first.boot:
         found["boot"] = first.boot
     host_cpu = trial.window.host_cpu()
     if host_cpu:
         found["host_cpu"] = host_cpu
-    return found
+    return {**evidence.recorded(first.seen), **found}
 
 
 def _prepare(target: data_files.Target, stack: Stack) -> None:
