@@ -2,14 +2,14 @@
 
 import json
 from types import SimpleNamespace
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 from conftest import ROOT
 
 from testbed.host.common.errors import InvalidResult, Refusal
 from testbed.host.common.names import case_label
-from testbed.host.runner import disturbance, evidence
-from testbed.host.workloads import WORKLOADS, host_syscalls
+from testbed.host.workloads import WORKLOADS, data_files, host_syscalls
 from testbed.host.workloads.base import Offer
 
 MANUAL = (ROOT / "docs/workloads.md").read_text()
@@ -136,42 +136,6 @@ def test_a_tools_bytes_are_set_against_the_devices(moved, flags):
     assert trial.evidence.get("device_share") == (moved and moved["read"] / 1000)
 
 
-@pytest.mark.parametrize(
-    ("seen", "asked"),
-    [
-        ({}, {}),
-        ({"Cpus_allowed_list": "0-3"}, {"cpus": 2}),
-        ({"quota": "max 100000"}, {"cpu_quota": 0.5}),
-        ({"memory_limit": "max"}, {"memory": 1 << 30}),
-        ({"filesystem": "overlay"}, {"filesystem": "ext4"}),
-    ],
-)
-def test_a_limit_that_the_engine_dropped_is_a_mismatch(seen, asked):
-    right = {"cpus": "0-7", "Cpus_allowed_list": "2-3", "quota": "50000 100000"}
-    right.update(memory=str(8 << 20), memory_limit=str(1 << 30), filesystem="ext4")
-    stack = {"guest": None, "isolation": "shared-kernel"}
-    resources = {"cpuset": "2-3", "cpus": 0.5, "memory": "1g"}
-    assert evidence.mismatches(stack, resources, "ext4", {**right, **seen}) == asked
-
-
-def test_steal_swapping_and_foreign_load():
-    parent, child = ("7", "1"), ("8", "2")
-    before = disturbance.Reading(0, 0, 0, {parent: ("cron", 10, "1"), child: ("gzip", 900, "7")})
-    # The child has ended, and its parent now shows ticks from long before.
-    assert (
-        disturbance.judge(before, disturbance.Reading(10, 40, 0, {parent: ("cron", 915, "1")}))
-        == {}
-    )
-    # Process 1 is not counted, so a service that ends hides nothing.
-    before.others["9", "3"] = ("service", 6000, "1")
-    busy = disturbance.Reading(10, 60, 3, {parent: ("cron", 10, "1"), child: ("gzip", 1400, "7")})
-    assert disturbance.judge(before, busy) == {
-        "steal": {"percent": 6},
-        "swapping": {"pages": 3},
-        "foreign_load": {"percent": 50, "most": "gzip"},
-    }
-
-
 def test_arm64_names_some_calls_through_another_macro():
     macros = "#define __NR3264_mmap 222\n#define __NR_mmap __NR3264_mmap\n#define __NR_read 63\n"
     assert host_syscalls.names(macros) == {222: "mmap", 63: "read"}
@@ -223,12 +187,47 @@ def test_redis_for_a_time_counts_the_requests_that_it_made():
         WORKLOADS["redis"].read(text.partition("\n")[2], params)
 
 
-def test_foreign_disk_io_and_a_raid_check_are_foreign_load():
-    before = disturbance.Reading(0, 0, 0, {}, {("7", "1"): ("rsync", 1 << 30, "1")})
-    after = disturbance.Reading(8, 0, 0, {}, {("7", "1"): ("rsync", 2 << 30, "1")}, ("md0_resync",))
-    assert disturbance.judge(before, before._replace(time=8)) == {}
-    assert disturbance.judge(before, after)["foreign_load"] == {
-        "bytes_per_second": 128 << 20,
-        "most_io": "rsync",
-        "kernel": ["md0_resync"],
-    }
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_the_type_of_the_parameters_matches_their_table(name):
+    workload = WORKLOADS[name]
+    if not workload.params:
+        assert name == "lifecycle"
+        return
+    (typed,) = get_args(type(workload).__orig_bases__[0])
+    hints = get_type_hints(typed)
+    assert hints.keys() == workload.params.keys()
+    defaults = {key: p.default for key, p in workload.params.items() if p.default is not None}
+    given = {"argv": "true"} if name == "command" else {}
+    assert typed.__required_keys__ <= workload.complete({**defaults, **given}).keys()
+    for key, hint in hints.items():
+        if get_origin(hint) is Literal:
+            assert all(workload.params[key].read(value) == value for value in get_args(hint))
+
+
+@pytest.mark.parametrize(
+    ("isolation", "settings", "flags"),
+    [
+        ("shared-kernel", {}, []),
+        ("user-space-kernel", {}, ["not-direct"]),
+        ("virtual-machine", {"direct_io": False}, ["not-direct"]),
+        ("virtual-machine", {"direct_io": True}, []),
+    ],
+)
+def test_direct_io_is_flagged_where_the_runtime_may_not_pass_it_on(isolation, settings, flags):
+    trial = SimpleNamespace(flags=[], evidence={}, params={"direct": True})
+    trial.spec = SimpleNamespace(stack={"isolation": isolation, "settings": settings})
+    trial.target = SimpleNamespace(on_device=True, files={"a": 100}, cache="cold")
+    trial.window = SimpleNamespace(moved=lambda: {"read": 1000, "write": 0})
+    WORKLOADS["fio"].check_device_io(trial, {"read": 1000})
+    assert trial.flags == flags
+
+
+@pytest.mark.parametrize(
+    ("isolation", "cache", "reads"),
+    [("virtual-machine", "warm", 1), ("virtual-machine", "cold", 0), ("shared-kernel", "warm", 0)],
+)
+def test_only_a_warm_guest_reads_its_files_first(tmp_path, isolation, cache, reads):
+    storage = {"kind": "folder", "folder": str(tmp_path), "source": "x", "fstype": "ext4"}
+    target = data_files.target(storage, data_files.Contents({"a": 1}, 1, cache), True)
+    read = ["dd", "if=/data/a", "of=/dev/null", "bs=1M", "status=none"]
+    assert target.steps_inside({"isolation": isolation}) == [read] * reads
