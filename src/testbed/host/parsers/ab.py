@@ -30,7 +30,7 @@ def report(text: str) -> Report:
     if stop:
         raise InvalidResult(f"ab did not finish: {stop[0]:.200}")
     requests, elapsed = field("Complete requests"), field("Time taken for tests", " seconds")
-    # An error page is no failure to ab, and has a line only if there was one.
+    # ab does not count an error page as a failure, and prints these lines only if there was one.
     others = re.findall(r"^(Non-2xx responses|Write errors): *(\S*)", text, re.M)
     for what, count in [("Failed requests", f"{field('Failed requests'):.0f}"), *others]:
         if count != "0":
@@ -45,7 +45,7 @@ def report(text: str) -> Report:
     metrics["bandwidth"] = rate(8 * received, "bit/s")
     if requests > 1 or "Percentage of" in text:
         only(r"100% +\d+ \(longest request\)", text, "ab", "last line")
-    # In whole milliseconds, so a quick server's are 0.
+    # The percentiles are in whole milliseconds, so those of a fast server are 0.
     for percent, value in re.findall(r"^ *(50|99|100)% +(\d+)(?: \(.*\))? *$", text, re.M):
         if int(value):
             name = "latency_max" if percent == "100" else f"latency_p{percent}"

@@ -103,8 +103,8 @@ def parse(text: str) -> Metrics:
     """
     span, metrics = totals(text)
     rows = list(_ROW.finditer(text))
-    # A test ends a moment late, where that is printed; an interval ends on the dot.
-    on_the_dot = span <= 1 or all(row[3].endswith("000") for row in rows)
-    if on_the_dot and len({row[3] for row in rows}) == 1 and "loss" not in metrics:
+    # With enough digits, a whole test ends a moment late, and an interval at a round time.
+    ends_round = span <= 1 or all(row[3].endswith("000") for row in rows)
+    if ends_round and len({row[3] for row in rows}) == 1 and "loss" not in metrics:
         raise InvalidResult("iperf's output may be only its first interval; run it for longer")
     return metrics

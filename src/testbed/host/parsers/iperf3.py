@@ -15,7 +15,7 @@ from .metrics import agree, metric, rate, seconds
 
 def totals(text: str) -> tuple[float, Metrics]:
     """Return the duration in seconds and the metrics of the test in iperf3's output."""
-    # Some releases print C's spelling for a figure that they lack.
+    # Some releases print nan or inf, which are not JSON, for a figure that they lack.
     text = re.sub(r'(?<=":)\s*-?(?:nan|inf)\b', "null", text)
     with documents.reading(text, "iperf3", "run it with --json") as document:
         # With --json, iperf3 fails with the exit status 0.

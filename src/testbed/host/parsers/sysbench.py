@@ -10,7 +10,8 @@ from ..model import Metrics
 from .metrics import NUMBER, agree, only, rate, seconds
 
 _MIB = 1 << 20
-# Its rates and its total time are from two timers, which a busy host stops this many seconds apart.
+# The rates and the total time come from two timers. A busy host stops them up to this many
+# seconds apart.
 _APART = 0.03
 # Version 0.4 writes M, MB and Mb, and means MiB by each.
 _SIZE = rf"({NUMBER}) ?([KMGT]?)(?:iB|B|b)?"
@@ -52,7 +53,8 @@ def _memory(text: str, events: int, elapsed: float) -> Metrics:
     agree("sysbench's rate", speed, events / elapsed, 0.005 + speed * _APART / elapsed)
     slack = 0.005 * _MIB * (1 + 1 / elapsed) + bandwidth * _APART / elapsed
     agree("sysbench's bandwidth", bandwidth, moved / elapsed, slack)
-    # Each thread's share is rounded down to whole blocks. Any less, and the time is a limit's.
+    # Each thread's share is rounded down to whole blocks. If less than that was moved, a time
+    # limit ended the test, and its time is no result.
     threads = int(_line(r"Number of threads: (\d+)", text, "threads")[1])
     whole = asked and moved >= asked - threads * block - 0.005 * _MIB
     metrics = {"bandwidth": rate(bandwidth, "B/s"), "rate": rate(speed)}
@@ -83,7 +85,7 @@ def _transfers(rates: Mapping[str, float], read: float, written: float, block: f
     reads, writes = rates["reads"], rates["writes"]
     agree("sysbench's read bandwidth", read, reads * block, 0.005 * (_MIB + block))
     agree("sysbench's write bandwidth", written, writes * block, 0.005 * (_MIB + block))
-    # Two decimals of a MiB/s say too little of a slow card.
+    # MiB/s with two decimals is too coarse for a slow memory card.
     if read + written < _MIB:
         read, written = reads * block, writes * block
     both = {"read_bandwidth": read, "write_bandwidth": written} if read and written else {}

@@ -18,9 +18,9 @@ STEAL, FOREIGN = 5, 10
 FOREIGN_IO = 4 << 20
 # The shortest span to judge, in seconds, since the kernel counts CPU time in ticks of 10 ms.
 _SHORTEST = 0.5
-# The daemons that work for a sandbox. The times of its own processes end up with them too.
+# The daemons that work for a sandbox. The CPU time of its ended processes is added to theirs.
 _OURS = re.compile(r"dockerd|containerd|conmon|podman|crio|systemd|dbus|\(udev|init$")
-# By the key of its evidence.
+# Each disturbance's flag, by its key in a sample's evidence.
 _FLAGS: dict[str, Flag] = {"steal": "steal", "swapping": "swapping", "foreign_load": "foreign-load"}
 _KERNEL_THREAD = 0x200000
 # Most kernel threads also work for the samples. These never do, and exist only while they work.
@@ -37,7 +37,7 @@ class Reading(NamedTuple):
     time: float
     steal: int
     swapped: int
-    # The ticks and the disk I/O of other programs.
+    # The CPU ticks and the bytes of disk I/O of other programs.
     others: _Counts
     moved: _Counts = {}
     maintenance: tuple[str, ...] = ()

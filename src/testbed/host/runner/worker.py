@@ -124,7 +124,7 @@ class Runner:
                 for line in tuning.restore():
                     log(line)
         except Refusal as error:
-            # A host that stays tuned must not pass for one that is in order.
+            # A run that leaves its host tuned must not look like one that finished cleanly.
             reasons = filter(None, [self.host.get("reason"), str(error)])
             self.host.update({"state": "aborted", "reason": "; ".join(reasons)})
             raise

@@ -10,7 +10,7 @@ from ..model import Readings
 class Output(NamedTuple):
     """What a sample's main command printed, how long it took, and the runner's own readings."""
 
-    # Of the main command.
+    # These three are those of the main command.
     stdout: bytes
     stderr: bytes
     seconds: float

@@ -149,7 +149,7 @@ def serve_hosts(
             try:
                 firewall.admit(address, own, PORT, PORT)
             except SampleFailed as error:
-                # The firewall may let that host in as it is.
+                # Carry on, since the firewall may accept that host already.
                 log(f"cannot open port {PORT} for {awaited[address]}: {error}")
         deadline = time.monotonic() + _CONNECT_TIMEOUT
         while awaited and time.monotonic() < deadline:
