@@ -65,6 +65,19 @@ def _named(tree: Sequence[Process], name: str) -> Process:
     raise InvalidResult(f"the container has no process {name}, so it is not under gVisor")
 
 
+def gofers(table: Sequence[Process], ids: Sequence[str]) -> list[Process]:
+    """The gofers of the containers with these ids, found by their bundles' paths.
+
+    Older releases give a gofer no id, and under gVisor's own shim it is no supervisor's child.
+    """
+    bundles = tuple(f"/{name}" for name in ids)
+    return [
+        entry
+        for entry in table
+        if entry.args[:1] == ("runsc-gofer",) and any(arg.endswith(bundles) for arg in entry.args)
+    ]
+
+
 def running_runsc(tree: Sequence[Process]) -> Path:
     """The runsc that started a sandbox, which stays beside it as its gofer."""
     return _named(tree, "runsc-gofer").path("exe")

@@ -163,6 +163,7 @@ class Container(Sandbox):
         named = self._named(table)
         above = list(filter(self._supervises, named))
         runtime = [entry for entry in named if self._is_runtime(entry) and entry not in above]
+        runtime += gvisor.gofers(table, self._ids())
         # A guest outlives a shim that has crashed.
         guests = (entry for entry in table if entry.name.startswith(kata.PROCESSES))
         runtime += [e for e in guests if any(f"/{i}/" in " ".join(e.args) for i in self._ids())]
