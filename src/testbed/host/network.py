@@ -85,7 +85,10 @@ class Network:
 
     def publish(self, server: str, own: str, peer: str) -> None:
         """Pass on to `server` what `peer`, and no other host, sends to this host's address."""
-        ports = ["--dport", f"{PORT}:{DATA_PORT}", "-j", "DNAT", "--to-destination", server]
+        # On the host itself netserver's data socket has every address, and answers UDP from `own`.
+        # Translated, that answer would belong to no connection, and a firewall would drop it.
+        last_port = PORT if server == HOST else DATA_PORT
+        ports = ["--dport", f"{PORT}:{last_port}", "-j", "DNAT", "--to-destination", server]
         devices = (firewall.device_towards(peer, own), DEVICE)
         keys = {device: f"net/ipv4/conf/{device}/forwarding" for device in devices}
         closed = [name for name, key in keys.items() if files.read_text(f"/proc/sys/{key}") == "0"]
