@@ -18,7 +18,7 @@ class ActionModule(Adapter):
     def act(self, folder: str, plan: Values, unavailable: Values) -> Values:
         plan = as_provisioned(plan, unavailable)
         arguments = {
-            "plan": runner_zip.orders(Path(folder), plan, redact_urls.concealed(unavailable)),
+            "plan": runner_zip.shipped_plan(Path(folder), plan, redact_urls.concealed(unavailable)),
             "runner": base64.b64encode(runner_zip.runner()).decode(),
         }
         refused = False

@@ -1,6 +1,7 @@
-"""A bundle: all that an inventory needs, in one tar file that is laid out like the cache.
+"""Writes and unpacks bundles, which provision hosts that have no network.
 
-Its first member, manifest.json, has the digest of every other.
+A bundle is one tar file with all that an inventory needs, laid out like the cache. Its first
+member, manifest.json, has the digest of every other.
 """
 
 from __future__ import annotations
@@ -12,12 +13,13 @@ import json
 import re
 import shutil
 import tarfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, cast
 
 from testbed.host.common import files, paths
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Plan, Settings
 
 from . import downloads
 from .images.cache import ImageCache
@@ -26,21 +28,39 @@ _MANIFEST = "manifest.json"
 _MEMBER = re.compile(r"(downloads|packages|images/\w[\w-]*)/\w[\w.-]*", re.ASCII)
 
 
-def _needs(plan: Mapping[str, Any]) -> dict[str, Any]:
+class PackageArchive(TypedDict):
+    """What one archive of distribution packages in a bundle was made for."""
+
+    # Such as "debian 13 amd64".
+    system: str
+    packages: list[str]
+
+
+class Manifest(TypedDict):
+    """A bundle's manifest.json."""
+
+    format: int
+    # Both by member name. `files` has the digests.
+    files: dict[str, str]
+    packages: dict[str, PackageArchive]
+
+
+def _needs(plan: Plan) -> PackageArchive:
     setup = plan["setup"]
-    sources = [part["source"] for part in setup["components"] if part["package"]]
+    sources = [component["source"] for component in setup["components"] if component["package"]]
     return {"system": f"{plan['system']} {plan['arch']}", "packages": [*sources, *setup["tools"]]}
 
 
-def write(
-    target: Path, settings: Mapping[str, Any], hosts: Sequence[tuple[Mapping[str, Any], str]]
-) -> None:
-    """`hosts` has each host's plan, and the archive of packages that it made."""
+def write(target: Path, settings: Settings, hosts: Sequence[tuple[Plan, str]]) -> None:
+    """Write a bundle from the cache, and delete the package archives that went into it.
+
+    `hosts` has each host's plan, and the path of the archive of packages that it made.
+    """
     cache = Path(settings["cache_dir"])
     members: dict[str, Path] = {}
-    repositories: dict[str, Any] = {}
+    repositories: dict[str, PackageArchive] = {}
     for plan, archive in hosts:
-        held = [downloads.cached(part, str(cache)) for part in plan["setup"]["downloads"]]
+        held = [downloads.cached(component, str(cache)) for component in plan["setup"]["downloads"]]
         for name in plan["setup"]["images"]:
             held += ImageCache(settings, plan["arch"], name).contents()
         members.update({path.relative_to(cache).as_posix(): path for path in held})
@@ -48,7 +68,7 @@ def write(
             name = f"packages/{files.file_digest(Path(archive)).replace(':', '-')}.tar"
             members[name], repositories[name] = Path(archive), _needs(plan)
     digests = {name: files.file_digest(path) for name, path in members.items()}
-    listing = files.to_json({"format": paths.FORMAT, "files": digests, "packages": repositories})
+    listing = files.to_json(Manifest(format=paths.FORMAT, files=digests, packages=repositories))
     draft = target.with_name(f".{target.name}")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tarfile.open(draft, "w", dereference=True) as tar:
@@ -62,19 +82,20 @@ def write(
         Path(archive).unlink()
 
 
-def manifest(bundle: Path) -> dict[str, Any]:
+def manifest(bundle: Path) -> Manifest:
+    """Read a bundle's manifest. Raises a Refusal if the file is not a bundle of this format."""
     try:
         with tarfile.open(bundle) as tar:
             first = tar.next()
             stream = tar.extractfile(first) if first and first.name == _MANIFEST else None
-            found: dict[str, Any] = json.load(stream) if stream else {}
+            found = json.load(stream) if stream else {}
     except (OSError, ValueError, tarfile.TarError) as error:
         raise Refusal(f"{bundle} cannot be read as a bundle; check testbed_bundle") from error
     if not isinstance(found, dict) or not {"format", "files", "packages"} <= set(found):
         raise Refusal(f"{bundle} is no bundle of the testbed; check testbed_bundle")
     if found["format"] != paths.FORMAT:
         raise Refusal(f"{bundle} has format {found['format']}; upgrade the testbed")
-    return found
+    return cast(Manifest, found)
 
 
 def download_size(bundle: Path, name: str) -> int | None:
@@ -85,13 +106,13 @@ def download_size(bundle: Path, name: str) -> int | None:
 
 
 def home(bundle: Path, cache_dir: str) -> str:
-    """The cache that the bundle is unpacked as. With a bundle, nothing else is used."""
+    """The folder that a bundle is unpacked into. It replaces the cache while the bundle is used."""
     name = hashlib.sha256(json.dumps(manifest(bundle)).encode()).hexdigest()[:16]
     return str(Path(cache_dir, "bundles", name))
 
 
 def unpack(bundle: Path, folder: Path) -> None:
-    """Verify every file, and only then let `folder` appear."""
+    """Unpack a bundle into `folder`, which appears only after every file is verified."""
     with downloads.exclusively(folder.parent) as scratch:
         if folder.exists():
             return
@@ -116,14 +137,14 @@ def unpack(bundle: Path, folder: Path) -> None:
         draft.rename(folder)
 
 
-def packages(bundle: Path, plan: Mapping[str, Any]) -> str:
-    """The member with the distribution's packages for this host."""
+def packages(bundle: Path, plan: Plan) -> str:
+    """The name of the bundle's member that has the distribution packages for this host."""
     needs = _needs(plan)
     # Older bundles lack these, and most hosts have them.
     required = set(needs["packages"]) - {"bzip2", "xz-utils"}
     for name, has in manifest(bundle)["packages"].items():
         if has["system"] == needs["system"] and required <= set(has["packages"]):
-            return str(name)
+            return name
     raise Refusal(
         f"{bundle} has no packages for {needs['system']} with {', '.join(needs['packages'])}; "
         "make it with playbooks/bundle.yml and a host of that system"

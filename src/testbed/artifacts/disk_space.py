@@ -1,6 +1,7 @@
-"""How large the downloads are, and whether they fit in the cache and on a host.
+"""Checks that the downloads fit in the control node's cache and on each host.
 
-Only what is certain refuses. An estimate gives a warning, and an unknown size is named.
+Only a certain shortage is an error. An estimated one is a warning, and a download of unknown size
+is listed by name.
 """
 
 from __future__ import annotations
@@ -11,9 +12,9 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Component, Plan, Settings, SurveyedFolder
 
 from . import bundle, downloads, transfer
 from .progress import size
@@ -25,7 +26,7 @@ _COMPRESSED = re.compile(r"\.(t?gz|t?bz2?|t?xz|t?zstd?)\b")
 
 @dataclass(frozen=True)
 class Item:
-    """One download that is still missing somewhere."""
+    """A download that the cache or a host still lacks."""
 
     name: str
     # Its name in the cache. Two components may come from one file.
@@ -39,36 +40,37 @@ class Item:
     compressed: bool
 
 
-def _size(part: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) -> int | None:
-    origin = downloads.origin_of(part, arch, settings)
-    for path in (downloads.cached(part, settings["cache_dir"]), origin.get("file")):
+def _size(component: Component, arch: str, settings: Settings) -> int | None:
+    origin = downloads.origin_of(component, arch, settings)
+    for path in (downloads.cached(component, settings["cache_dir"]), origin.get("file")):
         if path and Path(path).is_file():
             return Path(path).stat().st_size
     if settings["bundle"]:
-        return bundle.download_size(Path(settings["bundle"]), Path(part["download"]).name)
-    if part.get("size") or "url" not in origin:
-        return part.get("size")
+        return bundle.download_size(Path(settings["bundle"]), downloads.file_name(component))
+    if component.get("size") or "url" not in origin:
+        return component.get("size")
     return transfer.length(downloads.mirrored(origin["url"], settings["download_mirror"]))
 
 
-def missing(
-    plan: Mapping[str, Any], settings: Mapping[str, Any], on_host: Collection[str]
-) -> list[Item]:
-    """`on_host` has those of the downloads' and the programs' paths that exist there."""
+def missing(plan: Plan, settings: Settings, on_host: Collection[str]) -> list[Item]:
+    """The plan's downloads that still have to be fetched, copied or unpacked.
 
-    def item(part: Mapping[str, Any]) -> Item:
-        partial = downloads.partial(part, settings["cache_dir"])
+    `on_host` has the paths of the downloads and programs that already exist on the host.
+    """
+
+    def item(component: Component) -> Item:
+        partial = downloads.partial(component, settings["cache_dir"])
         fetched: int | None = partial.stat().st_size if partial.exists() else 0
-        if downloads.cached(part, settings["cache_dir"]).exists():
+        if downloads.cached(component, settings["cache_dir"]).exists():
             fetched = None
         return Item(
-            name=part["name"],
-            file=Path(part["download"]).name,
-            size=_size(part, plan["arch"], settings),
+            name=component["name"],
+            file=downloads.file_name(component),
+            size=_size(component, plan["arch"], settings),
             fetched=fetched,
-            to_copy=part["download"] not in on_host,
-            to_unpack=part["binary"] not in on_host,
-            compressed=bool(_COMPRESSED.search(str(part["origin"]))),
+            to_copy=component["download"] not in on_host,
+            to_unpack=component["binary"] not in on_host,
+            compressed=bool(_COMPRESSED.search(str(component["origin"]))),
         )
 
     with ThreadPoolExecutor(16) as pool:
@@ -84,8 +86,11 @@ def _amount(count: int, items: Sequence[Item]) -> str:
     return f"{size(count)}, and an unknown size for {names}" if count else f"size unknown ({names})"
 
 
-def check_host(items: Sequence[Item], folders: Mapping[str, Any]) -> list[str]:
-    """The lines to show for a host. `folders` is from its survey."""
+def check_host(items: Sequence[Item], folders: Mapping[str, SurveyedFolder]) -> list[str]:
+    """Raise a Refusal if the downloads do not fit on a host, or else return lines to print.
+
+    `folders` is from the host's survey.
+    """
     items = [each for each in items if each.to_copy or each.to_unpack]
     if not items:
         return []
@@ -117,7 +122,10 @@ def check_host(items: Sequence[Item], folders: Mapping[str, Any]) -> list[str]:
 
 
 def check_cache(items: Sequence[Item], cache_dir: str) -> str | None:
-    """The line to show for the items of all hosts, if the cache lacks any."""
+    """Raise a Refusal if all hosts' downloads do not fit in the cache.
+
+    Otherwise return a line with the amount to fetch, or None if there is nothing to fetch.
+    """
     wanted = list({each.file: each for each in items if each.fetched is not None}.values())
     if not wanted:
         return None

@@ -1,4 +1,4 @@
-"""The control node's cache of downloads: each is fetched once, verified, and copied on."""
+"""The control node's cache of downloads. Each file is fetched once, and verified by digest."""
 
 from __future__ import annotations
 
@@ -6,24 +6,26 @@ import fcntl
 import shutil
 import tempfile
 import urllib.parse
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from testbed.config import pins, redact_urls
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Component, Origin, Settings
 
 from . import go_build, transfer
 from .progress import Progress, silent
 
 
 class WrongDigest(Refusal):
-    """A file is not what its pin says. Unlike a failed download, this stops the host."""
+    """A file does not have its pinned digest. Unlike a failed download, this stops the host."""
 
 
 class DownloadFailed(Refusal):
+    """A URL could not be downloaded. `unreachable` is true if its server never answered."""
+
     def __init__(self, url: str, mirror: str | None, cause: str, unreachable: bool) -> None:
         self.cause, self.unreachable = cause, unreachable
         if mirror:
@@ -37,7 +39,7 @@ class DownloadFailed(Refusal):
 
 @contextmanager
 def exclusively(folder: Path) -> Iterator[Path]:
-    """One host's task at a time works in `folder`, with a scratch folder on the same filesystem."""
+    """Lock `folder` against the tasks of other hosts, and yield a scratch folder inside it."""
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -46,19 +48,19 @@ def exclusively(folder: Path) -> Iterator[Path]:
 
 
 def mirrored(url: str, mirror: str | None) -> str:
-    """https://HOST/PATH becomes MIRROR/HOST/PATH."""
+    """Rewrite https://HOST/PATH as MIRROR/HOST/PATH, if there is a mirror."""
     return f"{mirror.rstrip('/')}/{url.partition('://')[2]}" if mirror else url
 
 
 def _shown(url: str, mirror: str | None) -> str:
-    """A mirror's own URL may be a secret."""
+    """A URL for messages, without credentials and without the mirror, which may be a secret."""
     return (
         f"{redact_urls.concealed(url)} through the mirror" if mirror else redact_urls.concealed(url)
     )
 
 
 def retrieve(
-    origin: Mapping[str, str],
+    origin: Origin,
     target: Path,
     mirror: str | None,
     progress: Progress = silent,
@@ -77,7 +79,7 @@ def retrieve(
 
 
 def _download(url: str, target: Path, mirror: str | None, progress: Progress) -> bool:
-    """Complete `target`, and say whether it was put together from several parts."""
+    """Download the rest of `target`, and return whether an earlier part was resumed."""
     address = urllib.parse.urlsplit(mirrored(url, mirror))
     if "@" in address.netloc:
         raise Refusal("a download's URL must not hold a password; use a mirror that needs none")
@@ -101,25 +103,37 @@ def _download(url: str, target: Path, mirror: str | None, progress: Progress) ->
     return download.resumed
 
 
-def _plain(component: Mapping[str, Any], cache_dir: str) -> Path:
-    return Path(cache_dir, "downloads", Path(component["download"]).name)
+def file_name(component: Component) -> str:
+    """The name of a component's download, in the cache and on a host."""
+    assert component["download"], "a package has no download"
+    return Path(component["download"]).name
 
 
-def _with_companions(component: Mapping[str, Any], cache_dir: str) -> Path:
+def _program(component: Component) -> Path:
+    """The path of a downloaded component's main program, relative to its folder."""
+    assert component["binary"]
+    assert component["folder"]
+    return Path(component["binary"]).relative_to(component["folder"])
+
+
+def _plain(component: Component, cache_dir: str) -> Path:
+    return Path(cache_dir, "downloads", file_name(component))
+
+
+def _with_companions(component: Component, cache_dir: str) -> Path:
     """The tar file of a Go program and its companions."""
     plain = _plain(component, cache_dir)
-    program = Path(component["binary"]).relative_to(component["folder"])
-    return plain.with_name("-".join([plain.name, *program.parts]) + ".tar")
+    return plain.with_name("-".join([plain.name, *_program(component).parts]) + ".tar")
 
 
-def cached(component: Mapping[str, Any], cache_dir: str) -> Path:
-    """The file to install the component from."""
+def cached(component: Component, cache_dir: str) -> Path:
+    """The path in the cache of the file that the component is installed from."""
     archive = _with_companions(component, cache_dir)
     return archive if archive.exists() else _plain(component, cache_dir)
 
 
-def partial(component: Mapping[str, Any], cache_dir: str) -> Path:
-    """What has arrived of an unfinished download."""
+def partial(component: Component, cache_dir: str) -> Path:
+    """The path in the cache of the component's unfinished download."""
     plain = _plain(component, cache_dir)
     return plain.with_name(f"{plain.name}.partial")
 
@@ -128,20 +142,23 @@ def _matches(path: Path, digest: str | None) -> bool:
     return digest is None or files.file_digest(path, digest.partition(":")[0]) == digest
 
 
-def origin_of(component: Mapping[str, Any], arch: str, settings: Mapping[str, Any]) -> Any:
+def origin_of(component: Component, arch: str, settings: Settings) -> Origin:
     """The component's `origin` with its credentials, which a plan lacks and the inventory has."""
-    own = settings.get("components", {}).get(component["name"], {})
-    whole = "url" in own and {"url": pins.fill(own["url"], own["version"], arch)}
-    return whole if redact_urls.concealed(whole) == component["origin"] else component["origin"]
+    own = settings.get("components", {}).get(component["name"])
+    if own and "url" in own:
+        with_credentials = pins.origin(own, arch)
+        if redact_urls.concealed(with_credentials) == component["origin"]:
+            return with_credentials
+    return component["origin"]
 
 
 def fetch(
-    component: Mapping[str, Any],
+    component: Component,
     arch: str,
-    settings: Mapping[str, Any],
+    settings: Settings,
     progress: Progress = silent,
 ) -> bool:
-    """Have the component's file in the cache, and say whether it had to be fetched."""
+    """Download or build a component into the cache. Returns False if it was already there."""
     target = cached(component, settings["cache_dir"])
     progress("waiting for the downloads of another host")
     with exclusively(target.parent) as scratch:
@@ -162,17 +179,16 @@ def fetch(
     return True
 
 
-def _verified(
-    component: Mapping[str, Any], arch: str, settings: Mapping[str, Any], progress: Progress
-) -> Path:
+def _verified(component: Component, arch: str, settings: Settings, progress: Progress) -> Path:
     """Complete the partial file, and return it if it has the pinned digest."""
     origin, mirror = origin_of(component, arch, settings), settings["download_mirror"]
     draft, pinned = partial(component, settings["cache_dir"]), component["digest"]
+    assert pinned, "a `url` or `file` pin has a digest"
     if "url" in origin:
-        place = _shown(origin["url"], mirror)
+        location = _shown(origin["url"], mirror)
         resumed = _download(origin["url"], draft, mirror, progress)
     else:
-        place, resumed = retrieve(origin, draft, mirror, progress), False
+        location, resumed = retrieve(origin, draft, mirror, progress), False
     progress(f"verifying {component['name']}")
     found = files.file_digest(draft, pinned.partition(":")[0])
     if found != pinned and resumed:
@@ -182,7 +198,7 @@ def _verified(
     if found != pinned:
         draft.unlink()
         raise WrongDigest(
-            f"{place} has the digest {found}, but {component['name']} "
+            f"{location} has the digest {found}, but {component['name']} "
             f"{component['version']} is pinned to {pinned}; nothing was installed. Check "
             "the source, and only if you trust it, pin it again with `testbed pin`"
         )
@@ -190,15 +206,18 @@ def _verified(
 
 
 def add_companions(
-    component: Mapping[str, Any],
+    component: Component,
     arch: str,
-    settings: Mapping[str, Any],
+    settings: Settings,
     progress: Progress = silent,
 ) -> None:
-    """Build what goes beside a cached Go program, so that `cached` has them all in a tar file."""
+    """Build the programs that belong beside a cached Go program, such as gVisor's shim.
+
+    All of them are packed into one tar file, which `cached` returns from then on.
+    """
     wanted = go_build.companions(component["source"])
-    program = Path(component["binary"])
-    if not wanted or settings["bundle"] or program.parent != Path(component["folder"]):
+    program = _program(component)
+    if not wanted or settings["bundle"] or len(program.parts) != 1:
         return
     target = _with_companions(component, settings["cache_dir"])
     with exclusively(target.parent) as scratch:

@@ -38,12 +38,16 @@ def build(source: str, arch: str, scratch: Path, progress: Progress) -> Path:
     gopath = Path(tempfile.mkdtemp(dir=scratch))
     environment = {
         **os.environ,
-        **{"GOOS": "linux", "GOARCH": arch, "CGO_ENABLED": "0", "GOBIN": ""},
-        **{"GOPATH": str(gopath), "GOMODCACHE": modules.stdout.strip()},
+        "GOOS": "linux",
+        "GOARCH": arch,
+        "CGO_ENABLED": "0",
+        "GOBIN": "",
+        "GOPATH": str(gopath),
+        "GOMODCACHE": modules.stdout.strip(),
     }
     argv = ["go", "install", "-v", "-trimpath", source]
     fetched, compiled = 0, 0
-    complaints: deque[str] = deque(maxlen=10)
+    errors: deque[str] = deque(maxlen=10)
     progress(f"building {source} with Go")
     with subprocess.Popen(
         argv, env=environment, cwd=scratch, stderr=subprocess.PIPE, text=True, errors="replace"
@@ -54,13 +58,13 @@ def build(source: str, arch: str, scratch: Path, progress: Progress) -> Path:
             elif len(line.split()) == 1:
                 compiled += 1
             else:
-                complaints.append(line.strip())
+                errors.append(line.strip())
             progress(f"building {source}: {fetched} modules fetched, {compiled} packages compiled")
     built = [path for path in (gopath / "bin").rglob("*") if path.is_file()]
     if go.returncode or len(built) != 1:
-        said = " ".join(complaints)[-700:]
+        output = " ".join(errors)[-700:]
         raise Refusal(
-            f"`go install {source}` failed ({said}); check the pin, GOPROXY and Go's version"
+            f"`go install {source}` failed ({output}); check the pin, GOPROXY and Go's version"
         )
     return built[0]
 

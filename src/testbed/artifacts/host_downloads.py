@@ -1,14 +1,15 @@
-"""All of one host's downloads. One that fails costs only its own component."""
+"""Fetches all downloads of one host's plan. A failure affects only its own component."""
 
 from __future__ import annotations
 
 import urllib.parse
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import TypedDict
 
 from testbed.config import redact_urls
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Plan, Settings
 
 from . import downloads
 from .progress import Progress, size
@@ -29,6 +30,8 @@ class Missing(TypedDict):
 
 @dataclass
 class Supplied:
+    """The outcome of fetching one host's downloads: the files to copy, and the failures."""
+
     # By its path on the host, each file in the cache.
     copies: dict[str, str] = field(default_factory=dict)
     # By component, why it has no file.
@@ -37,24 +40,27 @@ class Supplied:
 
 
 def supply(
-    plan: Mapping[str, Any],
-    settings: Mapping[str, Any],
+    plan: Plan,
+    settings: Settings,
     say: Callable[[str], None],
     progress: Progress,
 ) -> Supplied:
-    """Have the plan's downloads in the cache. Only a wrong digest raises."""
+    """Fetch the plan's downloads into the cache, and record those that fail.
+
+    Only a wrong digest raises. `say` prints a line for the operator.
+    """
     supplied, arch, mirror = Supplied(), plan["arch"], settings["download_mirror"]
     # By server, why it gave no answer. Its other files are not waited for.
-    silent_servers: dict[str, str] = {}
-    for part in plan["setup"]["downloads"]:
-        name, url = part["name"], part["origin"].get("url", "")
+    unreachable: dict[str, str] = {}
+    for component in plan["setup"]["downloads"]:
+        name, url = component["name"], component["origin"].get("url", "")
         server = urllib.parse.urlsplit(downloads.mirrored(url, mirror)).netloc if url else None
-        held = downloads.cached(part, settings["cache_dir"])
+        held = downloads.cached(component, settings["cache_dir"])
         try:
-            if server in silent_servers and not held.exists():
-                raise downloads.DownloadFailed(url, mirror, silent_servers[server], True)
-            if downloads.fetch(part, arch, settings, progress):
-                say(f"fetched {name} {part['version']} ({size(held.stat().st_size)})")
+            if server in unreachable and not held.exists():
+                raise downloads.DownloadFailed(url, mirror, unreachable[server], True)
+            if downloads.fetch(component, arch, settings, progress):
+                say(f"fetched {name} {component['version']} ({size(held.stat().st_size)})")
         except downloads.WrongDigest:
             raise
         except downloads.DownloadFailed as error:
@@ -64,22 +70,25 @@ def supply(
                 Missing(url=url, cause=error.cause, mirrored=bool(mirror), packaged=packaged)
             )
             if server and error.unreachable:
-                silent_servers[server] = error.cause
+                unreachable[server] = error.cause
             continue
         except (Refusal, OSError) as error:
             supplied.unavailable[name] = redact_urls.concealed(str(error))
             say(f"{name} is unavailable: {supplied.unavailable[name]}")
             continue
         try:
-            downloads.add_companions(part, arch, settings, progress)
+            downloads.add_companions(component, arch, settings, progress)
         except Refusal as error:
             say(f"{name} has no shim, which only containerd's CRI needs: {error}")
-        supplied.copies[part["download"]] = str(downloads.cached(part, settings["cache_dir"]))
+        assert component["download"]
+        supplied.copies[component["download"]] = str(
+            downloads.cached(component, settings["cache_dir"])
+        )
     return supplied
 
 
 def advice(missing: Sequence[Missing]) -> str:
-    """One message for the failed downloads of all hosts: the files, and the ways to get on."""
+    """One message that lists the failed downloads of all hosts, and the possible remedies."""
     by_cause: dict[str, set[str]] = {}
     for each in missing:
         by_cause.setdefault(each["cause"], set()).add(each["url"])

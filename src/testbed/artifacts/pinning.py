@@ -1,4 +1,4 @@
-"""`testbed pin`: download a version, and write its entry with the digests into an inventory."""
+"""Implements `testbed pin`: downloads a version, and writes its pin into an inventory."""
 
 from __future__ import annotations
 
@@ -15,24 +15,29 @@ from testbed import project
 from testbed.config import pins, source
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Origin, Pin
 
 from . import downloads, progress
 
 _KEY = "testbed_components"
+# A mapping in the user's YAML file. It is edited in place, so that its comments survive.
+_Yaml = dict[str, Any]
 
 
-def _mentions(node: Any) -> int:
+def _mentions(node: object) -> int:
+    """How often `testbed_components` is set anywhere in a YAML document."""
     return (_KEY in node) + sum(map(_mentions, node.values())) if isinstance(node, Mapping) else 0
 
 
-def _within(parent: Any, key: str, into: Path) -> Any:
-    parent[key] = parent.get(key) or {}
-    if not isinstance(parent[key], Mapping):
-        raise Refusal(f"{into}: {key} is not `key: value` pairs; mend it")
-    return parent[key]
+def _within(parent: _Yaml, key: str, into: Path) -> _Yaml:
+    """The mapping under `key`, which is created if it is missing."""
+    parent[key] = child = parent.get(key) or {}
+    if not isinstance(child, dict):
+        raise Refusal(f"{into}: {key} is not `key: value` pairs; fix it")
+    return child
 
 
-def _entries(document: Any, into: Path) -> Any:
+def _entries(document: _Yaml, into: Path) -> _Yaml:
     """The `testbed_components` of a file of variables, or of the group `all` in an inventory."""
     groups = [group for group in document.values() if isinstance(group, Mapping)]
     holder = document
@@ -46,16 +51,19 @@ def _entries(document: Any, into: Path) -> Any:
     return _within(holder, _KEY, into)
 
 
-def _gvisor_layout(old: Any, shipped: Mapping[str, Any], version: str) -> Any:
-    """`old`, with the URL at which upstream has this release: a lone file, or later an archive."""
-    lone, zstd = shipped["former"]["url"], shipped["url"]
+def _gvisor_url(url: str, shipped: Pin, version: str) -> str:
+    """The upstream URL for this gVisor release: a single file at first, and later an archive.
+
+    A `url` that is not one of upstream's is kept.
+    """
+    single, zstd = shipped["former"]["url"], shipped["url"]
     # The first archives came in this form only.
     bzip2 = zstd.replace(".tar.zstd", ".tar.bz2")
-    if old.get("url") not in (lone, bzip2, zstd):
-        return old
+    if url not in (single, bzip2, zstd):
+        return url
     if version <= shipped["former"]["version"]:
-        return {**old, "url": lone}
-    return {**old, "url": bzip2 if version < shipped["version"] else zstd}
+        return single
+    return bzip2 if version < shipped["version"] else zstd
 
 
 def pin(
@@ -67,24 +75,28 @@ def pin(
     cache_dir: Path,
     mirror: str | None,
 ) -> Mapping[str, str]:
-    """Write the entry, and return its digests. `given` may hold a `url`, `file` and `program`."""
+    """Download a component's version, write its pin into the file `into`, and return its digests.
+
+    `given` may hold a `url`, a `file` and a `program`. The rest comes from the existing pin, or
+    else from the shipped one.
+    """
     document = (source.load(into).value if into.exists() else None) or {}
-    if not isinstance(document, Mapping):
+    if not isinstance(document, dict):
         raise Refusal(f"{into} is not a YAML file of variables, or a YAML inventory")
     entries = _entries(document, into)
     shipped = project.constant("pins.yml", "pin_sets")["upstream"]["components"]
-    old = _within(entries, name, into) or shipped.get(name, {})
-    if name == "runsc":
-        old = _gvisor_layout(old, shipped[name], version)
-    told = given if "url" in given or "file" in given else old
-    origin = {key: told[key] for key in ("url", "file") if key in told}
+    old = _within(entries, name, into) or dict(shipped.get(name, {}))
+    if name == "runsc" and "url" in old:
+        old = {**old, "url": _gvisor_url(old["url"], shipped[name], version)}
+    location = given if "url" in given or "file" in given else old
+    origin = {key: location[key] for key in ("url", "file") if key in location}
     if len(origin) != 1:
         raise Refusal(f"say where {name} comes from, with either --url or --file")
     kept = {key: base[key] for base in (old, given) for key in ("program", "flags") if key in base}
     entry = {"version": DoubleQuotedScalarString(version), **origin, **kept}
     checked = pins.declared(source.Node({name: entry}, "testbed pin"), need_digests=False)[name]
     (kind,) = origin
-    template = checked[kind]
+    template = checked["url"] if kind == "url" else checked["file"]
     same = all(old.get(key) == entry.get(key) for key in ("version", kind))
     if not same and old.get(kind) == template and "{version}" not in template and kind == "url":
         raise Refusal(f"the URL of {name} has no {{version}}; give that of {version} with --url")
@@ -93,7 +105,7 @@ def pin(
         raise Refusal(f"{template} has no {{arch}} or {{machine}}; say which it is for with --arch")
     digests = dict(old.get("digests") or {}) if same else {}
     for arch in arches or pins.MACHINES:
-        digests[arch] = _download({kind: pins.fill(template, version, arch)}, cache_dir, mirror)
+        digests[arch] = _download(pins.origin(checked, arch), cache_dir, mirror)
     entries[name] = {**entry, "digests": digests}
     yaml, buffer = YAML(), io.BytesIO()
     yaml.width, yaml.explicit_start = 4096, True
@@ -104,8 +116,11 @@ def pin(
     return digests
 
 
-def _download(origin: Mapping[str, str], cache_dir: Path, mirror: str | None) -> str:
-    """It stays in the cache, so that provisioning installs the very bytes that were pinned."""
+def _download(origin: Origin, cache_dir: Path, mirror: str | None) -> str:
+    """Download a file and return its digest.
+
+    The file stays in the cache, so that provisioning installs the very bytes that were pinned.
+    """
     with downloads.exclusively(cache_dir / "downloads") as scratch:
         with progress.reporting(lambda line: click.echo(line, err=True)) as report:
             downloads.retrieve(origin, scratch / "file", mirror, report)

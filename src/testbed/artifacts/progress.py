@@ -1,4 +1,4 @@
-"""Telling the operator what a slow step is doing."""
+"""Prints the progress of a slow step for the operator."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ Progress = Callable[[str], None]
 
 
 def silent(state: str) -> None:
-    """For a caller that shows no progress."""
+    """Discard a progress update. It is the default for callers that show none."""
 
 
 @contextmanager
@@ -41,6 +41,7 @@ def reporting(say: Callable[[str], None], interval: float = 10) -> Iterator[Prog
 
 
 def size(count: float) -> str:
+    """Format a number of bytes in KiB, MiB or GiB."""
     if count >= 1 << 30:
         return f"{count / (1 << 30):.1f} GiB"
     if count >= 1 << 20:

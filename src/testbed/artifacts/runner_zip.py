@@ -1,4 +1,4 @@
-"""What a host is sent for a run: the runner as one file, and its orders."""
+"""Builds what a host is sent for a run: the runner as one zip file, and its plan.json."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ import io
 import json
 import modulefinder
 import zipfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.host.common.files import file_digest
 from testbed.host.common.paths import STANDARD_IMAGE
+from testbed.host.model import Plan, RunRecord, ShippedPlan, Unavailability
 
 _PACKAGE = Path(__file__).parents[1]
 
@@ -43,13 +42,13 @@ def runner_digest() -> str:
 
 
 def image_key(arch: str, name: str) -> str:
-    """An image's name in run.json."""
+    """The key of an image under `images` in run.json."""
     return arch if name == STANDARD_IMAGE else f"{arch}/{name}"
 
 
-def orders(folder: Path, plan: Mapping[str, Any], unavailable: Mapping[str, str]) -> dict[str, Any]:
-    """A host's plan, with what only the run's folder and the provisioning know."""
-    run = json.loads((folder / "run.json").read_text())
+def shipped_plan(folder: Path, plan: Plan, unavailable: Unavailability) -> ShippedPlan:
+    """Build a host's plan.json: its plan, plus the run's own data and what provisioning lacks."""
+    run: RunRecord = json.loads((folder / "run.json").read_text())
     keys = {name: image_key(plan["arch"], name) for name in plan["setup"]["images"]}
     return {
         **plan,

@@ -17,7 +17,7 @@ from .progress import Progress, size
 PAUSES: tuple[float, ...] = (1, 3, 9)
 # Seconds of silence after which an attempt is given up.
 TIMEOUT: float = 60
-_PASSING = {408, 425, 429, 500, 502, 503, 504}
+_TRANSIENT_STATUSES = {408, 425, 429, 500, 502, 503, 504}
 _NETWORK_ERRORS = (OSError, http.client.HTTPException)
 
 
@@ -41,7 +41,7 @@ def _open(url: str, method: str, headers: dict[str, str], wait: float) -> http.c
 
 
 def length(url: str) -> int | None:
-    """The file's size according to its server, or None if that does not tell within 5 seconds."""
+    """The file's size according to its server, or None without an answer within 5 seconds."""
     if "@" in urllib.parse.urlsplit(url).netloc:
         # urllib would send the password to the name server or a proxy, as part of the host's name.
         return None
@@ -58,7 +58,7 @@ def _cause(error: Exception) -> str:
 
 
 class Download:
-    """One file, appended to whatever `target` already holds of it."""
+    """The download of one file, which continues from whatever `target` already holds."""
 
     def __init__(self, url: str, target: Path, progress: Progress) -> None:
         self._url, self._target, self._progress = url, target, progress
@@ -69,6 +69,7 @@ class Download:
         self.resumed = False
 
     def run(self) -> None:
+        """Download the rest of the file, with retries. Raises `Failed` when those run out."""
         self._target.touch()
         furthest, pauses = self._held(), list(PAUSES)
         while True:
@@ -98,7 +99,7 @@ class Download:
             error.close()
             if error.code == http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE and offset:
                 return self._request(0)
-            kind = _Transient if error.code in _PASSING else Failed
+            kind = _Transient if error.code in _TRANSIENT_STATUSES else Failed
             raise kind(f"HTTP {error.code} {error.reason}") from error
         except (ValueError, http.client.InvalidURL) as error:
             raise Failed("its URL is not valid") from error
@@ -131,7 +132,7 @@ class Download:
 
 
 def _read(response: http.client.HTTPResponse) -> bytes:
-    """Apart from writing, so that a full disk is not taken for a fault of the network."""
+    """Read one chunk. Writing is separate, so that a full disk is not taken for a network fault."""
     try:
         return response.read1(1 << 20)
     except _NETWORK_ERRORS as error:

@@ -1,13 +1,14 @@
-"""A workload that a suite describes itself, as `command`, `image` and `metrics`."""
+"""Reads a workload that a suite defines itself, with `command`, `image` and `metrics`."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from testbed.host.common import units
+from testbed.host.model import MetricPattern, OwnWorkload, ParamValue, SuppliedImage
 from testbed.host.workloads import WORKLOADS
 from testbed.host.workloads.base import Param, one_of
 from testbed.host.workloads.command import command_line
@@ -38,7 +39,7 @@ def _unit(value: object) -> str:
     return str(value)
 
 
-_METRIC = {
+_METRIC: Mapping[str, Callable[[object], str | float]] = {
     "pattern": _pattern,
     "unit": _unit,
     "better": one_of("higher", "lower"),
@@ -46,35 +47,45 @@ _METRIC = {
 }
 
 
-def _metric(node: Node) -> dict[str, Any]:
+def _metric(node: Node) -> MetricPattern:
     found = {key: field.read(_METRIC[key]) for key, field in node.fields(_METRIC).items()}
-    for key in sorted(_METRIC.keys() - {"scale", *found}):
-        raise node.error(f"the key {key!r} is missing")
-    return {"scale": 1, **found}
+    node.require("better", "pattern", "unit")
+    return cast(MetricPattern, {"scale": 1, **found})
 
 
-def _value(value: Any) -> object:
-    """As it will be shown: of the many things that YAML reads, only these survive JSON."""
-    kind = next((k for k in (bool, int, float, str) if isinstance(value, k)), None)
-    if kind is None or "\0" in str(value) or str(value) in ("nan", "inf", "-inf"):
-        raise ValueError(f"{value!r} is no plain value; put it in quotes")
-    return kind(value)
+def _value(value: object) -> ParamValue:
+    """Read a parameter as a plain bool, number or string: other YAML values do not survive JSON."""
+    if "\0" not in str(value) and str(value) not in ("nan", "inf", "-inf"):
+        if isinstance(value, bool):
+            return value
+        if isinstance(value, int):
+            return int(value)
+        if isinstance(value, float):
+            return float(value)
+        if isinstance(value, str):
+            return str(value)
+    raise ValueError(f"{value!r} is no plain value; put it in quotes")
 
 
-def read(fields: Mapping[str, Node], images: dict[str, Any]) -> tuple[Own, dict[str, Any]]:
-    """The workload and its definition. Its image is added to `images`."""
+def read(fields: Mapping[str, Node], images: dict[str, SuppliedImage]) -> tuple[Own, OwnWorkload]:
+    """Check a suite's entry that has a `command`, and return the workload and its definition.
+
+    If the entry names an image, that is added to `images`.
+    """
     name = fields["name"].read(_NAME)
     if name in WORKLOADS:
         raise fields["name"].error(f"{name} is a shipped workload; give your own another name")
     declared = fields["metrics"].named(_KEY) if "metrics" in fields else {}
-    definition: dict[str, Any] = {
+    definition: OwnWorkload = {
         "command": fields["command"].read(command_line),
         "image": _image(fields["image"], images) if "image" in fields else None,
         "size": fields["size"].read(units.size) if "size" in fields else "256m",
         "metrics": {key: _metric(node) for key, node in declared.items()},
     }
     given = fields["params"].named(_KEY) if "params" in fields else {}
-    for key in sorted(given.keys() - {*PLACEHOLDER.findall(definition["command"])}):
+    unused = given.keys() - set(PLACEHOLDER.findall(definition["command"]))
+    if unused:
+        key = min(unused)
         raise given[key].error(f"the command has no {{{key}}}; add it, or remove this parameter")
     workload = Own(name, definition)
     workload.params = dict.fromkeys(given, Param(_value))
@@ -82,8 +93,8 @@ def read(fields: Mapping[str, Node], images: dict[str, Any]) -> tuple[Own, dict[
     return workload, definition
 
 
-def _image(node: Node, images: dict[str, Any]) -> str:
-    def inspect(value: object) -> dict[str, Any]:
+def _image(node: Node, images: dict[str, SuppliedImage]) -> str:
+    def inspect(value: object) -> SuppliedImage:
         path = Path(node.file).parent / Path(str(value)).expanduser()
         return supplied_files.root_filesystem(path.absolute())
 

@@ -1,4 +1,7 @@
-"""Pins: a component's version and where it comes from. docs/pins.md has the format."""
+"""Checks pins, and resolves them for a host. A pin is a component's version and source.
+
+docs/pins.md has the format.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,12 @@ import re
 import shlex
 from collections.abc import Callable, Mapping
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import cast
 
 from testbed.host.common import paths, units
 from testbed.host.common.errors import Refusal
 from testbed.host.engines import ENGINES
+from testbed.host.model import Component, Origin, Pin, Survey
 
 from . import redact_urls, releases
 from .source import Node, matching, text
@@ -30,7 +34,7 @@ def _template(value: object) -> str:
 
 
 _PATH = matching(r"[\w{][\w.{}-]*(/[\w{][\w.{}-]*)*", "a path inside the download")
-# Where the makers' archives have these programs.
+# Where the upstream archives have these programs.
 _PROGRAMS = {"docker": "docker/dockerd", "containerd": "bin/containerd", "crio": "cri-o/bin/crio"}
 _NOT_RUNTIMES = {*_PROGRAMS, "podman", "virtiofsd", "firecracker-kernel", "kata-kernel"}
 # What is taken from a package besides its main program.
@@ -51,7 +55,10 @@ _DIGEST = matching(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}", "a sha256:... or
 
 
 def flags(node: Node | None) -> dict[str, str]:
-    """A runtime's flags. They reach a script that Docker writes, so they hold no shell syntax."""
+    """Read a runtime's flags, by name.
+
+    They end up in a script that Docker writes, so shell syntax is refused.
+    """
     plain = matching(r"[\w.,:/=+-]+", "a flag without spaces or shell characters")
     entries = node.named(matching(r"\w[\w-]*", "a flag's name, without dashes")) if node else {}
 
@@ -61,8 +68,8 @@ def flags(node: Node | None) -> dict[str, str]:
     return {name: entry.read(read) for name, entry in entries.items()}
 
 
-def declared(setting: Node, need_digests: bool = True) -> dict[str, dict[str, Any]]:
-    """`testbed_components`, checked."""
+def declared(setting: Node, need_digests: bool = True) -> dict[str, Pin]:
+    """Check `testbed_components`, and return its pins by component name."""
     found = {}
     for name, node in setting.named(NAME).items():
         found[name] = pin = _pin(name, node)
@@ -71,12 +78,12 @@ def declared(setting: Node, need_digests: bool = True) -> dict[str, dict[str, An
     return found
 
 
-def _is_system_package(name: str, pin: Mapping[str, Any]) -> bool:
+def _is_system_package(name: str, pin: Mapping[str, object]) -> bool:
     """Whether it is installed as a package, and not unpacked under the testbed's prefix."""
     return bool(pin.get("package") and name in ENGINES and ENGINES[name].programs)
 
 
-def unused_keys(name: str, pin: Mapping[str, Any]) -> dict[str, str]:
+def unused_keys(name: str, pin: Mapping[str, object]) -> dict[str, str]:
     """The keys that are set but have no effect on this sort of pin, each with the reason."""
     reasons = {}
     if "package" in pin or "go" in pin:
@@ -93,11 +100,9 @@ def unused_keys(name: str, pin: Mapping[str, Any]) -> dict[str, str]:
     return {key: reason for key, reason in reasons.items() if pin.get(key)}
 
 
-def _pin(name: str, node: Node) -> dict[str, Any]:
+def _pin(name: str, node: Node) -> Pin:
     fields = node.fields([*_READERS, "digests", "sizes", "flags", "lacks", "split_off"])
-    pin: dict[str, Any] = {
-        key: fields[key].read(_READERS[key]) for key in _READERS if key in fields
-    }
+    pin = cast(Pin, {key: fields[key].read(_READERS[key]) for key in _READERS if key in fields})
     kinds = [kind for kind in SOURCES if kind in pin]
     if len(kinds) != 1:
         raise node.error(f"give exactly one source: {', '.join(SOURCES)}")
@@ -117,25 +122,30 @@ def _pin(name: str, node: Node) -> dict[str, Any]:
     digests = fields["digests"].fields(MACHINES, "architecture") if "digests" in fields else {}
     pin["digests"] = {arch: entry.read(_DIGEST) for arch, entry in digests.items()}
     pin["split_off"] = ["docker-cli"] if name == "docker" else []
-    for key, reader in (("lacks", NAME), ("split_off", _READERS["package"])):
-        if key in fields and fields[key].value != []:
-            pin[key] = [item.read(reader) for item in fields[key].items()]
-    return {**pin, "flags": flags(fields.get("flags"))}
+    if "lacks" in fields and fields["lacks"].value != []:
+        pin["lacks"] = [item.read(NAME) for item in fields["lacks"].items()]
+    if "split_off" in fields and fields["split_off"].value != []:
+        pin["split_off"] = [item.read(_READERS["package"]) for item in fields["split_off"].items()]
+    pin["flags"] = flags(fields.get("flags"))
+    return pin
 
 
-def _no_digest(name: str, pin: Mapping[str, Any], file: str, options: str) -> str:
+def _no_digest(name: str, pin: Pin, file: str, options: str) -> str:
     command = shlex.join(["testbed", "pin", name, pin["version"], "--into", file])
     return f"a pin without a digest is refused; record one with `{command}{options}`"
 
 
-def has_gap(pin: Mapping[str, Any]) -> bool:
-    """Only a study's pins have: they name a version that cannot be installed as it is."""
+def has_gap(pin: Pin) -> bool:
+    """Whether a pin cannot be installed: it is refused, has no source, or has no digest.
+
+    Only the pin sets of studies have such pins, to record the version that a paper used.
+    """
     sourced = any(kind in pin for kind in SOURCES)
     return "refused" in pin or not sourced or ("url" in pin and "digests" not in pin)
 
 
-def lack(name: str, pin: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
-    """Why the stacks that need this pin are skipped."""
+def lack(name: str, pin: Pin, survey: Survey) -> str | None:
+    """The skip reason for the stacks that need this pin on this host, or None if it is usable."""
     arch, what = survey["system"]["package_arch"], f"{name} {pin.get('version', '')}".strip()
     command = f"testbed pin {name} {pin.get('version', 'VERSION')} --arch {arch} --into INVENTORY"
     near = pin.get("near")
@@ -153,6 +163,7 @@ def lack(name: str, pin: Mapping[str, Any], survey: Mapping[str, Any]) -> str | 
 
 
 def fill(template: str, version: str, arch: str) -> str:
+    """Replace {version}, {arch} and {machine} in a pin's URL or path."""
     return template.format(version=version, arch=arch, machine=MACHINES[arch])
 
 
@@ -161,11 +172,17 @@ def cache_name(digest: str) -> str:
     return digest.replace(":", "-")
 
 
-def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
-    """What the control node needs to fetch a component, and the host to install it."""
+def origin(pin: Pin, arch: str) -> Origin:
+    """The `url` or `file` of a pin that has one, filled in for one architecture."""
+    if "url" in pin:
+        return {"url": fill(pin["url"], pin["version"], arch)}
+    return {"file": fill(pin["file"], pin["version"], arch)}
+
+
+def component(name: str, pin: Pin, arch: str) -> Component:
+    """Resolve a pin for one architecture: what to download, and where the host installs it."""
     version, package = pin.get("version"), pin.get("package")
-    kind = next(kind for kind in SOURCES if kind in pin)
-    found: dict[str, Any] = {
+    found: Component = {
         "name": name,
         "version": version,
         "package": package,
@@ -180,22 +197,24 @@ def component(name: str, pin: Mapping[str, Any], arch: str) -> dict[str, Any]:
     if _is_system_package(name, pin):
         return found
     default = package or (
-        PurePosixPath(pin["go"]).name if kind == "go" else _PROGRAMS.get(name, name)
+        PurePosixPath(pin["go"]).name if "go" in pin else _PROGRAMS.get(name, name)
     )
     folder = paths.COMPONENTS / name / (version or "distribution")
-    program = fill(pin.get("program", default), version or "", arch)
-    found.update(folder=str(folder), binary=str(folder / program))
-    if kind == "go":
-        source = f"{pin['go']}@{version}"
-        key = f"go-{arch}-{hashlib.sha256(source.encode()).hexdigest()[:32]}"
-        found.update(source=source, origin={"go": source})
-    elif kind != "package":
+    found["folder"] = str(folder)
+    found["binary"] = str(folder / fill(pin.get("program", default), version or "", arch))
+    if package:
+        return found
+    if "go" in pin:
+        found["source"] = source = f"{pin['go']}@{version}"
+        found["origin"] = {"go": source}
+        file_name = f"go-{arch}-{hashlib.sha256(source.encode()).hexdigest()[:32]}"
+    else:
         if arch not in pin["digests"]:
             remedy = _no_digest(name, pin, "FILE", f" --arch {arch}")
             raise Refusal(f"testbed_components.{name} has no digest for {arch}: {remedy}")
-        source = pin["digests"][arch]
-        key = cache_name(source)
-        origin = redact_urls.concealed({kind: fill(pin[kind], pin["version"], arch)})
-        size = pin.get("sizes", {}).get(arch)
-        found.update(source=source, digest=source, origin=origin, size=size)
-    return found if package else {**found, "download": str(paths.DOWNLOADS / key)}
+        found["source"] = found["digest"] = digest = pin["digests"][arch]
+        found["origin"] = redact_urls.concealed(origin(pin, arch))
+        found["size"] = pin.get("sizes", {}).get(arch)
+        file_name = cache_name(digest)
+    found["download"] = str(paths.DOWNLOADS / file_name)
+    return found

@@ -1,4 +1,4 @@
-"""A YAML file as people save it, and errors that say where in it they are."""
+"""Reads YAML files, and checks their values with errors that give the file, line and key."""
 
 from __future__ import annotations
 
@@ -16,17 +16,26 @@ from testbed.host.common.errors import Refusal
 from testbed.host.common.names import unknown
 
 T = TypeVar("T")
+Name = TypeVar("Name", bound=str)
 SIZE_LIMIT = 1 << 20
 
 
 def text(value: object) -> str:
-    """For what YAML may have altered: to it `1.10` is 1.1, and `0x1f` is 31."""
+    """Return a value that YAML read as a string, and raise ValueError for any other.
+
+    Converting it back would be wrong: YAML reads `1.10` as 1.1, and `0x1f` as 31.
+    """
     if not isinstance(value, str):
         raise ValueError(f"YAML read this as the {type(value).__name__} {value}; put it in quotes")
     return str(value)
 
 
 def matching(pattern: str, wanted: str) -> Callable[[object], str]:
+    """Make a reader that accepts only strings that match `pattern`.
+
+    `wanted` describes such a string in the error message.
+    """
+
     def read(value: object) -> str:
         if not re.fullmatch(pattern, text(value), re.ASCII):
             raise ValueError(f"{value!r} is not {wanted}")
@@ -37,7 +46,7 @@ def matching(pattern: str, wanted: str) -> Callable[[object], str]:
 
 @dataclass(frozen=True)
 class Node:
-    """A value, with the file, line and key that it came from."""
+    """A value that is not yet checked, with the file, line and key that it came from."""
 
     value: Any
     file: str
@@ -45,17 +54,18 @@ class Node:
     key: str = ""
 
     def error(self, message: str) -> Refusal:
-        place = f"{self.file}:{self.line}" if self.line else self.file
-        return Refusal(": ".join(part for part in (place, self.key, message) if part))
+        """Make the exception for a mistake in this value, prefixed with its location."""
+        location = f"{self.file}:{self.line}" if self.line else self.file
+        return Refusal(": ".join(part for part in (location, self.key, message) if part))
 
-    def _child(self, index: Any, key: str) -> Node:
+    def _child(self, index: object, key: str) -> Node:
         # An entry that a YAML merge brought in has no line of its own.
         lines = getattr(getattr(self.value, "lc", None), "data", None) or {}
         line = lines[index][0] + 1 if index in lines else self.line
         return replace(self, value=self.value[index], line=line, key=key)
 
     def fields(self, known: Iterable[str], kind: str = "key") -> dict[str, Node]:
-        """The entries of a mapping, which may have no others than `known`."""
+        """The entries of a mapping, by key. A key that is not in `known` is an error."""
         if self.value is None:
             return {}
         if not isinstance(self.value, Mapping):
@@ -67,12 +77,13 @@ class Node:
         return found
 
     def require(self, *keys: str) -> None:
+        """Raise an error unless this mapping has all of `keys`."""
         for key in keys:
             if key not in (self.value or ()):
                 raise self.error(f"the key {key!r} is missing")
 
     def named(self, reader: Callable[[object], str]) -> dict[str, Node]:
-        """The entries of a mapping whose keys are the user's to choose."""
+        """The entries of a mapping whose keys the user chooses. `reader` checks each key."""
         found = self.fields(self.value if isinstance(self.value, Mapping) else ())
         return {replace(node, value=key).read(reader): node for key, node in found.items()}
 
@@ -84,7 +95,8 @@ class Node:
             raise self.error("the list is empty; give at least one value")
         return [self._child(index, f"{self.key}[{index}]") for index in range(len(self.value))]
 
-    def read(self, reader: Callable[[Any], T]) -> T:
+    def read(self, reader: Callable[[object], T]) -> T:
+        """Convert a single value with `reader`, and add the location to any ValueError from it."""
         if self.value is None:
             raise self.error("the value is missing")
         if isinstance(self.value, list | Mapping):
@@ -94,13 +106,16 @@ class Node:
         except ValueError as error:
             raise self.error(str(error)) from error
 
-    def name(self, kind: str, known: Iterable[str]) -> str:
+    def name(self, kind: str, known: Iterable[Name]) -> Name:
+        """Read a value that must be one of `known`. `kind` says in an error what those are."""
         name = self.read(str).strip()
-        if name not in known:
-            raise self.error(unknown(kind, name, known))
-        return name
+        for candidate in known:
+            if candidate == name:
+                return candidate
+        raise self.error(unknown(kind, name, known))
 
     def axis(self, reader: Callable[[Node], T]) -> list[T]:
+        """Read one value or a list of distinct values, each with `reader`."""
         values: list[T] = []
         for item in self.items():
             value = reader(item)
@@ -111,6 +126,7 @@ class Node:
 
 
 def load(path: Path) -> Node:
+    """Parse a YAML file in UTF-8 or UTF-16, with any line endings, and return its top node."""
     top = Node(None, str(path))
     try:
         with path.open("rb") as stream:

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from testbed.host.engines import ENGINES
+from testbed.host.model import Variant
 
 from . import variants
 
 NATIVE = "native"
 
 
-def _stands_alone(variant: Mapping[str, Any]) -> bool:
+def _stands_alone(variant: Variant) -> bool:
+    """Whether the variant is a stack by itself, without an engine."""
     return "runtime" not in variant or variants.interface(variant) == "firecracker"
 
 
-def names(known: Mapping[str, Any]) -> list[str]:
+def names(known: Mapping[str, Variant]) -> list[str]:
+    """Every valid stack name for these variants, such as `native` and `podman/runc`."""
     engines = [name for name, engine in ENGINES.items() if engine.component]
     alone = [name for name, variant in known.items() if _stands_alone(variant)]
     return [

@@ -1,25 +1,39 @@
-"""Stand-ins: what a suite accepts in the place of something that a host lacks, by consent."""
+"""Reads and applies stand-ins: substitutes that a suite accepts for something a host lacks.
+
+An example is Podman in place of CRI-O. A stand-in is used only with the operator's consent.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import Any
 
 from testbed.host import workloads
 from testbed.host.common import units
 from testbed.host.common.names import unknown
 from testbed.host.engines import ENGINES
+from testbed.host.model import (
+    Case,
+    DeclaredStandIn,
+    HostRecord,
+    ParamValue,
+    StandIn,
+    StandInKind,
+    Suite,
+    Variant,
+)
 
 from .source import Node
 from .storage_names import STORAGES
 
 _OF_STACKS = ("engine", "variant")
-# By the name of what is replaced: its `kind`, and what to `use` or, on a host, the `stacks` used.
-StandIns = Mapping[str, Mapping[str, Any]]
+_KINDS: tuple[StandInKind, ...] = ("engine", "variant", "storage", "program", "client")
+_WRONG_PARAMETER = "of the parameters, only a `program` and a `client` can have one"
+# The stand-ins that one host uses, by the name of what each replaces.
+StandIns = Mapping[str, StandIn]
 
 
 def consent(setting: Node) -> bool | list[str]:
-    """`testbed_stand_ins`: true for those that a host needs, or the names of some to use anyway."""
+    """Read `testbed_stand_ins`: true allows those that a host needs, and a list forces some."""
     if isinstance(setting.value, list):
         return [item.read(str) for item in setting.items()] if setting.value else False
     try:
@@ -29,10 +43,10 @@ def consent(setting: Node) -> bool | list[str]:
 
 
 def declared(
-    setting: Node, stacks: Sequence[str], cases: Sequence[Mapping[str, Any]], known: StandIns
-) -> dict[str, dict[str, Any]]:
-    """A suite's `stand_ins`, checked. `known` are the variants."""
-    found = {}
+    setting: Node, stacks: Sequence[str], cases: Sequence[Case], known: Mapping[str, Variant]
+) -> dict[str, DeclaredStandIn]:
+    """Check a suite's `stand_ins` against its stacks and cases. `known` are the variants."""
+    found: dict[str, DeclaredStandIn] = {}
     params = {key for case in cases for key in case["params"]}
     for name, node in setting.named(str).items():
         fields = node.fields((*_OF_STACKS, "storage", *params), "kind of stand-in")
@@ -45,35 +59,38 @@ def declared(
             present = {str(_setting(case, kind)) for case in cases}
         if name not in present:
             raise node.error(unknown(f"{kind} of this suite:", name, present))
-        found[name] = {"kind": kind, "use": _uses(name, kind, entry, cases, known)}
+        if kind not in _KINDS:
+            raise entry.error(_WRONG_PARAMETER)
+        found[name] = {"kind": kind, "use": _substitutes(name, kind, entry, cases, known)}
     return found
 
 
-def _uses(
-    name: str, kind: str, entry: Node, cases: Sequence[Mapping[str, Any]], known: StandIns
+def _substitutes(
+    name: str, kind: StandInKind, entry: Node, cases: Sequence[Case], known: Mapping[str, Variant]
 ) -> list[str]:
     if kind == "engine":
         engines = [each for each, engine in ENGINES.items() if engine.component]
         return entry.axis(lambda item: item.name("engine", engines))
     if kind == "variant":
         other = entry.name("variant", known)
-        if known[other].get("runtime") != known.get(name, {}).get("runtime"):
+        runtime = known[name].get("runtime") if name in known else None
+        if known[other].get("runtime") != runtime:
             raise entry.error(f"{other} is another runtime than {name}; a stand-in never is")
         return [other]
     if kind == "storage":
         return [entry.name("storage", STORAGES)]
     case = next(case for case in cases if str(_setting(case, kind)) == name)
     params = workloads.of(case).params
-    if kind not in ("program", "client") or kind not in params:
-        raise entry.error("of the parameters, only a `program` and a `client` can have one")
-    return [entry.read(params[kind].read)]
+    if kind not in params:
+        raise entry.error(_WRONG_PARAMETER)
+    return [str(entry.read(params[kind].read))]
 
 
-def _setting(case: Mapping[str, Any], kind: str) -> object:
+def _setting(case: Case, kind: str) -> ParamValue | None:
     return case["storage"] if kind == "storage" else case["params"].get(kind)
 
 
-def _candidates(stack: str, name: str, entry: Mapping[str, Any]) -> list[str]:
+def _candidates(stack: str, name: str, entry: DeclaredStandIn) -> list[str]:
     engine, slash, variant = stack.rpartition("/")
     if entry["kind"] == "engine":
         return [f"{other}/{variant}" for other in entry["use"] if engine == name]
@@ -81,25 +98,32 @@ def _candidates(stack: str, name: str, entry: Mapping[str, Any]) -> list[str]:
 
 
 def choose(
-    suite: Mapping[str, Any],
+    suite: Suite,
     allowed: bool | Collection[str],
     runs_stack: Callable[[str], bool],
-    runs_case: Callable[[Mapping[str, Any]], bool],
-) -> tuple[dict[str, dict[str, Any]], list[str]]:
-    """The stand-ins that one host uses, and the names of those that would help it with consent."""
-    chosen: dict[str, dict[str, Any]] = {}
+    runs_case: Callable[[Case], bool],
+) -> tuple[dict[str, StandIn], list[str]]:
+    """Pick the stand-ins for one host.
+
+    Returns those that it uses, and the names of those that would help it but have no consent.
+    `runs_stack` and `runs_case` say whether the host can run a stack or a case.
+    """
+    chosen: dict[str, StandIn] = {}
     offered = []
     for name, entry in suite.get("stand_ins", {}).items():
         if entry["kind"] in _OF_STACKS:
             stacks = [in_stack(stack, chosen)[0] for stack in suite["stacks"]]
             # All of an engine's stacks move together, so that they stay comparable.
             pairs = ((s, next(filter(runs_stack, _candidates(s, name, entry)), "")) for s in stacks)
-            found = {"kind": entry["kind"], "stacks": {old: new for old, new in pairs if new}}
+            found: StandIn = {
+                "kind": entry["kind"],
+                "stacks": {old: new for old, new in pairs if new},
+            }
             possible = bool(found["stacks"])
             helps = not all(map(runs_stack, found["stacks"]))
         else:
-            found = dict(entry)
-            cases = [(case, *in_case(case, {name: entry})) for case in suite["cases"]]
+            found = {"kind": entry["kind"], "use": entry["use"]}
+            cases = [(case, *in_case(case, {name: found})) for case in suite["cases"]]
             possible = True
             helps = any(used and runs_case(new) and not runs_case(old) for old, new, used in cases)
         forced = not isinstance(allowed, bool) and name in allowed
@@ -111,7 +135,7 @@ def choose(
 
 
 def in_stack(stack: str, chosen: StandIns) -> tuple[str, list[str]]:
-    """The stack that runs in its place, and the stand-ins that lead there."""
+    """Apply stand-ins to a stack's name. Returns the new name, and the stand-ins applied."""
     names = []
     for name, entry in chosen.items():
         if stack in entry.get("stacks", {}):
@@ -120,15 +144,19 @@ def in_stack(stack: str, chosen: StandIns) -> tuple[str, list[str]]:
     return stack, names
 
 
-def in_case(case: Mapping[str, Any], chosen: StandIns) -> tuple[dict[str, Any], list[str]]:
-    found, names = dict(case), []
+def in_case(case: Case, chosen: StandIns) -> tuple[Case, list[str]]:
+    """Apply stand-ins to a copy of a case.
+
+    Returns the copy, and the stand-ins that changed its storage or parameters.
+    """
+    found, names = case.copy(), []
     for name, entry in chosen.items():
         kind = entry["kind"]
         if "use" in entry and _setting(found, kind) == name:
             names.append(name)
             if kind == "storage":
-                cache = None if entry["use"][0].endswith("tmpfs") else found["cache"] or "cold"
-                found.update(storage=entry["use"][0], cache=cache)
+                found["storage"] = storage = entry["use"][0]
+                found["cache"] = None if storage.endswith("tmpfs") else found["cache"] or "cold"
             else:
                 found["params"] = {**found["params"], kind: entry["use"][0]}
     if "stacks" in case:
@@ -137,10 +165,12 @@ def in_case(case: Mapping[str, Any], chosen: StandIns) -> tuple[dict[str, Any], 
 
 
 def in_stacks(stacks: Sequence[str], chosen: StandIns) -> list[str]:
+    """Apply stand-ins to a list of stack names, and drop the duplicates that result."""
     return list(dict.fromkeys(in_stack(stack, chosen)[0] for stack in stacks))
 
 
-def in_suite(suite: Mapping[str, Any], chosen: StandIns) -> dict[str, Any]:
+def in_suite(suite: Suite, chosen: StandIns) -> Suite:
+    """Apply stand-ins to a copy of a suite: its stacks, baseline and cases."""
     return {
         **suite,
         "stacks": in_stacks(suite["stacks"], chosen),
@@ -149,16 +179,18 @@ def in_suite(suite: Mapping[str, Any], chosen: StandIns) -> dict[str, Any]:
     }
 
 
-def of(host: Mapping[str, Any]) -> StandIns:
-    found: StandIns = host.get("stand_ins", {})
-    return found
+def of(host: HostRecord) -> StandIns:
+    """The stand-ins that a host used in a run, from its host.json."""
+    return host.get("stand_ins", {})
 
 
-def used(entry: Mapping[str, Any]) -> str:
+def used(entry: StandIn) -> str:
+    """The name of the substitute, such as "podman". Several are joined with "and"."""
     part = 0 if entry["kind"] == "engine" else 2
     stacks = (stack.rpartition("/")[part] for stack in entry.get("stacks", {}).values())
     return " and ".join(entry.get("use") or dict.fromkeys(stacks))
 
 
-def describe(name: str, entry: Mapping[str, Any]) -> str:
+def describe(name: str, entry: StandIn) -> str:
+    """A stand-in in words, such as "podman for crio"."""
     return f"{used(entry)} for {name}"

@@ -1,18 +1,29 @@
-"""Reading a suite: checked, in one spelling, with its axes multiplied out into cases."""
+"""Reads a suite file: checks it, normalizes its values, and expands its lists into cases."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from testbed.host import workloads
 from testbed.host.common import units
 from testbed.host.common.names import case_label, unknown
 from testbed.host.common.paths import FORMAT
+from testbed.host.model import (
+    CacheMode,
+    Case,
+    OwnWorkload,
+    ParamValue,
+    Resources,
+    Suite,
+    SuppliedImage,
+    Variant,
+)
 from testbed.host.runner import schedule
 from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
@@ -24,7 +35,10 @@ from .study import claims, reading
 
 CELL_LIMIT = 10_000
 SAMPLE_LIMIT = 1_000_000
-_USUAL_CAP = 30
+# The default of max_repetitions, for a case with a precision.
+_DEFAULT_CAP = 30
+_CACHE_MODES: tuple[CacheMode, ...] = ("cold", "warm")
+T = TypeVar("T")
 
 _SHARED_KEYS = (
     "repetitions",
@@ -50,27 +64,30 @@ _SUITE_KEYS = (
     *_SHARED_KEYS,
 )
 _WORKLOAD_KEYS = (
-    *("name", "params", "storage", "cache", "stacks", "experiment", "published"),
-    *(*own_workloads.KEYS, *_SHARED_KEYS),
+    "name",
+    "params",
+    "storage",
+    "cache",
+    "stacks",
+    "experiment",
+    "published",
+    *own_workloads.KEYS,
+    *_SHARED_KEYS,
 )
-_DEFAULTS: Mapping[str, Any] = {
-    "repetitions": 5,
-    "warmup": 1,
-    "resources": {},
-    "timeout": None,
-    "profile": False,
-    "precision": None,
-    "max_repetitions": None,
-}
-_SETTINGS: Mapping[str, Callable[[object], Any]] = {
-    "repetitions": units.count,
-    "warmup": units.whole,
-    "timeout": units.duration,
-    "profile": units.switch,
-    "profile_passes": units.count,
-    "precision": units.percent,
-    "max_repetitions": units.count,
-}
+
+
+@dataclass(frozen=True)
+class _Shared:
+    """The settings that a workload inherits from its suite, unless it has its own."""
+
+    repetitions: int = 5
+    warmup: int = 1
+    resources: Resources = field(default_factory=Resources)
+    timeout: float | None = None
+    profile: bool = False
+    profile_passes: int | None = None
+    precision: float | None = None
+    max_repetitions: int | None = None
 
 
 def _memory(value: object) -> str:
@@ -85,11 +102,21 @@ def _cpus(value: object) -> float:
     return units.number(value)
 
 
-_RESOURCES = {"cpus": _cpus, "memory": _memory, "cpuset": units.cpuset}
+def _resources(node: Node, inherited: Resources) -> Resources:
+    given = node.fields(("cpus", "memory", "cpuset"), "resource")
+    found = inherited.copy()
+    if "cpus" in given:
+        found["cpus"] = given["cpus"].read(_cpus)
+    if "cpuset" in given:
+        found["cpuset"] = given["cpuset"].read(units.cpuset)
+    if "memory" in given:
+        found["memory"] = given["memory"].read(_memory)
+    # A case's label lists them in this order, wherever each was set.
+    return cast(Resources, dict(sorted(found.items())))
 
 
 def find(setting: Node, shipped: Path) -> Path:
-    """A shipped suite by its name, or any suite by its path."""
+    """Find the suite file that a setting names: a shipped suite by name, or any by its path."""
     name = setting.read(str)
     names = {path.stem: path for path in shipped.glob("*.yml")}
     if name in names:
@@ -104,15 +131,19 @@ def find(setting: Node, shipped: Path) -> Path:
     raise setting.error(unknown("suite", name, names))
 
 
-def load(path: Path, variants: Mapping[str, Any]) -> dict[str, Any]:
+def load(path: Path, variants: Mapping[str, Variant]) -> Suite:
+    """Read a suite file, or a TouchStone configuration file, into a checked suite."""
     top = source.load(path)
     if touchstone.is_configuration(top):
         top = touchstone.as_suite(top, variants)
     return read(top, path.stem, variants)
 
 
-def read(top: Node, name: str, variants: Mapping[str, Any], twins: bool = False) -> dict[str, Any]:
-    """`twins`: cases may be alike, as a scale makes them."""
+def read(top: Node, name: str, variants: Mapping[str, Variant], twins: bool = False) -> Suite:
+    """Check the parsed content of a suite file, and expand its workloads into cases.
+
+    With `twins`, two cases may be equal, as they can be in a suite that a scale has shrunk.
+    """
     fields = top.fields(_SUITE_KEYS)
     if "format" in fields and fields["format"].read(units.count) > FORMAT:
         raise fields["format"].error(f"this release reads format {FORMAT}; upgrade the testbed")
@@ -123,18 +154,19 @@ def read(top: Node, name: str, variants: Mapping[str, Any], twins: bool = False)
     baseline = compared[0]
     if "baseline" in fields:
         baseline = fields["baseline"].name("baseline among this suite's stacks:", compared)
-    shared = _shared(fields, _DEFAULTS)
-    cases: dict[str, dict[str, Any]] = {}
-    images: dict[str, Any] = {}
-    definitions: dict[str, Any] = {}
+    shared = _shared(fields, _Shared())
+    cases: dict[str, Case] = {}
+    images: dict[str, SuppliedImage] = {}
+    definitions: dict[str, OwnWorkload | None] = {}
     for entry in fields["workloads"].items():
         for case in _cases(entry, shared, CELL_LIMIT // len(compared) - len(cases), images):
-            case.update(_some_stacks(entry, case, compared, baseline))
+            if "stacks" in _fields(entry):
+                case["stacks"] = _case_stacks(_fields(entry)["stacks"], case, compared, baseline)
             if "study" in fields:
                 case["stated"] = reading.stated({**fields, **_fields(entry)}, case)
             if definitions.setdefault(case["workload"], case.get("own")) != case.get("own"):
                 raise entry.error(f"another workload is named {case['workload']}; rename one")
-            label = case_label(case) + f" {len(cases)}" * twins
+            label = f"{case_label(case)} {len(cases)}" if twins else case_label(case)
             if label in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[label] = case
@@ -142,14 +174,16 @@ def read(top: Node, name: str, variants: Mapping[str, Any], twins: bool = False)
     if len(compared) * blocks > SAMPLE_LIMIT:
         raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
     clients = {workloads.of(case).client(case["params"]) for case in cases.values()}
-    if shared["max_repetitions"] and not any(case["precision"] for case in cases.values()):
+    if shared.max_repetitions and not any(case["precision"] for case in cases.values()):
         raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
-    listed, more = list(cases.values()), dict[str, Any]()
+    listed = list(cases.values())
+    substitutes = {}
     if "stand_ins" in fields:
-        more["stand_ins"] = stand_ins.declared(fields["stand_ins"], compared, listed, variants)
+        substitutes = stand_ins.declared(fields["stand_ins"], compared, listed, variants)
+    study = None
     if "study" in fields:
-        more["study"] = reading.read(fields["study"], compared, listed, more.get("stand_ins", ()))
-    return {
+        study = reading.read(fields["study"], compared, listed, substitutes)
+    suite: Suite = {
         "name": name,
         "description": fields["description"].read(str) if "description" in fields else None,
         "stacks": compared,
@@ -159,96 +193,127 @@ def read(top: Node, name: str, variants: Mapping[str, Any], twins: bool = False)
         "seed": fields["seed"].read(units.whole) if "seed" in fields else None,
         "cases": listed,
         "images": images,
-        "peers": sorted(filter(served.is_peer, clients), key=str),
-        **more,
+        "peers": sorted(name for name in clients if name is not None and served.is_peer(name)),
     }
+    if "stand_ins" in fields:
+        suite["stand_ins"] = substitutes
+    if study is not None:
+        suite["study"] = study
+    return suite
 
 
-def cases_of(entry: Node) -> list[dict[str, Any]]:
-    """Of one entry under `workloads`, in a suite that sets nothing else."""
-    return _cases(entry, _DEFAULTS, CELL_LIMIT, {})
+def cases_of(entry: Node) -> list[Case]:
+    """Expand one entry under `workloads` into cases, as in a suite that sets nothing else."""
+    return _cases(entry, _Shared(), CELL_LIMIT, {})
 
 
 def _fields(entry: Node) -> dict[str, Node]:
     return {"name": entry} if isinstance(entry.value, str) else entry.fields(_WORKLOAD_KEYS)
 
 
-def _some_stacks(
-    entry: Node, case: Mapping[str, Any], compared: Collection[str], baseline: str
-) -> dict[str, list[str]]:
-    node = _fields(entry).get("stacks")
-    if node is None:
-        return {}
+def _case_stacks(node: Node, case: Case, compared: Collection[str], baseline: str) -> list[str]:
+    """Read a workload's own `stacks`, which are some of the suite's."""
     chosen = node.axis(lambda item: item.name("stack of this suite:", compared))
     if case["precision"] and baseline not in chosen:
         raise node.error(f"a precision is that of the ratios to {baseline}; add that stack")
-    return {"stacks": chosen}
+    return chosen
 
 
-def _shared(fields: Mapping[str, Node], inherited: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a workload may take from its suite."""
-    own = {key: fields[key].read(read) for key, read in _SETTINGS.items() if key in fields}
-    given = fields["resources"].fields(_RESOURCES, "resource") if "resources" in fields else {}
-    resources = {key: node.read(_RESOURCES[key]) for key, node in given.items()}
-    resources = dict(sorted({**inherited["resources"], **resources}.items()))
-    return {**inherited, **own, "resources": resources}
+def _shared(fields: Mapping[str, Node], inherited: _Shared) -> _Shared:
+    """Override the inherited settings with those that a suite or a workload sets."""
+
+    def setting(key: str, reader: Callable[[object], T], default: T) -> T:
+        return fields[key].read(reader) if key in fields else default
+
+    return _Shared(
+        repetitions=setting("repetitions", units.count, inherited.repetitions),
+        warmup=setting("warmup", units.whole, inherited.warmup),
+        timeout=setting("timeout", units.duration, inherited.timeout),
+        profile=setting("profile", units.switch, inherited.profile),
+        profile_passes=setting("profile_passes", units.count, inherited.profile_passes),
+        precision=setting("precision", units.percent, inherited.precision),
+        max_repetitions=setting("max_repetitions", units.count, inherited.max_repetitions),
+        resources=_resources(fields["resources"], inherited.resources)
+        if "resources" in fields
+        else inherited.resources,
+    )
 
 
 def _cases(
-    entry: Node, inherited: Mapping[str, Any], room: int, images: dict[str, Any]
-) -> list[dict[str, Any]]:
+    entry: Node, inherited: _Shared, limit: int, images: dict[str, SuppliedImage]
+) -> list[Case]:
+    """Make a case for each combination of an entry's values. More than `limit` are an error."""
     fields = _fields(entry)
     if "name" not in fields:
         raise entry.error(f"the key 'name' is missing (workloads: {', '.join(WORKLOADS)})")
     workload, own = _workload(fields, images)
     shared = _shared(fields, inherited)
-    if "experiment" in fields:
-        shared["experiment"] = fields["experiment"].read(claims.ID)
-    if "profile_passes" in fields and not shared["profile"]:
+    experiment = fields["experiment"].read(claims.ID) if "experiment" in fields else None
+    if "profile_passes" in fields and not shared.profile:
         raise fields["profile_passes"].error("these are the passes of `profile: true`; add that")
-    shared["max_repetitions"] = _cap(entry, fields, shared)
-    places = _places(entry, fields, workload)
+    max_repetitions = _max_repetitions(entry, fields, shared)
+    storages = _storages(entry, fields, workload)
     axes = _axes(fields.get("params"), workload)
-    if len(places) * math.prod(map(len, axes.values())) > room:
+    if len(storages) * math.prod(map(len, axes.values())) > limit:
         raise entry.error(f"the suite has more than {CELL_LIMIT} cells; split it")
     cases = []
-    for (storage, cache), values in itertools.product(places, itertools.product(*axes.values())):
+    for (storage, cache), values in itertools.product(storages, itertools.product(*axes.values())):
         try:
             params = workload.complete(dict(zip(axes, values, strict=True)))
-            workload.check_resources(params, shared["resources"])
+            workload.check_resources(params, shared.resources)
         except ValueError as error:
             raise fields.get("params", entry).error(str(error)) from error
-        timeout = shared["timeout"] or math.ceil(workload.timeout(params))
+        timeout = shared.timeout or math.ceil(workload.timeout(params))
         if timeout <= workload.seconds(params):
             raise entry.error(f"timeout {timeout} s is not longer than the workload; raise it")
-        case = {"workload": workload.name, "params": params, "storage": storage, "cache": cache}
-        cases.append({**case, **own, **shared, "timeout": timeout})
+        case: Case = {
+            "workload": workload.name,
+            "params": params,
+            "storage": storage,
+            "cache": cache,
+            "repetitions": shared.repetitions,
+            "warmup": shared.warmup,
+            "resources": shared.resources.copy(),
+            "timeout": timeout,
+            "profile": shared.profile,
+            "precision": shared.precision,
+            "max_repetitions": max_repetitions,
+        }
+        if own is not None:
+            case["own"] = own
+        if shared.profile_passes is not None:
+            case["profile_passes"] = shared.profile_passes
+        if experiment is not None:
+            case["experiment"] = experiment
+        cases.append(case)
     return cases
 
 
-def _cap(entry: Node, fields: Mapping[str, Node], shared: Mapping[str, Any]) -> int:
-    least, most = shared["repetitions"], shared["max_repetitions"]
-    if not shared["precision"]:
+def _max_repetitions(entry: Node, fields: Mapping[str, Node], shared: _Shared) -> int:
+    least, most = shared.repetitions, shared.max_repetitions
+    if not shared.precision:
         if "max_repetitions" in fields:
             raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
-        return int(least)
+        return least
     if most and most < least:
         raise entry.error(f"max_repetitions is below the {least} repetitions; raise it")
-    return int(most or max(least, _USUAL_CAP))
+    return most or max(least, _DEFAULT_CAP)
 
 
 def _workload(
-    fields: Mapping[str, Node], images: dict[str, Any]
-) -> tuple[Workload, dict[str, Any]]:
+    fields: Mapping[str, Node], images: dict[str, SuppliedImage]
+) -> tuple[Workload, OwnWorkload | None]:
     if "command" in fields:
-        workload, definition = own_workloads.read(fields, images)
-        return workload, {"own": definition}
-    for key in sorted(fields.keys() & {*own_workloads.KEYS}):
-        raise fields[key].error("this is for a workload of your own, which also has a `command`")
-    return WORKLOADS[fields["name"].name("workload", WORKLOADS)], {}
+        return own_workloads.read(fields, images)
+    misplaced = fields.keys() & own_workloads.KEYS
+    if misplaced:
+        raise fields[min(misplaced)].error(
+            "this is for a workload of your own, which also has a `command`"
+        )
+    return WORKLOADS[fields["name"].name("workload", WORKLOADS)], None
 
 
-def _axes(params: Node | None, workload: Workload) -> dict[str, list[Any]]:
+def _axes(params: Node | None, workload: Workload) -> dict[str, list[ParamValue]]:
     given = params.fields(workload.params, f"{workload.name} parameter") if params else {}
     axes = {}
     for name, param in workload.params.items():
@@ -259,10 +324,10 @@ def _axes(params: Node | None, workload: Workload) -> dict[str, list[Any]]:
     return axes
 
 
-def _places(
+def _storages(
     entry: Node, fields: Mapping[str, Node], workload: Workload
-) -> list[tuple[str | None, str | None]]:
-    """Each storage with each cache mode. A file in memory has no cache to be cold or warm."""
+) -> list[tuple[str | None, CacheMode | None]]:
+    """Pair each storage with each cache mode. A tmpfs has no cache to be cold or warm."""
     if not workload.uses_storage:
         for key in ("storage", "cache"):
             if key in fields:
@@ -271,9 +336,9 @@ def _places(
     names = [*STORAGES, OWN]
     if "storage" not in fields:
         raise entry.error(f"{workload.name} needs the key 'storage' (valid: {', '.join(names)})")
-    modes: list[str | None] = ["cold"]
+    modes: Sequence[CacheMode | None] = ["cold"]
     if "cache" in fields:
-        modes = fields["cache"].axis(lambda item: item.name("cache mode", ("cold", "warm")))
+        modes = fields["cache"].axis(lambda item: item.name("cache mode", _CACHE_MODES))
     return [
         (storage, mode)
         for storage in fields["storage"].axis(lambda item: item.name("storage", names))

@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from testbed.host.common import files
+from testbed.host.model import SuppliedImage
 
 _MACHINES = {62: "amd64", 183: "arm64"}
 _PROGRAM_FOLDERS = ("bin", "usr/bin")
@@ -19,6 +19,7 @@ _FOR_INIT = ("bash", "busybox", "grep", "setsid", "stty", "truncate")
 
 
 def member_name(path: str) -> str:
+    """Normalize a tar member's path to a relative one. A path with `..` is refused."""
     parts = PurePosixPath(path.lstrip("/")).parts
     if ".." in parts:
         raise tarfile.TarError(f"it holds {path!r}")
@@ -27,6 +28,7 @@ def member_name(path: str) -> str:
 
 @contextmanager
 def reading(path: Path) -> Iterator[tarfile.TarFile]:
+    """Open a tar file, and turn any failure to read it into a ValueError."""
     try:
         with tarfile.open(path) as archive:
             yield archive
@@ -37,8 +39,11 @@ def reading(path: Path) -> Iterator[tarfile.TarFile]:
         ) from error
 
 
-def root_filesystem(path: Path) -> dict[str, Any]:
-    """What planning has to know of a user's image. Raises ValueError if it is none."""
+def root_filesystem(path: Path) -> SuppliedImage:
+    """Inspect a user's root filesystem archive for its digest, architecture and missing programs.
+
+    Raises ValueError if the file is not such an archive.
+    """
     names, arch = set(), None
     with reading(path) as archive:
         for member in archive:
@@ -56,8 +61,8 @@ def root_filesystem(path: Path) -> dict[str, Any]:
     return {"file": str(path), "digest": files.file_digest(path), "arch": arch, "lacks": lacks}
 
 
-def y_cruncher(path: Path) -> dict[str, Any]:
-    """Its makers' archive, which has the program in one folder."""
+def y_cruncher(path: Path) -> SuppliedImage:
+    """Check the upstream archive of y-cruncher, which has the program in one top-level folder."""
     with reading(path) as archive:
         homes = [
             PurePosixPath(member_name(n)) for n in archive.getnames() if n.endswith("y-cruncher")

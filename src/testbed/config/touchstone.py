@@ -1,45 +1,65 @@
-"""TouchStone's benchmarks as workloads, and its configuration files as suites."""
+"""Translates the benchmarks and configuration files of TouchStone, a CRI benchmark tool.
+
+Its benchmarks become workloads, and its configuration files become suites.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from testbed.host.common import units
 from testbed.host.common.names import unknown
+from testbed.host.model import CacheMode, Params, ParamValue, Resources, Variant
 
 from .source import Node
 
 _KEYS = ("cri", "oci", "filter", "runs", "output", "scale")
 _ENGINES = ("containerd", "crio")
-# Its handlers that are called otherwise here.
+# TouchStone's runtime handlers whose variants have another name.
 VARIANTS = {"runsc": "gvisor", "kata-runtime": "kata", "kata-qemu": "kata"}
 
 
+class WorkloadEntry(TypedDict):
+    """An entry under `workloads`, as it would be written in a suite file."""
+
+    name: str
+    params: NotRequired[Params]
+    resources: NotRequired[Resources]
+    storage: NotRequired[str]
+    cache: NotRequired[CacheMode]
+
+
 class Label(NamedTuple):
-    # As in a suite's `workloads`.
-    entry: Mapping[str, Any]
+    """One figure that a TouchStone benchmark reports, and the workload that measures it here."""
+
+    entry: WorkloadEntry
     # Metrics to add up, or the name of a line of sysbench's latencies.
     metrics: tuple[str, ...] = ("time",)
     latency: str | None = None
 
 
-def _cpu(resources: Mapping[str, float], **params: object) -> Label:
+def _cpu(resources: Resources, **params: ParamValue) -> Label:
     params = {"max_prime": 20000, "events": 10000, **params}
     return Label({"name": "sysbench-cpu", "params": params, "resources": resources})
 
 
 def _memory(total: str, latency: str | None = None) -> Label:
-    entry = {"name": "sysbench-memory", "params": {"bs": "1m", "total": total}}
+    entry: WorkloadEntry = {"name": "sysbench-memory", "params": {"bs": "1m", "total": total}}
     return Label(entry, latency=latency)
 
 
 def _disk(mode: str) -> Label:
-    """sysbench 0.4 went once through its files, or made 10,000 random requests."""
+    """A file benchmark as sysbench 0.4 ran it: once through its files, or 10,000 random requests."""
     requests = 10000 if "rnd" in mode else (2 << 30) // (16 << 10)
-    params = {"mode": mode, "size": "2g", "files": 128, "requests": requests}
-    entry = {"name": "sysbench-fileio", "params": params, "storage": "rootfs", "cache": "warm"}
+    params: Params = {"mode": mode, "size": "2g", "files": 128, "requests": requests}
+    entry: WorkloadEntry = {
+        "name": "sysbench-fileio",
+        "params": params,
+        "storage": "rootfs",
+        "cache": "warm",
+    }
     return Label(entry)
 
 
@@ -78,6 +98,7 @@ BENCHMARKS: Mapping[str, Mapping[str, Label]] = {
 
 
 def is_configuration(top: Node) -> bool:
+    """Whether a YAML file is a TouchStone configuration, and not a suite."""
     return isinstance(top.value, Mapping) and bool({"cri", "oci"} & top.value.keys())
 
 
@@ -89,15 +110,17 @@ def _selected(item: Node) -> list[str]:
     return names
 
 
-def as_suite(top: Node, variants: Mapping[str, Any]) -> Node:
+def as_suite(top: Node, variants: Mapping[str, Variant]) -> Node:
+    """Translate a TouchStone configuration into the content of an equivalent suite file."""
     fields = top.fields(_KEYS, "key of TouchStone's")
     top.require("cri", "oci", "filter", "runs")
     engines = fields["cri"].axis(lambda item: item.name("CRI runtime", _ENGINES))
     handlers = fields["oci"].axis(lambda item: item.name("handler", [*VARIANTS, *variants]))
-    entries: list[Mapping[str, Any]] = []
+    entries: list[WorkloadEntry] = []
     for name in (name for item in fields["filter"].items() for name in _selected(item)):
         for label in BENCHMARKS[name].values():
-            entries += [label.entry] * (label.entry not in entries)
+            if label.entry not in entries:
+                entries.append(label.entry)
     stacks = (f"{e}/{VARIANTS.get(handler, handler)}" for e in engines for handler in handlers)
     suite = {
         "description": "A configuration of TouchStone",
@@ -105,6 +128,7 @@ def as_suite(top: Node, variants: Mapping[str, Any]) -> Node:
         "repetitions": fields["runs"].read(units.count),
         "warmup": 0,
         "workloads": entries,
-        **({"stand_ins": {"crio": {"engine": "podman"}}} if "crio" in engines else {}),
     }
+    if "crio" in engines:
+        suite["stand_ins"] = {"crio": {"engine": "podman"}}
     return replace(top, value=suite)

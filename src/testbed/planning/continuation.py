@@ -1,4 +1,8 @@
-"""Going on with an earlier run: picking it up, or resuming it. Neither mixes two setups."""
+"""Decides whether an earlier run can be picked up or resumed with the current settings.
+
+To pick a run up is to follow and fetch it again; to resume it is to measure what it lacks. Neither
+may mix samples from two different setups.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +10,14 @@ import hashlib
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.artifacts import runner_zip
 from testbed.config import redact_urls
 from testbed.host.common.errors import Refusal
+from testbed.host.model import HostRuns, Plan, RunRecord, Settings
 from testbed.store import folder, schema
 
-# The settings that bear on a sample, with their variables.
+# The settings that affect a sample, with their variables.
 _VARIABLES = {
     "suite": "the suite or testbed_scale",
     "pins": "testbed_pins",
@@ -30,8 +34,8 @@ _VARIABLES = {
 }
 
 
-def inputs(settings: Mapping[str, Any]) -> dict[str, str]:
-    """A short digest of each, for run.json."""
+def inputs(settings: Settings) -> dict[str, str]:
+    """A short digest of each setting that affects samples. run.json records them for resuming."""
     texts = {
         key: json.dumps(redact_urls.concealed(settings.get(key)), sort_keys=True)
         for key in _VARIABLES
@@ -39,23 +43,24 @@ def inputs(settings: Mapping[str, Any]) -> dict[str, str]:
     return {key: hashlib.sha256(text.encode()).hexdigest()[:16] for key, text in texts.items()}
 
 
-def _changed(
-    run: Mapping[str, Any], host: str, now: Mapping[str, str], seed: int | None
-) -> list[str]:
+def _changed(run: RunRecord, host: str, now: Mapping[str, str], seed: int | None) -> list[str]:
+    """The variables whose values for this host differ from those that the run started with."""
     recorded = run.get("inputs", {})
     # Of a host that dropped out before the start, only the suite is known.
     suite = next((each.get("suite") for each in recorded.values()), None)
     before = recorded.get(host) or {**now, "suite": suite}
     names = [name for key, name in _VARIABLES.items() if before.get(key) != now[key]]
-    return names + ["testbed_seed"] * (seed not in (None, run["seed"]))
+    if seed not in (None, run["seed"]):
+        names.append("testbed_seed")
+    return names
 
 
 def to_pick_up(
-    settings: Mapping[str, Any], runs: Mapping[str, Any], now: Mapping[str, Mapping[str, str]]
+    settings: Settings, runs: Mapping[str, HostRuns], now: Mapping[str, Mapping[str, str]]
 ) -> str | None:
-    """The run that this same command started, if a host is still at it or has unfetched results.
+    """The name of a run that this same command started and that is running or unfetched, or None.
 
-    `runs` and `now` are by host: what its survey found, and its inputs.
+    `runs` and `now` are by host: the runs that its survey found, and its current `inputs`.
     """
     running = {each["running"] for each in runs.values()}
     if settings["resume"]:
@@ -68,8 +73,11 @@ def to_pick_up(
     return latest.name if all(same) else None
 
 
-def check_resumable(settings: Mapping[str, Any], plan: Mapping[str, Any]) -> None:
-    """Before anything is provisioned."""
+def check_resumable(settings: Settings, plan: Plan) -> None:
+    """Raise a Refusal unless this host can resume the run that `testbed_resume` names.
+
+    It is called before anything is provisioned.
+    """
     name, host = settings["resume"], plan["host"]
     run = schema.read(folder.find(settings["results_dir"], name) / "run.json", "run")
     if host not in run["hosts"]:

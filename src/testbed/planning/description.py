@@ -1,18 +1,18 @@
-"""A host's plan in words, as preflight prints it."""
+"""Formats a host's plan as the text that preflight prints."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 from testbed.config import stand_ins
+from testbed.host.model import Plan, PlannedCase, Stack, disk_of
 from testbed.host.runtimes.vm import guest
 
 from . import cases, estimate, stacks
 
 
 def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
-    """From pairs of a stack's name and a reason: each reason once, with its stacks."""
+    """Group (stack name, skip reason) pairs into the stack names for each reason."""
     found: dict[str, list[str]] = {}
     for name, reason in dict.fromkeys(reasons):
         found.setdefault(reason, []).append(name)
@@ -20,13 +20,15 @@ def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 
 def skipped_lines(reasons: Iterable[tuple[str, str]]) -> list[str]:
+    """Format (stack name, skip reason) pairs as one line for each reason."""
     return [
         f"{', '.join(names)} {'is' if len(names) == 1 else 'are'} skipped: {reason}"
         for reason, names in by_reason(reasons).items()
     ]
 
 
-def describe(plan: Mapping[str, Any]) -> str:
+def describe(plan: Plan) -> str:
+    """Summarize a plan: its cells and time, what is skipped, disks to format, and warnings."""
     if plan["lends"]:
         return f"this host is the client of the others, at {plan['address']}, and measures nothing"
     cells = sum(len(cases.stacks_of(case, plan["stacks"])) for case in plan["cases"])
@@ -50,26 +52,33 @@ def describe(plan: Mapping[str, Any]) -> str:
         if stack["skip"]
         for reason in stack["skip"].split(stacks.BESIDES)
     )
-    lines += [
-        f"{place['source']} will be {'WIPED and ' * (place['action'] == 'wipe')}FORMATTED as {name}"
-        for name, place in plan["storage"].items()
-        if place.get("action", "keep") != "keep"
-    ]
+    lines += _disks_to_format(plan)
     lines += _skipped_cells(plan)
-    lines += [f"warning: {text}" for text in plan.get("advice", ())]
+    lines += [f"warning: {text}" for text in plan["advice"]]
     return "\n".join(lines)
 
 
-def _reboot(plan: Mapping[str, Any]) -> list[str]:
-    names = plan.get("after_reboot")
-    if names is None:
+def _disks_to_format(plan: Plan) -> list[str]:
+    lines = []
+    for name, storage in plan["storage"].items():
+        disk = disk_of(storage)
+        if disk and disk["action"] == "wipe":
+            lines.append(f"{disk['source']} will be WIPED and FORMATTED as {name}")
+        elif disk and disk["action"] == "format":
+            lines.append(f"{disk['source']} will be FORMATTED as {name}")
+    return lines
+
+
+def _reboot(plan: Plan) -> list[str]:
+    if "after_reboot" not in plan:
         return []
+    names = plan["after_reboot"]
     waiting = f"; waiting for it: {', '.join(names)}" if names else ""
     return [f"planned as after a reboot for {' and '.join(plan['awaits_reboot'])}{waiting}"]
 
 
-def _guest_sizes(work: Sequence[tuple[Mapping[str, Any], Sequence[Any]]]) -> list[str]:
-    """The size that most cases have, and then the workloads of each other size."""
+def _guest_sizes(work: Sequence[tuple[PlannedCase, Sequence[Stack]]]) -> list[str]:
+    """A line with the most common guest size, and the workloads that get each other size."""
     sizes: dict[guest.Size, list[str]] = {}
     for case, measured in work:
         stack = next((stack for stack in measured if stack["guest"]), None)
@@ -83,7 +92,7 @@ def _guest_sizes(work: Sequence[tuple[Mapping[str, Any], Sequence[Any]]]) -> lis
     return [f"a guest has {usual}{rest}"]
 
 
-def _skipped_cells(plan: Mapping[str, Any]) -> list[str]:
+def _skipped_cells(plan: Plan) -> list[str]:
     usable = {stack["name"] for stack in plan["stacks"] if not stack["skip"]}
     reasons = (pair for case in plan["cases"] for pair in case["skip"].items() if pair[0] in usable)
     lines = []

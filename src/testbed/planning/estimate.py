@@ -1,49 +1,54 @@
-"""How long a suite will take, before any of its samples has told."""
+"""Estimates how long a suite will take, before any sample has been measured."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Literal
 
 from testbed.host import workloads
 from testbed.host.common import units
 from testbed.host.engines import wrapper
+from testbed.host.model import Case
 from testbed.host.runner import schedule
 
-# Rough seconds for a sandbox to come and go on a server, by its isolation.
+# Rough seconds for a sandbox to start and stop on a server, by its isolation.
 _SANDBOX = {"shared-kernel": 0.5, "user-space-kernel": 0.7, "virtual-machine": 2.5}
-_SETTLE = float(wrapper.SETTLE[1])
+# The pause around a workload's command, in seconds.
+_PAUSE = float(wrapper.SETTLE[1])
 
 
-def seconds(case: Mapping[str, Any], isolations: Iterable[str]) -> float:
-    """Of one block."""
+def seconds(case: Case, isolations: Iterable[str]) -> float:
+    """The estimated seconds for one block of a case, given the isolation of each of its stacks."""
     workload, params = workloads.of(case), case["params"]
-    crowd = params["count"] + 1 if case["workload"] in ("density", "footprint") else 0
-    sandboxes = crowd or 1 + bool(case["workload"] == "lifecycle" or workload.client(params))
-    waiting = 2 * params.get("settle", 0) if crowd else _SETTLE * bool(workload.programs)
+    if case["workload"] in ("density", "footprint"):
+        sandboxes = int(params["count"]) + 1
+        waiting = 2 * float(params.get("settle", 0))
+    else:
+        sandboxes = 2 if case["workload"] == "lifecycle" or workload.client(params) else 1
+        waiting = _PAUSE if workload.programs else 0
     return sum(workload.seconds(params) + waiting + sandboxes * _SANDBOX[i] for i in isolations)
 
 
-def blocks(case: Mapping[str, Any], key: str = "repetitions") -> int:
-    return int(case["warmup"] + case[key] + schedule.profiles(case))
+def blocks(case: Case, key: Literal["repetitions", "max_repetitions"] = "repetitions") -> int:
+    """The number of blocks of a case, including its warm-up and profiling blocks."""
+    return case["warmup"] + case[key] + schedule.profiles(case)
 
 
-def is_open(case: Mapping[str, Any]) -> bool:
-    """Whether it does fixed work, for as long as that takes on the host."""
+def is_open(case: Case) -> bool:
+    """Whether a case's duration is unknown, because it does a fixed amount of work."""
     workload = workloads.of(case)
     return not workload.seconds(case["params"]) and workload.area not in ("containers", "footprint")
 
 
-def total(cases: Iterable[tuple[Mapping[str, Any], float]]) -> str:
-    """From each case with the seconds of its block."""
+def total(cases: Iterable[tuple[Case, float]]) -> str:
+    """The estimated duration in words, from each case with the seconds of one of its blocks."""
     timed = [(case, block) for case, block in cases if block]
-    least, most = (
-        sum(block * blocks(case, key) for case, block in timed)
-        for key in ("repetitions", "max_repetitions")
-    )
+    least = sum(block * blocks(case) for case, block in timed)
+    most = sum(block * blocks(case, "max_repetitions") for case, block in timed)
     unknown = sum(is_open(case) for case, _ in timed)
-    return (
-        f"about {units.clock(least)}"
-        + f", or up to {units.clock(most)} for its precision" * (most > least)
-        + f", plus the fixed work of {unknown} case(s)" * bool(unknown)
-    )
+    text = f"about {units.clock(least)}"
+    if most > least:
+        text += f", or up to {units.clock(most)} for its precision"
+    if unknown:
+        text += f", plus the fixed work of {unknown} case(s)"
+    return text

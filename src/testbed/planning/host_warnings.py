@@ -1,24 +1,24 @@
-"""Preflight's warnings of what stops no cell, but bears on its figures."""
+"""Preflight's warnings about conditions that skip no cell, but may distort the results."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from testbed.host.linux import pi_throttling
-from testbed.host.provision import pi_tools
+from testbed.host.model import Board, Storage, Survey, Tuning, block_storage_of
 
 
-def for_host(
-    survey: Mapping[str, Any], tuning: Mapping[str, Any], places: Mapping[str, Any]
-) -> list[str]:
-    lines = _for_board(survey["board"], tuning) if survey.get("board") else []
-    if tuning.get("timers", True) and any(place.get("precondition") for place in places.values()):
+def for_host(survey: Survey, tuning: Tuning, storages: Mapping[str, Storage]) -> list[str]:
+    """The warnings for one host: a hot or unmonitored Raspberry Pi, or a periodic fstrim."""
+    board = survey.get("board")
+    lines = _for_board(board, tuning) if board else []
+    on_disks = filter(None, map(block_storage_of, storages.values()))
+    if tuning.get("timers", True) and any(each.get("precondition") for each in on_disks):
         lines.append("fstrim.timer can undo the preconditioning; set testbed_tuning.timers: false")
     return lines
 
 
-def _for_board(board: pi_tools.Board, tuning: Mapping[str, Any]) -> list[str]:
+def _for_board(board: Board, tuning: Tuning) -> list[str]:
     lines = []
     temperature, limit = board["temperature"], tuning.get("cool_below", pi_throttling.COOL)
     if temperature is not None and temperature >= limit:

@@ -1,15 +1,16 @@
-"""What provisioning has left broken on one host, and whether its playbook fails for that."""
+"""Works out which stacks provisioning has left broken on a host, and whether the play fails."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any
+from collections.abc import Collection, Iterator
 
+from testbed.host.model import Plan, ProvisionedPlan, Unavailability
 from testbed.host.runner import skipping
 from testbed.host.runner.skipping import Skip
 
 
-def _casualties(plan: Mapping[str, Any]) -> Iterator[tuple[str, Skip]]:
+def _broken_stacks(plan: ProvisionedPlan) -> Iterator[tuple[str, Skip]]:
+    """Each stack, or workload on a stack, that cannot run because provisioning failed."""
     for stack in plan["stacks"]:
         name, skip = stack["name"], skipping.of_stack(stack, plan["unavailable"])
         if skip:
@@ -22,30 +23,28 @@ def _casualties(plan: Mapping[str, Any]) -> Iterator[tuple[str, Skip]]:
                 yield f"{case['workload']} on {name}", skip
 
 
-def broken(
-    plan: Mapping[str, Any], unavailable: Mapping[str, str], failed_steps: Collection[str]
-) -> list[str]:
-    """One line for each reason, with the stacks that it costs."""
-    found = list(_casualties({**plan, "unavailable": unavailable}))
-    told = {skip.reason for _, skip in found}
+def broken(plan: Plan, unavailable: Unavailability, failed_steps: Collection[str]) -> list[str]:
+    """The lines that report a host's provisioning failures, each with the stacks it breaks."""
+    found = list(_broken_stacks({**plan, "unavailable": unavailable}))
+    reported = {skip.reason for _, skip in found}
     lines = skipping.announce(found)
     for reason in dict.fromkeys([*unavailable.values(), *failed_steps]):
-        if reason not in told:
+        if reason not in reported:
             label = "BROKEN" if reason in failed_steps else "not provisioned, and no stack needs it"
             lines.append(f"{label}: {reason}")
     return lines
 
 
-def needed(plan: Mapping[str, Any], unavailable: Mapping[str, str]) -> list[str]:
-    """Those of `unavailable` that cost a stack or a cell. Only they count for testbed_strict."""
-    reasons = {skip.reason for _, skip in _casualties({**plan, "unavailable": unavailable})}
+def needed(plan: Plan, unavailable: Unavailability) -> list[str]:
+    """The keys of `unavailable` that break a stack or a cell. Only they count for testbed_strict."""
+    reasons = {skip.reason for _, skip in _broken_stacks({**plan, "unavailable": unavailable})}
     return [name for name, reason in unavailable.items() if reason in reasons]
 
 
 def failure(
     unavailable: Collection[str], failed_steps: Collection[str], strict: bool
 ) -> str | None:
-    """Why the playbook has to exit non-zero."""
+    """The message with which the playbook has to fail, or None if it succeeds."""
     if failed_steps:
         count = len(set(failed_steps))
         return f"{count} download(s), install(s), image build(s) or image load(s) failed"

@@ -1,17 +1,23 @@
-"""Which pins one host gets: those of its pin set, over its system's, under the inventory's."""
+"""Chooses one host's pins.
+
+The inventory's own pins override the chosen pin set, which overrides the set of the host's
+distribution.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.artifacts import bundle
 from testbed.config import pins
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Arch, Pin, PinSet, Settings, System
+
+from .host_requirements import architecture
 
 
-def _name(name: str, sets: Mapping[str, Any], system: Mapping[str, Any]) -> str:
+def _name(name: str, sets: Mapping[str, PinSet], system: System) -> str:
     release = f"{system['id']} {system['version']}"
     own = next((n for n, each in sets.items() if each.get("system") == release), "distribution")
     if name == "auto":
@@ -24,27 +30,27 @@ def _name(name: str, sets: Mapping[str, Any], system: Mapping[str, Any]) -> str:
     return name
 
 
-def _for_bundle(
-    pin: Mapping[str, Any], settings: Mapping[str, Any], system: Mapping[str, Any]
-) -> dict[str, Any]:
+def _for_bundle(pin: Pin, bundle_path: str | None, arch: Arch) -> Pin:
     """The pin, or its former version if the bundle holds that one instead."""
-    current = {key: value for key, value in pin.items() if key != "former"}
-    if "former" not in pin or not settings.get("bundle"):
+    current = pin.copy()
+    former = current.pop("former", None)
+    if former is None or not bundle_path:
         return current
-    held = bundle.manifest(Path(settings["bundle"]))["files"]
-    for candidate in (current, pin["former"]):
-        if f"downloads/{pins.cache_name(candidate['digests'][system['package_arch']])}" in held:
-            return dict(candidate)
+    held = bundle.manifest(Path(bundle_path))["files"]
+    for candidate in (current, former):
+        if f"downloads/{pins.cache_name(candidate['digests'][arch])}" in held:
+            return candidate.copy()
     return current
 
 
 def choose(
-    settings: Mapping[str, Any], sets: Mapping[str, Any], system: Mapping[str, Any]
-) -> tuple[str, dict[str, Any], list[str]]:
-    """The set's name, every pin, and the names of those that are a near version."""
+    settings: Settings, sets: Mapping[str, PinSet], system: System
+) -> tuple[str, dict[str, Pin], list[str]]:
+    """Return the host's pin set name, all its pins, and the components that use a near version."""
     name = _name(settings["pins"], sets, system)
     chosen, own = sets[name], sets[_name("auto", sets, system)]["components"]
-    of_set = {**chosen["components"], **chosen.get(system["package_arch"], {})}
+    arch = architecture(system)
+    of_set = {**chosen["components"], **chosen.get(arch, {})}
     near = {k: pin["near"] for k, pin in of_set.items() if "near" in pin and settings["near"]}
     pinned = {
         # Distributions have no Kata, Firecracker or CRI-O.
@@ -55,10 +61,11 @@ def choose(
         **near,
         **settings["components"],
     }
-    pinned = {key: _for_bundle(pin, settings, system) for key, pin in pinned.items()}
+    pinned = {key: _for_bundle(pin, settings.get("bundle"), arch) for key, pin in pinned.items()}
     consented = near.keys() - settings["components"].keys()
     return name, pinned, sorted({*consented, *settings.get("near_before", ())})
 
 
-def components(sets: Mapping[str, Any]) -> set[str]:
+def components(sets: Mapping[str, PinSet]) -> set[str]:
+    """The names of all components that any of the pin sets has."""
     return {name for each in sets.values() for name in each["components"]}

@@ -1,14 +1,26 @@
-"""One host's plan: what to set up, what to measure, and why anything is left out."""
+"""Makes one host's plan: what to set up, what to measure, and why anything is skipped."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from testbed.config import redact_urls, stack_names, stand_ins
 from testbed.host import workloads
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import CONTROL
+from testbed.host.model import (
+    Case,
+    FittedCase,
+    Pin,
+    PinSet,
+    Plan,
+    PlannedCase,
+    Settings,
+    Stack,
+    StandIn,
+    Storage,
+    Survey,
+)
 from testbed.host.provision import boot
 
 from . import (
@@ -31,14 +43,15 @@ __all__ = ["check_system", "describe", "make"]
 
 def make(
     host: str,
-    settings: Mapping[str, Any],
-    survey: Mapping[str, Any],
-    sets: Mapping[str, Any],
+    settings: Settings,
+    survey: Survey,
+    sets: Mapping[str, PinSet],
     as_rebooted: bool = False,
-) -> dict[str, Any]:
-    """With `as_rebooted`, a host that waits for a reboot is planned as it will be after that.
+) -> Plan:
+    """Make a host's plan from its settings, its survey and the shipped pin sets.
 
-    The downloads come before the reboot, and so have to include those of the stacks that wait.
+    With `as_rebooted`, a host that needs a reboot is planned as it will be afterwards. The
+    downloads come before the reboot, so they have to include those of the stacks that need it.
     """
     host_requirements.check(survey, settings["cgroups"])
     now = _make(host, settings, survey, sets)
@@ -50,51 +63,44 @@ def make(
     return {**later, "awaits_reboot": now["awaits_reboot"], "after_reboot": waiting}
 
 
-def _make(
-    host: str, settings: Mapping[str, Any], survey: Mapping[str, Any], sets: Mapping[str, Any]
-) -> dict[str, Any]:
+def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinSet]) -> Plan:
     system, inputs = survey["system"], continuation.inputs(settings)
-    settings = {**settings, **reproduction.for_host(settings, host, system["package_arch"])}
+    arch = host_requirements.architecture(system)
+    settings = {**settings, **reproduction.for_host(settings, host, arch)}
     pin_set, pinned, near = pin_sets.choose(settings, sets, system)
     used, offered = _stand_ins(settings, pinned, survey)
     settings = {**settings, "suite": stand_ins.in_suite(settings["suite"], used)}
     suite, fitted = settings["suite"], cases.fitted(settings, survey)
-    # A client measures nothing itself: that would disturb the hosts that it serves.
-    lends = [case for case in fitted if workloads.of(case).client(case["params"]) == host]
-    lends = lends if host in suite["peers"] else []
-    names = [] if lends else suite["stacks"]
+    # A load generator measures nothing itself: that would disturb the hosts that it serves.
+    load_cases = []
+    if host in suite["peers"]:
+        load_cases = [case for case in fitted if workloads.of(case).client(case["params"]) == host]
+    names = [] if load_cases else suite["stacks"]
     native, *resolved = (
         stacks.resolve(name, settings["variants"], pinned, survey)
         for name in (stack_names.NATIVE, *names)
     )
     with_guests = [stack for stack in resolved if stack["guest"] and not stack["skip"]]
-    measured = [] if lends else cases.fitted(settings, survey, with_guests)
+    to_measure = [] if load_cases else cases.fitted(settings, survey, with_guests)
     if suite["control"]:
-        twin = (s for s in resolved if s["name"] == suite["baseline"])
-        resolved += [{**stack, "name": stack["name"] + CONTROL} for stack in twin]
-        for case in (case for case in measured if suite["baseline"] in case.get("stacks", ())):
-            case["stacks"] = [*case["stacks"], suite["baseline"] + CONTROL]
-    places = {
+        _add_control(suite["baseline"], resolved, to_measure)
+    storages = {
         name: storage.resolve(name, settings["storage"], survey)
-        for name in dict.fromkeys(case["storage"] for case in measured if case["storage"])
+        for name in dict.fromkeys(case["storage"] for case in to_measure if case["storage"])
     }
-    for case in measured:
-        place = places.get(case["storage"])
-        own = cases.stacks_of(case, resolved)
-        reasons = {s["name"]: cases.obstacle(case, s, place, settings, survey) for s in own}
-        case["skip"] = {name: reason for name, reason in reasons.items() if reason}
+    measured = [_with_skips(case, resolved, storages, settings, survey) for case in to_measure]
     usable = [stack for stack in resolved if not stack["skip"]]
     run = [case for case in measured if cases.measured(case, usable)]
-    if lends or any(map(provisioning.uses_native, run)):
+    if load_cases or any(map(provisioning.uses_native, run)):
         usable.append(native)
-    needs = provisioning.needs(usable, run, places, pinned, settings, survey)
+    needs = provisioning.needs(usable, run, storages, pinned, settings, survey)
     address = settings["address"] or survey["address"]
     if suite["peers"] and not address:
         raise Refusal("the host has no IPv4 address for the other hosts; set testbed_address")
     return {
         "host": host,
         "system": f"{system['id']} {system['version']}",
-        "arch": system["package_arch"],
+        "arch": arch,
         "pin_set": pin_set,
         "pins": {"name": pin_set, "components": redact_urls.concealed(pinned)},
         "inputs": inputs,
@@ -106,32 +112,60 @@ def _make(
         "stand_ins_offered": offered,
         "stacks": resolved,
         "baseline": suite["baseline"],
-        "storage": places,
+        "storage": storages,
         "cases": measured,
         "native": native,
         "address": address,
         "peers": suite["peers"],
-        "lends": lends,
+        "lends": load_cases,
         "kvm": needs["kvm"],
         "tuning": settings["tuning"],
         "awaits_reboot": list(boot.waiting(survey, settings["cgroups"])),
-        "advice": host_warnings.for_host(survey, settings["tuning"], places),
+        "advice": host_warnings.for_host(survey, settings["tuning"], storages),
         "setup": needs,
     }
 
 
+def _add_control(baseline: str, resolved: list[Stack], fitted: Sequence[FittedCase]) -> None:
+    """Add a copy of the baseline stack under another name, to show the noise between equals."""
+    for stack in list(resolved):
+        if stack["name"] == baseline:
+            resolved.append({**stack, "name": baseline + CONTROL})
+    for case in fitted:
+        if "stacks" in case and baseline in case["stacks"]:
+            case["stacks"] = [*case["stacks"], baseline + CONTROL]
+
+
+def _with_skips(
+    case: FittedCase,
+    resolved: Sequence[Stack],
+    storages: Mapping[str, Storage],
+    settings: Settings,
+    survey: Survey,
+) -> PlannedCase:
+    """The case, with a skip reason for each of its stacks that cannot run it."""
+    case_storage = storages[case["storage"]] if case["storage"] else None
+    skip = {}
+    for stack in cases.stacks_of(case, resolved):
+        reason = cases.obstacle(case, stack, case_storage, settings, survey)
+        if reason:
+            skip[stack["name"]] = reason
+    return {**case, "skip": skip}
+
+
 def _stand_ins(
-    settings: Mapping[str, Any], pinned: Mapping[str, Any], survey: Mapping[str, Any]
-) -> tuple[dict[str, Any], list[str]]:
-    def resolve(name: str) -> dict[str, Any]:
+    settings: Settings, pinned: Mapping[str, Pin], survey: Survey
+) -> tuple[dict[str, StandIn], list[str]]:
+    def resolve(name: str) -> Stack:
         return stacks.resolve(name, settings["variants"], pinned, survey)
 
-    def runs_case(case: Mapping[str, Any]) -> bool:
-        """As far as that depends on the host, and not on the stack."""
-        alone = {**settings, "suite": {**settings["suite"], "cases": [case]}}
+    def runs_case(case: Case) -> bool:
+        """Whether the host can run the case, whatever the stack."""
+        alone: Settings = {**settings, "suite": {**settings["suite"], "cases": [case]}}
         fitted = cases.fitted(alone, survey)[0]
-        place = fitted["storage"] and storage.resolve(fitted["storage"], alone["storage"], survey)
-        return not cases.host_obstacle(fitted, place, settings, survey)
+        name = fitted["storage"]
+        case_storage = storage.resolve(name, settings["storage"], survey) if name else None
+        return not cases.host_obstacle(fitted, case_storage, settings, survey)
 
     return stand_ins.choose(
         settings["suite"], settings["stand_ins"], lambda name: not resolve(name)["skip"], runs_case

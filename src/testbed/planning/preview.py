@@ -1,13 +1,12 @@
-"""`testbed plan`: a suite's cells and its time, without connecting to any host."""
+"""Implements `testbed plan`: lists a suite's cells and its duration, without any connection."""
 
 from __future__ import annotations
 
 import json
 import subprocess
 import sys
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from tabulate import tabulate
 
@@ -17,11 +16,22 @@ from testbed.config.source import Node
 from testbed.host.common import units
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import CONTROL, case_label
+from testbed.host.model import Case, Pin, StorageDeclaration, Variant
 
 from . import description, estimate, pin_sets, storage
 
 
-def _hosts(inventory: Path) -> dict[str, Mapping[str, Any]]:
+class _Variables(TypedDict, total=False):
+    """The variables of a host that the preview reads, as `ansible-inventory` lists them."""
+
+    testbed_suite: str
+    testbed_scale: float | str
+    testbed_components: dict[str, Pin]
+    testbed_variants: dict[str, Variant]
+    testbed_storage: dict[str, StorageDeclaration] | None
+
+
+def _hosts(inventory: Path) -> dict[str, _Variables]:
     argv = [sys.executable, "-m", "ansible", "inventory", "--list", "-i", str(inventory)]
     result = subprocess.run(
         argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
@@ -33,7 +43,8 @@ def _hosts(inventory: Path) -> dict[str, Mapping[str, Any]]:
     return {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
 
 
-def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
+def _host(name: str | None, variables: _Variables, origin: str) -> str:
+    """The preview for one host's variables. `origin` names their source in an error."""
     chosen = name or variables.get("testbed_suite", "standard")
     if "{{" in str(chosen):
         raise Refusal(f"{origin}: testbed_suite is a template; name the suite as an argument")
@@ -45,33 +56,29 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
     if variables.get("testbed_scale"):
         scale = Node(variables["testbed_scale"], origin, key="testbed_scale")
         loaded = scaling.scaled(loaded, scale.read(scaling.factor))
-    names = loaded["stacks"] + [loaded["baseline"] + CONTROL] * loaded["control"]
+    names = list(loaded["stacks"])
+    if loaded["control"]:
+        names.append(loaded["baseline"] + CONTROL)
 
-    def variant(stack: str) -> Mapping[str, Any]:
-        return dict(known.get(stack.removesuffix(CONTROL).rpartition("/")[2], {}))
+    def variant(stack: str) -> Variant:
+        native: Variant = {"isolation": "shared-kernel"}
+        return known.get(stack.removesuffix(CONTROL).rpartition("/")[2], native)
 
-    # What else is skipped depends on the host, and is for preflight to say.
+    # Any other skip reason depends on the host, so only preflight can report it.
     never = {each: variant(each)["unsupported"] for each in names if "unsupported" in variant(each)}
 
-    def isolations(case: Mapping[str, Any]) -> list[str]:
+    def isolations(case: Case) -> list[str]:
         plain = (each.removesuffix(CONTROL) for each in names if each not in never)
         used = (each for each in plain if each in case.get("stacks", [each]))
-        return [variant(each).get("isolation", "shared-kernel") for each in used]
+        return [variant(each)["isolation"] for each in used]
 
-    places = storage.own(variables.get("testbed_storage") or {})
-    cases = [
-        ({**case, "storage": place}, estimate.seconds(case, isolations(case)))
+    declared = storage.own(variables.get("testbed_storage") or {})
+    cases: list[tuple[Case, float]] = [
+        ({**case, "storage": each}, estimate.seconds(case, isolations(case)))
         for case in loaded["cases"]
-        for place in (places if case["storage"] == storage_names.OWN else [case["storage"]])
+        for each in (declared if case["storage"] == storage_names.OWN else [case["storage"]])
     ]
-    body = [
-        [
-            units.clock(block * estimate.blocks(case)) + "+" * estimate.is_open(case),
-            estimate.blocks(case),
-            case_label(case) + (f", under {', '.join(case['stacks'])}" if "stacks" in case else ""),
-        ]
-        for case, block in cases
-    ]
+    body = [_row(case, block) for case, block in cases]
     samples = sum(len(isolations(case)) * estimate.blocks(case) for case, _ in cases)
     cells = sum(len(isolations(case)) for case, _ in cases)
     skipped = "".join(f"{line}\n" for line in description.skipped_lines(never.items()))
@@ -82,9 +89,18 @@ def _host(name: str | None, variables: Mapping[str, Any], origin: str) -> str:
     )
 
 
+def _row(case: Case, block_seconds: float) -> tuple[str, int, str]:
+    duration, label = units.clock(block_seconds * estimate.blocks(case)), case_label(case)
+    if estimate.is_open(case):
+        duration += "+"
+    if "stacks" in case:
+        label += f", under {', '.join(case['stacks'])}"
+    return duration, estimate.blocks(case), label
+
+
 def describe(name: str | None, inventory: Path | None, scale: float | None) -> str:
-    """Hosts with the same plan share it."""
-    given = {"testbed_scale": scale} if scale else {}
+    """The text that `testbed plan` prints. Hosts with the same cases are listed together."""
+    given: _Variables = {"testbed_scale": scale} if scale else {}
     if inventory is None:
         return _host(name, given, "--scale")
     plans: dict[str, list[str]] = {}

@@ -1,20 +1,18 @@
-"""What a reboot will change on a host."""
+"""Predicts what a reboot with the provisioned kernel command line will change on a host."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
+from testbed.host.model import CgroupSetting, Survey
 from testbed.host.provision import boot
 
 
-def _brings_memory_cgroup(survey: Mapping[str, Any]) -> bool:
+def _brings_memory_cgroup(survey: Survey) -> bool:
     return bool(boot.waiting(survey, "keep"))
 
 
-def survey_after(survey: Mapping[str, Any], cgroups: str) -> dict[str, Any]:
+def survey_after(survey: Survey, cgroups: CgroupSetting) -> Survey:
     """The survey that the host will give once it has booted with the provisioned command line."""
-    kernel = dict(survey["kernel"])
+    kernel = survey["kernel"].copy()
     if _brings_memory_cgroup(survey):
         kernel["controllers"] = [*kernel["controllers"], "memory"]
     if cgroups != "keep":
@@ -22,8 +20,8 @@ def survey_after(survey: Mapping[str, Any], cgroups: str) -> dict[str, Any]:
     return {**survey, "kernel": kernel}
 
 
-def missing_controller(controller: str, survey: Mapping[str, Any]) -> str:
-    """The cause and the remedy, to follow "X needs"."""
+def missing_controller(controller: str, survey: Survey) -> str:
+    """Explain why a cgroup controller is off and how to enable it, to follow "X needs"."""
     if controller == "memory" and _brings_memory_cgroup(survey):
         return (
             "the memory cgroup, which waits for a reboot; run site.yml with "

@@ -1,4 +1,4 @@
-"""A host's `testbed_*` variables and its suite, checked before any connection."""
+"""Checks a host's `testbed_*` variables and its suite, before any connection is made."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
 from testbed.artifacts import bundle
 from testbed.artifacts.images import recipes
@@ -19,6 +19,16 @@ from testbed.host.common import units
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import unknown
 from testbed.host.linux import pi_throttling
+from testbed.host.model import (
+    Catalogue,
+    CgroupSetting,
+    CheckedInput,
+    InputProblem,
+    Settings,
+    SuppliedImage,
+    Tuning,
+    TuningValue,
+)
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
 
@@ -55,7 +65,7 @@ VARIABLES = (
     "testbed_reconnect_timeout",
     "testbed_strict",
 )
-# One run has one of each, whatever the host.
+# The settings that must be equal on all hosts of a run, with their variables.
 RUN_WIDE = {
     "reproduce": "testbed_reproduce",
     "scale": "testbed_scale",
@@ -70,7 +80,7 @@ RUN_WIDE = {
     "images": "testbed_y_cruncher",
     "strict": "testbed_strict",
 }
-_TUNING: Mapping[str, Callable[[object], Any]] = {
+_TUNING: Mapping[str, Callable[[object], TuningValue]] = {
     "governor": matching(r"[a-z_]+", "a governor, such as performance"),
     "turbo": units.switch,
     "swap": units.switch,
@@ -78,6 +88,8 @@ _TUNING: Mapping[str, Callable[[object], Any]] = {
     "timers": units.switch,
     "cool_below": pi_throttling.threshold,
 }
+_CGROUPS: tuple[CgroupSetting, ...] = ("keep", "v1", "v2")
+T = TypeVar("T")
 _SNAPSHOTS = "http://snapshot.debian.org/archive/debian"
 
 
@@ -109,20 +121,24 @@ def _existing(results_dir: str, run: str) -> str:
     return folder.resolve().name
 
 
-def _y_cruncher(value: object) -> dict[str, Any]:
+def _y_cruncher(value: object) -> SuppliedImage:
     return supplied_files.y_cruncher(Path(str(value)).expanduser().absolute())
 
 
 def check(
-    variables: Mapping[str, Any],
+    variables: Mapping[str, object],
     address: str,
     origins: Origins,
-    catalogue: Mapping[str, Any],
+    catalogue: Catalogue,
     shipped_suites: Path,
     hosts: Collection[str],
     bundling: bool = False,
-) -> dict[str, Any]:
-    """The settings of one host. `catalogue` holds the project's `variants` and `pin_sets`."""
+) -> Settings:
+    """Check one host's variables, load its suite, and return its settings.
+
+    Raises a Refusal for the first mistake. `address` is its `ansible_host`, `hosts` are all hosts
+    of the play, and `bundling` is true under playbooks/bundle.yml.
+    """
     if PLACEHOLDER in f"{address} {variables}":
         raise Refusal(
             f"edit {origins.file_with(PLACEHOLDER)}: replace each {PLACEHOLDER} with your hosts' "
@@ -136,13 +152,15 @@ def check(
             raise node.error(unknown("variable", name, VARIABLES))
     given = {name: node for name, node in nodes.items() if node.value not in (None, "")}
 
-    def optional(name: str, reader: Callable[[object], Any]) -> Any:
+    def optional(name: str, reader: Callable[[object], T]) -> T | None:
         return given[name].read(reader) if name in given else None
 
     components = pins.declared(nodes["testbed_components"])
-    parts = {*pin_sets.components(catalogue["pin_sets"]), *components}
-    known = variants.known(nodes["testbed_variants"], catalogue["variants"], parts)
-    earlier = optional("testbed_reproduce", lambda run: reproduction.read(run, known, parts))
+    component_names = {*pin_sets.components(catalogue["pin_sets"]), *components}
+    known = variants.known(nodes["testbed_variants"], catalogue["variants"], component_names)
+    earlier = optional(
+        "testbed_reproduce", lambda run: reproduction.read(run, known, component_names)
+    )
     if earlier:
         reproduction.require_consent(earlier, optional("testbed_reproduce_consent", str))
         known = {**known, **earlier["variants"]}
@@ -167,13 +185,16 @@ def check(
     cruncher = optional("testbed_y_cruncher", _y_cruncher)
     wanted = nodes["testbed_optional_images"]
     results_dir = nodes["testbed_results_dir"].read(_folder)
-    return {
+    images = dict(loaded["images"])
+    if cruncher:
+        images["y-cruncher"] = cruncher
+    settings: Settings = {
         "suite": loaded,
         "scale": scale,
         "reproduce": earlier,
         "stand_ins": stand_ins.consent(nodes["testbed_stand_ins"]),
         "near": nodes["testbed_near_versions"].read(units.switch),
-        "images": {**loaded["images"], **({"y-cruncher": cruncher} if cruncher else {})},
+        "images": images,
         "optional_images": wanted.axis(lambda n: n.name("image", recipes.OPTIONAL))
         if wanted.value
         else [],
@@ -194,31 +215,41 @@ def check(
         "reconnect_timeout": nodes["testbed_reconnect_timeout"].read(units.whole),
         "strict": bool(optional("testbed_strict", units.switch)),
         "kvm": nodes["testbed_kvm"].read(units.switch),
-        "cgroups": nodes["testbed_cgroups"].name("cgroup mode", ("keep", "v1", "v2")),
-        "tuning": {name: node.read(_TUNING[name]) for name, node in tuning.items()},
+        "cgroups": nodes["testbed_cgroups"].name("cgroup mode", _CGROUPS),
+        "tuning": cast(Tuning, {name: node.read(_TUNING[name]) for name, node in tuning.items()}),
         "allow_reboot": nodes["testbed_allow_reboot"].read(units.switch),
-        **_supply(given.get("testbed_bundle"), nodes["testbed_cache_dir"].read(_folder), bundling),
+        "bundle": None,
+        "cache_dir": nodes["testbed_cache_dir"].read(_folder),
     }
+    _add_bundle(settings, given.get("testbed_bundle"), bundling)
+    return settings
 
 
-def _supply(setting: Node | None, cache_dir: str, bundling: bool) -> dict[str, str | None]:
-    """playbooks/bundle.yml writes `testbed_bundle`; for the others it takes the cache's place."""
+def _add_bundle(settings: Settings, setting: Node | None, bundling: bool) -> None:
+    """Apply `testbed_bundle`: bundle.yml writes it, and other playbooks use it as their cache."""
     path = Path(setting.read(str) if setting else "testbed-bundle.tar").expanduser().absolute()
     if bundling and path.exists():
         # Only a bundle is ever overwritten.
         bundle.manifest(path)
     if setting and not bundling:
-        return {"bundle": str(path), "cache_dir": bundle.home(path, cache_dir)}
-    return {"bundle": None, "cache_dir": cache_dir, "new_bundle": str(path)}
+        settings["bundle"] = str(path)
+        settings["cache_dir"] = bundle.home(path, settings["cache_dir"])
+    else:
+        settings["new_bundle"] = str(path)
 
 
-def problems(checked: Mapping[str, Mapping[str, Any]]) -> Collection[str]:
-    """What is wrong across hosts, each thing once. A host has `settings` or a `problem`."""
+def problems(checked: Mapping[str, CheckedInput | InputProblem]) -> Collection[str]:
+    """The error messages for all hosts' input, each once. Empty if the input is valid.
+
+    `checked` has each host's result of the `read_input` action. If each host's own input is valid,
+    the hosts are checked against each other.
+    """
     found = dict.fromkeys(entry["problem"] for entry in checked.values() if "problem" in entry)
     if found:
         return found
-    (first, reference), *others = checked.items()
-    suite = reference["settings"]["suite"]
+    valid = {host: entry["settings"] for host, entry in checked.items() if "problem" not in entry}
+    (first, reference), *others = valid.items()
+    suite = reference["suite"]
     for name in suite["peers"]:
         if name not in checked:
             return [
@@ -226,9 +257,11 @@ def problems(checked: Mapping[str, Mapping[str, Any]]) -> Collection[str]:
             ]
     if suite["peers"] and len(suite["peers"]) == len(checked):
         return [f"suite {suite['name']}: every host is a client; add a host to measure"]
-    return [
-        f"{variable} differs between {first} and {host}, but a run has only one; set it for `all`"
-        for key, variable in RUN_WIDE.items()
-        for host, entry in others
-        if entry["settings"].get(key) != reference["settings"].get(key)
-    ][:1]
+    for key, variable in RUN_WIDE.items():
+        for host, settings in others:
+            if settings.get(key) != reference.get(key):
+                return [
+                    f"{variable} differs between {first} and {host}, but a run has only one; "
+                    "set it for `all`"
+                ]
+    return []

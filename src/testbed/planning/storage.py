@@ -1,10 +1,10 @@
-"""The storage that an inventory declares, set against what the host really has."""
+"""Checks `testbed_storage`, and resolves each storage against what the survey found."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Literal, cast
 
 from testbed.config.source import Node, matching, text
 from testbed.config.storage_names import OWN
@@ -12,11 +12,36 @@ from testbed.host import workloads
 from testbed.host.common import paths, units
 from testbed.host.common.errors import Refusal
 from testbed.host.linux.disks import DEVICE_NAMES
+from testbed.host.model import (
+    Case,
+    DeviceFacts,
+    DiskDeclaration,
+    DiskStorage,
+    FolderDeclaration,
+    FolderStorage,
+    MissingStorage,
+    RefusedDisk,
+    Settings,
+    Storage,
+    StorageDeclaration,
+    Survey,
+    SurveyedDisk,
+    SurveyedPath,
+    SurveyRequest,
+    TmpfsDeclaration,
+    TmpfsStorage,
+    block_storage_of,
+    disk_declaration_of,
+    folder_declaration_of,
+    host_storage_of,
+    missing_storage_of,
+)
 from testbed.host.provision import volumes
 from testbed.host.workloads.base import one_of
 from testbed.host.workloads.data_files import HEADROOM, READ_ONLY_REMEDY
 
 _FOLDERS = ("disk", "nvme", "microsd")
+_IN_SANDBOX: tuple[Literal["rootfs", "container-tmpfs"], ...] = ("rootfs", "container-tmpfs")
 _NOT_DISKS = ("tmpfs", "ramfs", "overlay", "devtmpfs", "proc", "sysfs", "squashfs")
 
 
@@ -37,118 +62,144 @@ def _id(value: object) -> str:
     return name
 
 
-_PLACES = {"path": _path, "id": _id, "serial": matching(r"\S(.*\S)?", "a serial number")}
-_DEVICE_OPTIONS = {
+_LOCATORS = {"path": _path, "id": _id, "serial": matching(r"\S(.*\S)?", "a serial number")}
+_DEVICE_OPTIONS: Mapping[str, Callable[[object], str | bool]] = {
     "filesystem": one_of(*volumes.FILESYSTEMS),
     "format": units.switch,
     "wipe": lambda value: matching(r"data-[0-9a-f]{12}", _WIPE)(str(value)),
     "precondition": units.switch,
 }
-_WIPE = "the name of the data to destroy; leave it out, and preflight tells that name"
+_WIPE = "the name of the data to destroy; leave it out, and preflight prints that name"
 
 
-def declared(setting: Node) -> dict[str, dict[str, Any]]:
-    """`testbed_storage`, checked."""
-    found: dict[str, dict[str, Any]] = {}
+def declared(setting: Node) -> dict[str, StorageDeclaration]:
+    """Check `testbed_storage`, and return its entries by storage name."""
+    found: dict[str, StorageDeclaration] = {}
     for name, node in setting.fields((*_FOLDERS, "tmpfs"), "storage").items():
-        if name == "tmpfs":
-            found[name] = {k: v.read(units.size_bytes) for k, v in node.fields(["size"]).items()}
-        else:
-            found[name] = _on_disk(node)
+        found[name] = _in_memory(node) if name == "tmpfs" else _on_disk(node)
     return found
 
 
-def _on_disk(node: Node) -> dict[str, Any]:
-    readers: dict[str, Any] = {
-        **_PLACES,
+def _in_memory(node: Node) -> TmpfsDeclaration:
+    fields = node.fields(["size"])
+    return {"size": fields["size"].read(units.size_bytes)} if "size" in fields else {}
+
+
+def _on_disk(node: Node) -> FolderDeclaration | DiskDeclaration:
+    readers: dict[str, Callable[[object], str | bool]] = {
+        **_LOCATORS,
         **_DEVICE_OPTIONS,
         "trim": units.switch,
         "system_disk": units.switch,
     }
     fields = node.fields(readers)
-    if len(fields.keys() & _PLACES.keys()) != 1:
+    if len(fields.keys() & _LOCATORS.keys()) != 1:
         raise node.error("give one of `path` (a folder), `serial` or `id` (a whole disk)")
     entry = {key: field.read(readers[key]) for key, field in fields.items()}
     if "path" not in entry:
-        return {"filesystem": "ext4", "format": False, **entry}
-    for key in sorted(fields.keys() & _DEVICE_OPTIONS.keys()):
-        raise fields[key].error("this is for a whole disk, named by `serial` or `id`")
-    return entry
+        return cast(DiskDeclaration, {"filesystem": "ext4", "format": False, **entry})
+    misplaced = fields.keys() & _DEVICE_OPTIONS.keys()
+    if misplaced:
+        raise fields[min(misplaced)].error("this is for a whole disk, named by `serial` or `id`")
+    return cast(FolderDeclaration, entry)
 
 
-def own(declarations: Mapping[str, Any]) -> list[str]:
+def own(declarations: Mapping[str, StorageDeclaration]) -> list[str]:
+    """The storages that `storage: own` stands for: all declared on a disk, or else `disk`."""
     return [name for name in declarations if name in _FOLDERS] or ["disk"]
 
 
-def _used(settings: Mapping[str, Any]) -> set[str]:
+def _used(settings: Settings) -> set[str | None]:
     suite = settings["suite"]
     named = {case["storage"] for case in suite["cases"]}
     named.update(name for entry in suite.get("stand_ins", {}).values() for name in entry["use"])
     return {*named, *(own(settings["storage"]) if OWN in named else ())}
 
 
-def to_survey(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The folders and the disks for the survey to look at."""
-    used = {name: entry for name, entry in settings["storage"].items() if name in _used(settings)}
-    folders = {name: entry["path"] for name, entry in used.items() if "path" in entry}
-    return {
-        "paths": {"disk": str(paths.STATE), "tmpfs": str(paths.TMPFS), **folders},
-        "devices": {name: entry for name, entry in used.items() if "filesystem" in entry},
+def to_survey(settings: Settings) -> SurveyRequest:
+    """The folders and disks that the survey has to inspect: those that the suite may use."""
+    request: SurveyRequest = {
+        "paths": {"disk": str(paths.STATE), "tmpfs": str(paths.TMPFS)},
+        "devices": {},
     }
+    used = _used(settings)
+    for name, entry in settings["storage"].items():
+        if name not in used:
+            continue
+        if folder := folder_declaration_of(entry):
+            request["paths"][name] = folder["path"]
+        elif disk := disk_declaration_of(entry):
+            request["devices"][name] = disk
+    return request
 
 
-def resolve(
-    name: str, declarations: Mapping[str, Any], survey: Mapping[str, Any]
-) -> dict[str, Any]:
-    """A storage of the plan. It has `skip` if the host lacks it; a wrong one raises Refusal."""
-    if name in ("rootfs", "container-tmpfs"):
+def resolve(name: str, declarations: Mapping[str, StorageDeclaration], survey: Survey) -> Storage:
+    """Resolve a storage name for one host's plan.
+
+    Storage that the host lacks gets a skip reason. A wrong declaration raises a Refusal.
+    """
+    if name in _IN_SANDBOX:
         return {"kind": name}
+    entry = declarations.get(name, TmpfsDeclaration())
     if name == "tmpfs":
-        return _tmpfs(declarations.get(name, {}).get("size"), survey)
-    entry = declarations.get(name, {})
-    conditioning = {key: True for key in ("trim", "precondition") if entry.get(key)}
-    if name in survey["devices"]:
-        return {**_device(name, entry, survey["devices"][name]), **conditioning}
-    if conditioning and survey["system"]["shares_kernel"]:
+        return _tmpfs(entry["size"] if "size" in entry else None, survey)  # noqa: SIM401
+    if disk := disk_declaration_of(entry):
+        return _disk(name, disk, survey["devices"][name])
+    return _folder(name, folder_declaration_of(entry), survey)
+
+
+def _folder(
+    name: str, entry: FolderDeclaration | None, survey: Survey
+) -> FolderStorage | MissingStorage:
+    """Without a declaration, only `disk` exists: it is the testbed's own state folder."""
+    if entry and entry.get("trim") and survey["system"]["shares_kernel"]:
         raise Refusal(f"testbed_storage.{name}.trim: a container's disk is not ours; remove it")
     if name not in survey["places"]:
         remedy = f"declare it under testbed_storage.{name} in the inventory"
         return {"kind": "folder", "skip": f"this host has no storage {name}; {remedy}"}
-    place = survey["places"][name]
-    problem = _folder_problem(name, place, entry)
-    if problem and name in declarations:
+    found = survey["places"][name]
+    problem = _folder_problem(name, found, entry)
+    if problem and entry:
         raise Refusal(f"testbed_storage.{name}.path: {problem}")
     if problem:
         return {"kind": "folder", "skip": f"{problem}, as testbed_storage.disk.path"}
-    _check_discard(name, entry, place, place["source"])
-    facts = {key: place[key] for key in ("fstype", "source", "options", "disks", "free")}
-    facts.update(_hardware(place))
-    folder = f"{place['path'].rstrip('/')}/{paths.DATA_FOLDER}"
-    return {"kind": "folder", "folder": folder, **facts, **conditioning}
+    storage: FolderStorage = {
+        "kind": "folder",
+        "folder": f"{found['path'].rstrip('/')}/{paths.DATA_FOLDER}",
+        "fstype": found["fstype"],
+        "source": found["source"],
+        "options": found["options"],
+        "disks": found["disks"],
+        "free": found["free"],
+    }
+    _add_hardware(storage, found)
+    if entry and entry.get("trim"):
+        _check_discard(name, found, found["source"])
+        storage["trim"] = True
+    return storage
 
 
-def _hardware(found: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: found[key] for key in ("sector", "drives") if key in found}
+def _add_hardware(storage: FolderStorage | DiskStorage, found: SurveyedPath | SurveyedDisk) -> None:
+    if "sector" in found:
+        storage["sector"] = found["sector"]
+    if "drives" in found:
+        storage["drives"] = found["drives"]
 
 
-def _check_discard(
-    name: str, entry: Mapping[str, Any], found: Mapping[str, Any], device: str
-) -> None:
-    if entry.get("trim") and not found.get("discard", True):
+def _check_discard(name: str, found: DeviceFacts, device: str) -> None:
+    if not found.get("discard", True):
         raise Refusal(
             f"testbed_storage.{name}.trim: {device} takes no discards, which is usual behind USB "
             "bridges and RAID controllers; remove `trim`, or attach the disk directly"
         )
 
 
-def _device(name: str, entry: Mapping[str, Any], found: Mapping[str, Any]) -> dict[str, Any]:
+def _disk(name: str, entry: DiskDeclaration, found: SurveyedDisk | RefusedDisk) -> DiskStorage:
     if "refusal" in found:
         raise Refusal(f"testbed_storage.{name}: {found['refusal']}")
     if found.get("read_only"):
         raise Refusal(f"testbed_storage.{name}: {found['device']} is read-only; {READ_ONLY_REMEDY}")
-    _check_discard(name, entry, found, found["device"])
-    return {
-        **_hardware(found),
+    storage: DiskStorage = {
         "kind": "folder",
         "name": name,
         "folder": str(paths.mount_point(name) / paths.DATA_FOLDER),
@@ -158,31 +209,39 @@ def _device(name: str, entry: Mapping[str, Any], found: Mapping[str, Any]) -> di
         "fstype": entry["filesystem"],
         "free": found["size"],
     }
+    _add_hardware(storage, found)
+    if entry.get("trim"):
+        _check_discard(name, found, found["device"])
+        storage["trim"] = True
+    if entry.get("precondition"):
+        storage["precondition"] = True
+    return storage
 
 
-def _folder_problem(name: str, place: Mapping[str, Any], entry: Mapping[str, Any]) -> str | None:
-    path, disks = place["path"], place["disks"]
-    if entry and not place["exists"]:
-        return f"there is no folder {path}; mount the disk there, or mend the path"
-    if place["unmounted"]:
-        return f"{place['unmounted']} is in /etc/fstab, but is not mounted; mount it"
-    if place["fstype"] in _NOT_DISKS:
-        return f"{path} is on {place['fstype']}, which is no disk; give a folder on a disk"
-    if place["fstype"] == "zfs":
+def _folder_problem(name: str, found: SurveyedPath, entry: FolderDeclaration | None) -> str | None:
+    """Why a folder cannot serve as the storage `name`, or None if it can."""
+    path, disks = found["path"], found["disks"]
+    if entry and not found["exists"]:
+        return f"there is no folder {path}; mount the disk there, or fix the path"
+    if found["unmounted"]:
+        return f"{found['unmounted']} is in /etc/fstab, but is not mounted; mount it"
+    if found["fstype"] in _NOT_DISKS:
+        return f"{path} is on {found['fstype']}, which is no disk; give a folder on a disk"
+    if found["fstype"] == "zfs":
         return (
             f"{path} is on ZFS, whose cache and compression hide the device from the file "
             "workloads; give a folder on ext4, xfs or btrfs"
         )
-    if place.get("read_only"):
+    if found.get("read_only"):
         return f"{path} is read-only; {READ_ONLY_REMEDY}, or give another folder"
     prefix = DEVICE_NAMES.get(name)
     if prefix and not (disks and all(disk.startswith(prefix) for disk in disks)):
         return (
-            f"{path} is on {', '.join(disks) or place['source']}, which is no {name} device; "
+            f"{path} is on {', '.join(disks) or found['source']}, which is no {name} device; "
             "mount the right disk there, or declare the folder as `disk`"
         )
     # A Pi's card usually is its system disk. Elsewhere, this is what a missing mount looks like.
-    if entry and name != "microsd" and place["on_system"] and not entry.get("system_disk"):
+    if entry and name != "microsd" and found["on_system"] and not entry.get("system_disk"):
         return (
             f"{path} is on the system's own filesystem; mount the disk there, or add "
             "`system_disk: true` if you mean to measure that"
@@ -190,8 +249,8 @@ def _folder_problem(name: str, place: Mapping[str, Any], entry: Mapping[str, Any
     return None
 
 
-def _tmpfs(size: int | None, survey: Mapping[str, Any]) -> dict[str, Any]:
-    memory, place = survey["hardware"]["memory"], survey["places"]["tmpfs"]
+def _tmpfs(size: int | None, survey: Survey) -> TmpfsStorage:
+    memory, found = survey["hardware"]["memory"], survey["places"]["tmpfs"]
     if size and size > 0.8 * memory:
         raise Refusal(
             f"testbed_storage.tmpfs.size: {units.mebibytes(size)} is more than 80% of the host's "
@@ -200,24 +259,23 @@ def _tmpfs(size: int | None, survey: Mapping[str, Any]) -> dict[str, Any]:
     kibibytes = max((size or memory // 2) >> 20, 1) << 10
     return {
         "kind": "tmpfs",
-        "folder": place["path"],
+        "folder": found["path"],
         "fstype": "tmpfs",
         "source": "testbed",
         "free": kibibytes << 10,
     }
 
 
-def obstacle(
-    case: Mapping[str, Any], storage: Mapping[str, Any], survey: Mapping[str, Any]
-) -> str | None:
-    """Why no stack can run this case on this storage."""
-    if "skip" in storage:
-        return str(storage["skip"])
+def obstacle(case: Case, storage: Storage, survey: Survey) -> str | None:
+    """The skip reason if no stack can run this case on this storage, or else None."""
+    if missing := missing_storage_of(storage):
+        return missing["skip"]
     needed = workloads.of(case).file_size(case["params"]) + HEADROOM
-    room = storage.get("free", needed)
+    on_host, on_disk = host_storage_of(storage), block_storage_of(storage)
+    room = on_host["free"] if on_host else needed
     if storage["kind"].endswith("tmpfs") and case["params"].get("direct"):
         return "a tmpfs has no device for direct I/O; set direct: false for it"
-    params, sector = case["params"], storage.get("sector", 512)
+    params, sector = case["params"], on_disk.get("sector", 512) if on_disk else 512
     direct = "own" not in case and params.get("direct") and "bs" in params
     if direct and units.size_bytes(params["bs"]) % sector:
         return (

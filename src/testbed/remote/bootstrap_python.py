@@ -1,4 +1,4 @@
-"""Refusing an unsupported system through a shell, since its Python may be too old for Ansible."""
+"""Checks a host's distribution through a shell, since its Python may be too old for Ansible."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ def ensure(shell: Shell, may_install: bool = False) -> bool:
     """Raise a Refusal for a system that is not supported.
 
     Every supported system has a Python for Ansible. So nothing is installed, whatever
-    `may_install` says, and the result, which tells whether something was, is always False.
+    `may_install` says, and the result, which says whether something was, is always False.
     """
     output = shell("cat /etc/os-release", False)[1]
     release = dict(re.findall(r'^(\w+)="?([^"\r\n]*)', output, re.M))

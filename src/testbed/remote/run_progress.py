@@ -1,4 +1,4 @@
-"""Watching a run from the control node, with nothing heavier on the host than flock and tail."""
+"""Follows a run from the control node, with nothing heavier on the host than flock and tail."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ def _printable(line: str) -> str:
 
 
 def _ask(shell: Shell, command: str) -> str:
-    """What lies between two marks: a login may print more, and a cut connection less."""
+    """Run a command, and return its output from between two markers.
+
+    The markers exclude what a login prints, and reveal a connection that was cut.
+    """
     answer = shell(f"echo @begin; {command}; echo @end").replace("\r\n", "\n")
     text, end, _ = answer.partition("@begin\n")[2].rpartition("@end")
     if not end:
@@ -30,7 +33,9 @@ def _ask(shell: Shell, command: str) -> str:
     return text
 
 
-def _persistently(shell: Shell, command: str, patience: float, show: Callable[[str], None]) -> str:
+def _ask_with_retries(
+    shell: Shell, command: str, patience: float, show: Callable[[str], None]
+) -> str:
     deadline = None
     while True:
         try:
@@ -45,7 +50,10 @@ def _persistently(shell: Shell, command: str, patience: float, show: Callable[[s
 
 
 def follow(run: str, shell: Shell, show: Callable[[str], None], patience: float = 0) -> None:
-    """Show each line of progress once, and return when the runner has ended."""
+    """Pass each new line of a run's progress log to `show`, until its runner has ended.
+
+    `patience` is the number of seconds for which a lost connection is retried.
+    """
     folder = shlex.quote(str(paths.RUNS / run))
     shown = 0
     while True:
@@ -53,7 +61,7 @@ def follow(run: str, shell: Shell, show: Callable[[str], None], patience: float 
             f"if cd {folder}; then flock -s -w {_INTERVAL} alive true; echo $?; "
             f"tail -n +{shown + 1} progress.log; fi"
         )
-        state, _, log = _persistently(shell, command, patience, show).partition("\n")
+        state, _, log = _ask_with_retries(shell, command, patience, show).partition("\n")
         if state not in ("0", "1"):
             raise Refusal(
                 f"there is no run {run} to follow on this host; check testbed_run, or have the "
@@ -68,7 +76,7 @@ def follow(run: str, shell: Shell, show: Callable[[str], None], patience: float 
 
 
 def status(run: str | None, shell: Shell) -> list[str]:
-    """Of the run that is under way, and of `run`, or else the host's last."""
+    """Lines that describe a host's running run, and also `run`, or else its last run."""
     listing = _ask(
         shell,
         f'for f in {paths.RUNS}/*/alive; do [ -e "$f" ] || continue; d=${{f%/alive}}; '
@@ -89,7 +97,7 @@ def status(run: str | None, shell: Shell) -> list[str]:
 
 
 def _state(run: str, state: str, last: str) -> str:
-    """`state` is `fetched`, or else the status of flock, which is 1 while the runner lives."""
+    """Describe one run. `state` is `fetched`, or flock's exit status: 1 while the runner lives."""
     if state == "1":
         return f"run {run} is under way: {last}"
     if last == "finished" and state == "fetched":

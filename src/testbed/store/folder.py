@@ -1,4 +1,4 @@
-"""Making a run folder, and filling it with what the hosts send."""
+"""Creates a run's folder on the control node, and unpacks the hosts' results into it."""
 
 from __future__ import annotations
 
@@ -8,39 +8,50 @@ import secrets
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from testbed.artifacts import runner_zip
 from testbed.artifacts.images.cache import ImageCache
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
 from testbed.host.common.paths import FORMAT
+from testbed.host.model import HostPins, ImageManifest, Plan, RunRecord, Settings, Variant
 
 from . import digests
 
 IMAGES = "images"
 STILL_THERE = "the results are still on the host: fetch them again with playbooks/collect.yml"
-_OF_A_PLAN = ("pins", "variants", "inputs")
+
 _HOST_FILE = re.compile(r"host\.json|(samples|warmup|profiles)\.jsonl|raw/\w[\w.-]*", re.ASCII)
 
 
-def packed_image(image: Mapping[str, Any]) -> str:
+class _HostEntries(TypedDict):
+    """The keys of `RunRecord` that come from the hosts' plans."""
+
+    pins: dict[str, HostPins]
+    variants: dict[str, dict[str, Variant]]
+    inputs: dict[str, dict[str, str]]
+    images: dict[str, ImageManifest]
+    addresses: dict[str, str]
+
+
+def packed_image(image: ImageManifest) -> str:
     """Where `testbed pack` puts an image of run.json, within the run's folder."""
     return f"{IMAGES}/{image['digest'].partition(':')[2]}.tar.gz"
 
 
 def create(
-    settings: Mapping[str, Any],
-    plans: Sequence[Mapping[str, Any]],
+    settings: Settings,
+    plans: Sequence[Plan],
     hosts: Sequence[str],
     as_latest: bool = True,
 ) -> Path:
     """Make a run's folder, with its run.json. `hosts` includes those that have dropped out."""
-    of_hosts = _of_hosts(settings, plans)
+    of_hosts = _host_entries(settings, plans)
     suite = settings["suite"]
     seeds = (settings["seed"], suite["seed"], secrets.randbelow(1 << 32))
     seed = next(seed for seed in seeds if seed is not None)
@@ -51,7 +62,7 @@ def create(
     if latest.exists() and not latest.is_symlink():
         raise Refusal(f"{latest} is not the link that the testbed keeps there; rename it")
     folder.mkdir(parents=True)
-    record = {
+    record: RunRecord = {
         "format": FORMAT,
         "run": name,
         "started_at": files.timestamp(),
@@ -60,50 +71,62 @@ def create(
         "seed": seed,
         "hosts": list(hosts),
         "suite": suite,
-        **({"reproduces": settings["reproduce"]["run"]} if settings.get("reproduce") else {}),
         **of_hosts,
     }
-    _enter(folder, record, as_latest)
+    reproduced = settings.get("reproduce")
+    if reproduced:
+        record["reproduces"] = reproduced["run"]
+    _write_record(folder, record, as_latest)
     return folder
 
 
-def reopen(
-    settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]], as_latest: bool = True
-) -> Path:
-    """For testbed_resume. A host that had dropped out before the start joins the run."""
+def reopen(settings: Settings, plans: Sequence[Plan], as_latest: bool = True) -> Path:
+    """Open the folder of the run that `testbed_resume` names, and update its run.json.
+
+    A host that had dropped out before the start joins the run.
+    """
     folder = find(settings["results_dir"], settings["resume"])
     if digests.read(folder).get("run.json") != digests.of(folder / "run.json"):
         raise Refusal(f"{folder / 'run.json'} was changed; restore it, or start a new run")
-    record, of_hosts = json.loads((folder / "run.json").read_text()), _of_hosts(settings, plans)
+    record: RunRecord = json.loads((folder / "run.json").read_text())
+    of_hosts = _host_entries(settings, plans)
     for key, image in of_hosts["images"].items():
         if record["images"].get(key, image)["digest"] != image["digest"]:
             raise Refusal(
                 f"the cache's {key} workload image is not that of run {folder.name}; give the "
                 "testbed_cache_dir that it was started with, or start a new run"
             )
-    joined = {key: {**record[key], **new} for key, new in of_hosts.items()}
-    _enter(folder, {**record, **joined}, as_latest)
+    record["pins"].update(of_hosts["pins"])
+    record["variants"].update(of_hosts["variants"])
+    record["inputs"].update(of_hosts["inputs"])
+    record["images"].update(of_hosts["images"])
+    record["addresses"].update(of_hosts["addresses"])
+    _write_record(folder, record, as_latest)
     return folder
 
 
-def as_provisioned(plan: Mapping[str, Any], unavailable: Collection[str]) -> dict[str, Any]:
+def as_provisioned(plan: Plan, unavailable: Collection[str]) -> Plan:
     """The plan without the images that its host did not get."""
     images = [name for name in plan["setup"]["images"] if f"image:{name}" not in unavailable]
     return {**plan, "setup": {**plan["setup"], "images": images}}
 
 
-def _of_hosts(settings: Mapping[str, Any], plans: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def _host_entries(settings: Settings, plans: Sequence[Plan]) -> _HostEntries:
     used = sorted({(plan["arch"], name) for plan in plans for name in plan["setup"]["images"]})
     return {
-        **{key: {plan["host"]: plan[key] for plan in plans} for key in _OF_A_PLAN},
+        "pins": {plan["host"]: plan["pins"] for plan in plans},
+        "variants": {plan["host"]: plan["variants"] for plan in plans},
+        "inputs": {plan["host"]: plan["inputs"] for plan in plans},
         "images": {
             runner_zip.image_key(*one): ImageCache(settings, *one).require() for one in used
         },
-        "addresses": {plan["host"]: plan["address"] for plan in plans if plan["peers"]},
+        "addresses": {
+            plan["host"]: plan["address"] for plan in plans if plan["peers"] and plan["address"]
+        },
     }
 
 
-def _enter(folder: Path, record: Mapping[str, Any], as_latest: bool) -> None:
+def _write_record(folder: Path, record: RunRecord, as_latest: bool) -> None:
     files.write_json(folder / "run.json", record)
     digests.record(folder, "run.json")
     if as_latest:
@@ -111,6 +134,7 @@ def _enter(folder: Path, record: Mapping[str, Any], as_latest: bool) -> None:
 
 
 def make_latest(folder: Path) -> None:
+    """Point the link `latest` beside a run's folder at that folder, atomically."""
     # Each host's task does this, in a process of its own.
     draft = folder.with_name(f".{folder.name}-{secrets.token_hex(4)}")
     draft.symlink_to(folder.name)
@@ -125,6 +149,7 @@ def discard(folder: Path) -> None:
 
 
 def find(results_dir: str, run: str | None) -> Path:
+    """The folder of the named run, or of the latest one. Raises a Refusal if there is none."""
     folder = Path(results_dir, run or "latest")
     if not (folder / "run.json").is_file():
         raise Refusal(f"there is no run in {folder}; check testbed_run and testbed_results_dir")
@@ -132,7 +157,10 @@ def find(results_dir: str, run: str | None) -> Path:
 
 
 def receive(packed: bytes, destination: Path) -> None:
-    """One at a time: whoever stops a run fetches it, and so does whoever follows it."""
+    """Store a host's results, given as the bytes of a .tar.gz file, in `destination`.
+
+    It holds a lock, since a playbook that stops a run and one that follows it both fetch it.
+    """
     try:
         destination.parent.mkdir(exist_ok=True)
         with (
@@ -146,7 +174,10 @@ def receive(packed: bytes, destination: Path) -> None:
 
 
 def unpack(archive: Path, destination: Path) -> None:
-    """Only plain files with the expected names are taken: a host cannot write anywhere else."""
+    """Replace `destination` with a host's results from `archive`, and record their digests.
+
+    Only plain files with the expected names are accepted, so a host cannot write anywhere else.
+    """
     destination.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".") as scratch:
         draft = Path(scratch, "new")
@@ -168,7 +199,7 @@ def unpack(archive: Path, destination: Path) -> None:
 
 
 def _samples(folder: Path) -> int:
-    """Without the lines of broken cells, which a resumed run drops as it takes them up."""
+    """Count a host's samples, except those of broken cells, which a resumed run drops and retries."""
     lines = (files.read_text(folder / "samples.jsonl") or "").splitlines()
     return sum('"broken": true' not in line for line in lines)
 

@@ -1,18 +1,20 @@
-"""Reading result files against their published schemas."""
+"""Reads and writes the JSON files of a run, and validates them against their schemas."""
 
 from __future__ import annotations
 
 import codecs
+from collections.abc import Mapping
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 import orjson
 from jsonschema_rs import Draft202012Validator
 
 from testbed.host.common.errors import Refusal
 from testbed.host.common.paths import FORMAT
+from testbed.host.model import HostRecord, RawFile, RunRecord, StoredSample
 
 
 class Damage(Refusal):
@@ -21,14 +23,22 @@ class Damage(Refusal):
 
 @cache
 def validator(kind: str) -> Draft202012Validator:
+    """The validator for schemas/KIND.schema.json."""
     text = resources.files("testbed").joinpath(f"schemas/{kind}.schema.json").read_text()
     return Draft202012Validator(orjson.loads(text))
 
 
-def parse(data: bytes, kind: str, where: str) -> dict[str, Any]:
-    """`where` is a file, or FILE:LINE for one line of it."""
+@overload
+def parse(data: bytes, kind: Literal["sample"], where: str) -> StoredSample: ...
+@overload
+def parse(data: bytes, kind: str, where: str) -> Mapping[str, object]: ...
+def parse(data: bytes, kind: str, where: str) -> Mapping[str, object]:
+    """Parse JSON and validate it against the schema `kind`. Raises `Damage` if either fails.
+
+    `where` names the data in an error: a file, or FILE:LINE for one line of it.
+    """
     try:
-        document: dict[str, Any] = orjson.loads(data.removeprefix(codecs.BOM_UTF8))
+        document: dict[str, object] = orjson.loads(data.removeprefix(codecs.BOM_UTF8))
         version = document.get("format") if isinstance(document, dict) else None
         if isinstance(version, int) and version > FORMAT:
             raise Refusal(
@@ -47,15 +57,26 @@ def parse(data: bytes, kind: str, where: str) -> dict[str, Any]:
 
 
 def dump(document: object) -> bytes:
+    """Serialize a document as indented JSON with a final newline."""
     return orjson.dumps(document, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 
 def contents(path: Path) -> bytes:
+    """Read a file of a run. Raises `Damage` if it cannot be read."""
     try:
         return path.read_bytes()
     except OSError as error:
         raise Damage(f"{path}: cannot be read: {error.strerror}") from error
 
 
-def read(path: Path, kind: str) -> dict[str, Any]:
+@overload
+def read(path: Path, kind: Literal["run"]) -> RunRecord: ...
+@overload
+def read(path: Path, kind: Literal["host"]) -> HostRecord: ...
+@overload
+def read(path: Path, kind: Literal["raw"]) -> RawFile: ...
+@overload
+def read(path: Path, kind: Literal["summary"]) -> dict[str, Any]: ...
+def read(path: Path, kind: str) -> Mapping[str, object]:
+    """Read a JSON file of a run, and validate it against the schema `kind`."""
     return parse(contents(path), kind, str(path))

@@ -1,18 +1,17 @@
-"""The control node's copy of each workload image, by architecture and by what it is made of."""
+"""The control node's cache of workload images."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.artifacts import downloads, runner_zip
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
 from testbed.host.common.paths import STANDARD_IMAGE
+from testbed.host.model import ImageManifest, Settings, SuppliedImage
 from testbed.host.provision import apt, debian, image, image_build
 
 from . import supplied
@@ -20,7 +19,13 @@ from .recipes import RECIPES
 
 
 class ImageCache:
-    def __init__(self, settings: Mapping[str, Any], arch: str, kind: str = STANDARD_IMAGE) -> None:
+    """The cache entry of one image for one architecture.
+
+    Its folder's name has a digest of what the image is made of, so a changed recipe gets a new
+    entry. `kind` is the image's name.
+    """
+
+    def __init__(self, settings: Settings, arch: str, kind: str = STANDARD_IMAGE) -> None:
         self._settings, self._kind = settings, kind
         # A host builds it from a recipe, or else it is made here from a file.
         self.recipe = RECIPES.get(kind)
@@ -36,22 +41,28 @@ class ImageCache:
         self._last_build = Path(settings["cache_dir"], "builds", f"{name}.json")
         self._arch = arch
         self._bundle = settings["bundle"]
-        # The very image of a run that is reproduced, where that came with it.
-        packed = (settings.get("reproduce") or {}).get("images", {})
+        # The original image of a reproduced run, if its folder includes that.
+        reproduced = settings.get("reproduce")
+        packed = reproduced["images"] if reproduced else {}
         self._packed = packed.get(runner_zip.image_key(arch, kind))
 
-    def archive(self, manifest: Mapping[str, Any]) -> Path:
+    def archive(self, manifest: ImageManifest) -> Path:
+        """The path of the image's compressed tar file."""
         if self._packed:
             return Path(self._packed["archive"])
         return self.folder / f"{manifest['digest'].partition(':')[2]}.tar.gz"
 
     def contents(self) -> list[Path]:
+        """The files of this entry that a bundle needs: the manifest and the archive."""
         return [self._manifest, self.archive(self.require())]
 
-    def lookup(self) -> dict[str, Any] | None:
-        """The manifest of the cached image. A damaged one is not quietly replaced by another."""
+    def lookup(self) -> ImageManifest | None:
+        """The manifest of the cached image, or None if it has not been built.
+
+        A damaged image raises a Refusal, so that it is never silently replaced by a different one.
+        """
         if self._packed:
-            return dict(self._packed["manifest"])
+            return self._packed["manifest"].copy()
         if not self._manifest.exists():
             if self._bundle:
                 raise Refusal(
@@ -60,41 +71,54 @@ class ImageCache:
                 )
             return None
         try:
-            manifest: dict[str, Any] = json.loads(self._manifest.read_text())
+            manifest: ImageManifest = json.loads(self._manifest.read_text())
             if files.file_digest(self.archive(manifest)) == manifest["archive_digest"]:
                 return manifest
         except (OSError, ValueError, KeyError) as error:
             raise self._damaged() from error
         raise self._damaged()
 
-    def require(self) -> dict[str, Any]:
-        manifest = self.lookup() or (self._source and self._make(self._source))
+    def require(self) -> ImageManifest:
+        """The image's manifest. An image from a user's file is made now if it is missing.
+
+        Raises a Refusal for an image that a host should have built.
+        """
+        manifest = self.lookup()
+        if not manifest and self._source:
+            manifest = self._make(self._source)
         if not manifest:
             raise Refusal(
                 f"no host has built the {self._kind} image for {self._arch}; run "
-                "playbooks/provision.yml, and mend any error that it shows"
+                "playbooks/provision.yml, and fix any error that it shows"
             )
         return manifest
 
-    def _make(self, source: Mapping[str, Any]) -> dict[str, Any]:
+    def _make(self, source: SuppliedImage) -> ImageManifest:
         standard = ImageCache(self._settings, self._arch)
         base = standard.require()
         with downloads.exclusively(self.folder) as scratch:
             if not self._manifest.exists():
                 digest, archive = supplied.make(self._kind, source, standard.archive(base), scratch)
-                manifest = {"digest": digest, "archive_digest": files.file_digest(archive)}
+                manifest: ImageManifest = {
+                    "digest": digest,
+                    "archive_digest": files.file_digest(archive),
+                    "supplied": source["digest"],
+                    "standard": base["digest"],
+                }
                 archive.rename(self.archive(manifest))
-                origin = {"supplied": source["digest"], "standard": base["digest"]}
-                files.write_json(self._manifest, {**manifest, **origin})
+                files.write_json(self._manifest, manifest)
         return self.require()
 
-    def admit(self, manifest: Mapping[str, Any]) -> list[str]:
-        """Accept the archive that was just fetched, and return how its versions are unexpected."""
+    def admit(self, manifest: ImageManifest) -> list[str]:
+        """Verify an archive that was just fetched from a host, and record it in the cache.
+
+        Returns a line for each package whose version differs from the recipe or the last build.
+        """
         try:
-            whole = image.content_digest(self.archive(manifest)) == manifest["digest"]
+            intact = image.content_digest(self.archive(manifest)) == manifest["digest"]
         except (OSError, EOFError, zlib.error) as error:
             raise self._damaged() from error
-        if not whole:
+        if not intact:
             raise self._damaged()
         assert self.recipe
         built = manifest["packages"]
@@ -110,7 +134,7 @@ class ImageCache:
         ]
         self._last_build.parent.mkdir(exist_ok=True)
         files.write_json(self._last_build, built)
-        record = {**manifest, "snapshot": self._snapshot, "differences": differences}
+        record: ImageManifest = {**manifest, "snapshot": self._snapshot, "differences": differences}
         files.write_json(self._manifest, record)
         return differences
 

@@ -1,29 +1,29 @@
-"""Images that are made on the control node, from the standard one and a file of the user's."""
+"""Makes an image on the control node, by merging a user's archive with the standard image."""
 
 from __future__ import annotations
 
 import gzip
 import shutil
 import tarfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from testbed.config.supplied_files import member_name, reading
 from testbed.host.common import files, paths
 from testbed.host.common.errors import Refusal
+from testbed.host.model import SuppliedImage
 
 _FOLDERS = ("etc", "proc", "run", "sys", "tmp", paths.DATA_MOUNT.lstrip("/"))
 
 
-def _copy(source: Path, image: tarfile.TarFile, place: Callable[[str], str | None]) -> None:
-    """`place` gives a member its name in the image, or leaves it out."""
+def _copy(source: Path, image: tarfile.TarFile, rename: Callable[[str], str | None]) -> None:
+    """Copy an archive's members into `image`. `rename` gives each its new name, or None to omit it."""
     with reading(source) as archive:
         for member in archive:
-            name = place(member_name(member.name))
+            name = rename(member_name(member.name))
             if name:
                 stream = archive.extractfile(member) if member.isreg() else None
-                link = place(member_name(member.linkname)) if member.islnk() else member.linkname
+                link = rename(member_name(member.linkname)) if member.islnk() else member.linkname
                 member.name, member.linkname = name, link or ""
                 member.pax_headers = {
                     k: v for k, v in member.pax_headers.items() if k not in ("path", "linkpath")
@@ -35,8 +35,12 @@ def _is_ours(name: str) -> bool:
     return name.partition("/")[0] in ("dev", paths.SHELL.lstrip("/"))
 
 
-def make(name: str, source: Mapping[str, Any], standard: Path, scratch: Path) -> tuple[str, Path]:
-    """The new image's digest, and its archive."""
+def make(name: str, source: SuppliedImage, standard: Path, scratch: Path) -> tuple[str, Path]:
+    """Make the image `name` in `scratch`, and return its digest and its compressed archive.
+
+    y-cruncher is added to the standard image. A user's root filesystem gets /dev, the testbed's
+    shell and any missing mount points from the standard image.
+    """
     tar, given = scratch / "image.tar", Path(source["file"])
     if files.file_digest(given) != source["digest"]:
         raise Refusal(f"{given} has changed since the run began; start it again")
