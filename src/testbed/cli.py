@@ -1,4 +1,4 @@
-"""The `testbed` command."""
+"""The `testbed` command and its subcommands."""
 
 from __future__ import annotations
 
@@ -22,15 +22,17 @@ _MOST_PROBLEMS = 50
 _run = click.argument("run", type=_EXISTING)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _cache_dir = click.option(
-    "--cache-dir", type=Path, default="~/.cache/runtime-testbed", show_default=True
+    "--cache-dir", type=Path, default="~/.cache/runtime-testbed", show_default=True, help="The cache of downloads and images, as in testbed_cache_dir."
 )
 _baseline = click.option(
-    "--baseline", metavar="STACK", help="The stack to compare with, in place of the suite's."
+    "--baseline", metavar="STACK", help="Compare with this stack instead of the suite's baseline."
 )
 
 
 class _Commands(click.Group):
-    def invoke(self, ctx: click.Context) -> Any:
+    """A command group that prints an expected error as a message, without a traceback."""
+
+    def invoke(self, ctx: click.Context) -> object:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
@@ -42,7 +44,11 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 @click.version_option(package_name="runtime-testbed")
 def main() -> None:
-    """Plans, results and pins of Runtime Testbed. To measure, see `testbed init`."""
+    """Preview benchmark suites, analyse their results, and pin versions.
+
+    Benchmarks are run with ansible-playbook; `testbed init` gets you started. A RUN is a run
+    folder, such as results/latest.
+    """
 
 
 def _analysis(path: Path, baseline: str | None) -> Analysis:
@@ -52,27 +58,31 @@ def _analysis(path: Path, baseline: str | None) -> Analysis:
     return summary.Analysis(reading.load(path), baseline)
 
 
-def _refuse_if_any(problems: Sequence[str], then: str = "") -> None:
+def _refuse_if_any(problems: Sequence[str], last_line: str = "") -> None:
     from testbed.reporting.words import printable
 
-    if problems:
-        more = [f"and {len(problems) - _MOST_PROBLEMS} more"] * (len(problems) > _MOST_PROBLEMS)
-        lines = filter(None, (*problems[:_MOST_PROBLEMS], *more, then))
-        raise Refusal("\n".join(map(printable, lines)))
+    if not problems:
+        return
+    lines = list(problems[:_MOST_PROBLEMS])
+    if len(problems) > _MOST_PROBLEMS:
+        lines.append(f"and {len(problems) - _MOST_PROBLEMS} more")
+    if last_line:
+        lines.append(last_line)
+    raise Refusal("\n".join(map(printable, lines)))
 
 
-def _end(*runs: Analysis) -> None:
-    """What is whole has been printed. The rest must not go unnoticed."""
+def _fail_if_incomplete(*runs: Analysis) -> None:
+    """Fail after the output is printed if a run is damaged or incomplete, so that it is noticed."""
     from testbed.results.summary import flaws
 
     found = [flaw for run in runs for flaw in flaws(run.summary)]
-    _refuse_if_any(found, "The output has only what is whole.")
+    _refuse_if_any(found, "The output covers only the intact samples.")
 
 
 @main.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
 def init(folder: Path) -> None:
-    """Write a starter inventory."""
+    """Write a starter inventory into the folder DIR."""
     from testbed import project
 
     inventory = project.start_inventory(folder)
@@ -82,10 +92,13 @@ def init(folder: Path) -> None:
 
 @main.command()
 @click.argument("suite", required=False)
-@click.option("--inventory", "-i", type=_EXISTING, help="For its suite, variants and storage.")
-@click.option("--scale", type=units.number, help="As testbed_scale.")
+@click.option("--inventory", "-i", type=_EXISTING, help="Take the suite, variants and storage from this inventory.")
+@click.option("--scale", type=units.number, help="Shrink the workloads by this factor, like testbed_scale.")
 def plan(suite: str | None, inventory: Path | None, scale: float | None) -> None:
-    """Print a suite's cells and its estimated time. No host is contacted."""
+    """Show what a suite measures, and its estimated time.
+
+    No host is contacted.
+    """
     from testbed.planning import preview
 
     click.echo(preview.describe(suite, inventory, scale))
@@ -95,25 +108,28 @@ def plan(suite: str | None, inventory: Path | None, scale: float | None) -> None
 @click.argument("path", metavar="RUN_OR_SAMPLES_FILE", type=_EXISTING)
 @_baseline
 def summarize(path: Path, baseline: str | None) -> None:
-    """Print the summary of a run, or of a file of samples, as JSON."""
+    """Print the summary of a run or a samples file as JSON."""
     from testbed.store import schema
 
     analysis = _analysis(path, baseline)
     click.echo(schema.dump(analysis.summary), nl=False)
-    _end(analysis)
+    _fail_if_incomplete(analysis)
 
 
 @main.command()
 @_run
 @_baseline
 def report(run: Path, baseline: str | None) -> None:
-    """Write a run's summary.json and report.html again, and print its table."""
+    """Rebuild a run's report, and print its results.
+
+    This writes summary.json and report.html in the run folder.
+    """
     from testbed.reporting import terminal
     from testbed.reporting.report import write
 
     analysis = write(run, baseline)
     click.echo(terminal.closing(analysis, run.resolve()))
-    _end(analysis)
+    _fail_if_incomplete(analysis)
 
 
 @main.command()
@@ -121,7 +137,7 @@ def report(run: Path, baseline: str | None) -> None:
 @click.argument("expression")
 @_baseline
 def query(run: Path, expression: str, baseline: str | None) -> None:
-    """Print what a JMESPath expression selects from a run's summary."""
+    """Query a run's summary with a JMESPath expression."""
     import jmespath
 
     analysis = _analysis(run, baseline)
@@ -129,9 +145,9 @@ def query(run: Path, expression: str, baseline: str | None) -> None:
         click.echo(files.to_json(jmespath.search(expression, analysis.summary)), nl=False)
     except (ValueError, TypeError) as error:
         raise Refusal(
-            f"{error}\nA text goes in 'single quotes', and a number in `backticks`."
+            f"{error}\nPut strings in 'single quotes', and numbers in `backticks`."
         ) from error
-    _end(analysis)
+    _fail_if_incomplete(analysis)
 
 
 @main.command()
@@ -142,19 +158,21 @@ def query(run: Path, expression: str, baseline: str | None) -> None:
     type=click.Choice(["csv", "markdown", "latex", "svg", "pdf", "touchstone"]),
     default="csv",
     show_default=True,
+    help="svg and pdf give charts; the others give tables.",
 )
 @click.option(
     "--table",
     type=click.Choice(["comparisons", "cells", "samples", "areas", "claims", "deviations"]),
-    help="For csv. Default: comparisons.",
+    help="The table to write as csv. Default: comparisons.",
 )
 @click.option(
     "--output",
     "-o",
     type=Path,
-    help="A file; for svg and pdf a folder. Default: standard output, or ./figures.",
+    help="The file to write (default: standard output), or for svg and pdf the folder "
+    "(default: ./figures).",
 )
-@click.option("--host", help="For touchstone, and a run of several.")
+@click.option("--host", help="The host to export as touchstone, if the run has several.")
 @_baseline
 def export(
     run: Path,
@@ -164,7 +182,7 @@ def export(
     host: str | None,
     baseline: str | None,
 ) -> None:
-    """Write a run's tables or figures."""
+    """Export a run's tables or charts."""
     from testbed.reporting import export as forms
     from testbed.reporting import touchstone
 
@@ -187,13 +205,16 @@ def export(
             output.write_text(text, encoding="utf-8")
         else:
             click.echo(text, nl=False)
-    _end(analysis)
+    _fail_if_incomplete(analysis)
 
 
 @main.command()
 @_run
 def verify(run: Path) -> None:
-    """Check each file's digest, and derive every figure again from the raw output."""
+    """Check that a run's files and results are unchanged.
+
+    Each file is checked against its digest, and every result is recomputed from the raw output.
+    """
     from testbed.results.verify import check
     from testbed.store import digests
 
@@ -204,14 +225,17 @@ def verify(run: Path) -> None:
 
 @main.command()
 @_run
-@click.option("--output", "-o", type=Path, help="Default: ./RUN.tar.gz.")
+@click.option("--output", "-o", type=Path, help="The archive to write. Default: ./RUN.tar.gz.")
 @click.option("--with-image", is_flag=True, help="Add the workload images, from the cache.")
 @click.option("--anonymous", is_flag=True, help="Leave out host names and addresses.")
 @_cache_dir
 def pack(
     run: Path, output: Path | None, with_image: bool, anonymous: bool, cache_dir: Path
 ) -> None:
-    """Verify a run, and make one archive of it for an artifact review."""
+    """Verify a run, and pack it into one archive to share.
+
+    Credentials are removed. The archive suits an artifact review.
+    """
     from testbed.reporting import archive
 
     target = archive.write(run, output, cache_dir.expanduser() if with_image else None, anonymous)
@@ -219,7 +243,7 @@ def pack(
 
 
 class _NoComparison(click.ClickException):
-    """Exit status 1 is a regression's."""
+    """An error of `testbed compare`. It exits with 2, since 1 means a regression."""
 
     exit_code = 2
 
@@ -230,13 +254,14 @@ class _NoComparison(click.ClickException):
 @click.option(
     "--relative",
     is_flag=True,
-    help="Compare each stack's ratio to the baseline, in which a host's drift cancels.",
+    help="Compare each stack's ratio to the baseline instead of its values. This cancels "
+    "out a change in the host's speed.",
 )
 @click.option(
     "--margin",
     type=units.percent,
     metavar="N%",
-    help="A smaller change is no regression. Default: that of RUN_B.",
+    help="A change smaller than this is not a regression. Default: the margin of RUN_B.",
 )
 @_baseline
 @_json
@@ -248,7 +273,10 @@ def compare(
     baseline: str | None,
     as_json: bool,
 ) -> None:
-    """Say what changed from RUN_A to RUN_B. Exits with 1 on a regression, and 2 on an error."""
+    """Show what changed from RUN_A to RUN_B.
+
+    The exit status is 1 for a regression, and 2 for an error.
+    """
     from testbed.reporting import terminal
     from testbed.results import changes
 
@@ -258,7 +286,7 @@ def compare(
         click.echo(files.to_json(found).rstrip() if as_json else terminal.changes(found))
         if found["regression"]:
             raise click.exceptions.Exit(1)
-        _end(before, after)
+        _fail_if_incomplete(before, after)
         if found["untested"] or not found["cells"]:
             raise Refusal(
                 "not every cell of RUN_A could be compared; run the same suite and tools on the "
@@ -275,16 +303,17 @@ def compare(
     "-w",
     multiple=True,
     metavar="AREA=N",
-    help="Areas that are not named count for nothing. Default: all alike.",
+    help="How much an area matters, such as cpu=2. Repeat it for each area; the others are "
+    "ignored. Default: equal weights.",
 )
 @click.option(
     "--isolation",
     type=click.Choice(ISOLATIONS),
     default="shared-kernel",
     show_default=True,
-    help="The least class to accept.",
+    help="The weakest isolation class to accept.",
 )
-@click.option("--host", help="For a run of several.")
+@click.option("--host", help="The host to rank on, if the run has several.")
 @_baseline
 @_json
 def recommend(
@@ -295,14 +324,17 @@ def recommend(
     baseline: str | None,
     as_json: bool,
 ) -> None:
-    """Rank the stacks for your weights, and show the arithmetic."""
+    """Rank a run's stacks by the areas that matter to you.
+
+    The output shows the arithmetic behind each rank.
+    """
     from testbed.reporting import terminal
     from testbed.results.recommend import rank
 
     analysis = _analysis(run, baseline)
     found = rank(analysis, host, weight, isolation)
     click.echo(files.to_json(found).rstrip() if as_json else terminal.ranking(found))
-    _end(analysis)
+    _fail_if_incomplete(analysis)
 
 
 @main.command()
@@ -320,14 +352,15 @@ def parse(tool: str, file: Path) -> None:
 @main.command()
 @click.argument("name")
 @click.argument("version")
-@click.option("--into", type=Path, required=True, help="A YAML inventory or file of variables.")
+@click.option("--into", type=Path, required=True, help="The YAML inventory or variables file to write to.")
 @click.option(
-    "--url", help="May hold {version}, {arch} and {machine}. Default: that of NAME's pin."
+    "--url", help="The download URL, which may contain {version}, {arch} and {machine}. Default: the "
+    "URL of NAME's current pin."
 )
-@click.option("--file", help="A local file, in place of a URL.")
+@click.option("--file", help="A local file to use instead of a URL.")
 @click.option("--program", help="The program's path inside an archive.")
-@click.option("--arch", type=click.Choice(["amd64", "arm64"]), multiple=True, help="Default: both.")
-@click.option("--mirror", help="As testbed_download_mirror.")
+@click.option("--arch", type=click.Choice(["amd64", "arm64"]), multiple=True, help="An architecture to pin. Default: both.")
+@click.option("--mirror", help="Download from this mirror, like testbed_download_mirror.")
 @_cache_dir
 def pin(
     name: str,
@@ -338,11 +371,14 @@ def pin(
     cache_dir: Path,
     **source: str | None,
 ) -> None:
-    """Download a version of a component, and write its entry under testbed_components."""
+    """Pin a version of a component, such as a runtime.
+
+    This downloads it, and writes its digests under testbed_components.
+    """
     from testbed.artifacts import pinning
 
     given = {key: value for key, value in source.items() if value}
     digests = pinning.pin(name, version, into, given, arch, cache_dir.expanduser(), mirror)
     for each, digest in digests.items():
         click.echo(f"{name} {version} {each} {digest}")
-    click.echo(f"Written to {into}. Compare the digests with those that the makers publish.")
+    click.echo(f"Written to {into}. Compare the digests with those published upstream.")

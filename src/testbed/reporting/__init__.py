@@ -1,1 +1,1 @@
-"""A run for its readers: the closing table, the report, figures and exports."""
+"""Presenting a run: the terminal summary, the HTML report, charts, exports and archives."""

@@ -1,7 +1,9 @@
-"""`testbed pack`: a run as one archive, which passes `testbed verify` when it is unpacked."""
+"""`testbed pack`: writing a run as one archive, which passes `testbed verify` once unpacked."""
 
 from __future__ import annotations
 
+from testbed.host.model import ImageManifest
+from testbed.results import reading
 import shutil
 import tarfile
 import tempfile
@@ -20,13 +22,13 @@ from . import report
 _DERIVED = ("summary.json", "report.html")
 
 
-def _check(run: Path, then: str) -> None:
+def _check(run: Path, remedy: str) -> None:
     problems = verify.check(run, whole=False)[0]
     if problems:
-        raise Refusal(f"{problems[0]}\n{then}")
+        raise Refusal(f"{problems[0]}\n{remedy}")
 
 
-def _image(run: Path, cache_dir: Path, image: Mapping[str, Any]) -> Path:
+def _image(run: Path, cache_dir: Path, image: ImageManifest) -> Path:
     name = folder.packed_image(image)
     for path in (run / name, *cache_dir.glob(f"images/*/{Path(name).name}")):
         if path.is_file() and files.file_digest(path) == image["archive_digest"]:
@@ -35,7 +37,7 @@ def _image(run: Path, cache_dir: Path, image: Mapping[str, Any]) -> Path:
 
 
 def _copy(run: Path, draft: Path, redaction: Redaction) -> None:
-    """Only what the run lists as its own, and none of the notes that may lie beside that."""
+    """Copy and redact the files in the run's SHA256SUMS, and no others that a user put there."""
     changed = False
     for name in digests.read(run):
         if not name.startswith(f"{folder.IMAGES}/"):
@@ -46,31 +48,36 @@ def _copy(run: Path, draft: Path, redaction: Redaction) -> None:
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(kept)
     if changed:
-        report.write(draft, schema.read(run / "summary.json", "summary")["baseline"])
+        report.write(draft, reading.read_summary(run)["baseline"])
 
 
-def _impersonal(member: tarfile.TarInfo) -> tarfile.TarInfo:
+def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
     member.mode = 0o755 if member.isdir() else 0o644
     return member
 
 
 def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: bool) -> Path:
+    """Verify a run, remove its secrets, and write it as a .tar.gz file. Return that file's path.
+
+    With `cache_dir`, the run's images are added from that cache. With `anonymous`, host names and
+    addresses are removed too.
+    """
     _check(run, "Only a run that passes `testbed verify` is packed.")
-    record, name = schema.read(run / "run.json", "run"), run.resolve().name
+    record, name = reading.read_run(run), run.resolve().name
     target = output or Path(f"{name}.tar.gz")
     if target.exists():
         raise Refusal(f"{target} exists; delete it, or name another file with --output")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         draft, packed = Path(scratch, name), Path(scratch, ".archive")
         _copy(run, draft, Redaction(record, anonymous))
-        for image in record["images"].values():
-            if cache_dir:
+        if cache_dir:
+            for image in record["images"].values():
                 (draft / folder.IMAGES).mkdir(exist_ok=True)
                 shutil.copyfile(_image(run, cache_dir, image), draft / folder.packed_image(image))
         digests.record(draft, *(path.name for path in draft.iterdir() if path.name != digests.FILE))
         _check(draft, "What had to be taken out is part of a result; nothing was written.")
         with tarfile.open(packed, "w:gz", compresslevel=6) as tar:
-            tar.add(draft, name, filter=_impersonal)
+            tar.add(draft, name, filter=_without_owner)
         packed.rename(target)
     return target

@@ -1,4 +1,4 @@
-"""`testbed export`: a run's tables and figures, for a spreadsheet or a paper."""
+"""`testbed export`: writing a run's tables and charts for a spreadsheet or a paper."""
 
 from __future__ import annotations
 
@@ -54,8 +54,7 @@ _COLUMNS = {
         "reasons",
     ),
     "claims": (
-        *("id", "host", "verdict", "direction", "size", "says", "place", "published_verdict"),
-        *("reason", "rests_on", "flags", "doubts"),
+"id", "host", "verdict", "direction", "size", "says", "place", "published_verdict", "reason", "rests_on", "flags", "doubts",
     ),
     "deviations": ("host", "group", "what", "published", "here", "status"),
     "samples": (*_CASE, "block", "status", "metric", "unit", "value", "flags", "reason", "raw"),
@@ -74,25 +73,39 @@ _COLUMNS = {
 }
 
 
-def _records(analysis: Analysis, table: str) -> Iterator[Mapping[str, Any]]:
-    """What has no number has a line all the same."""
+def _records(analysis: Analysis, table: str) -> Iterator[Mapping[str, object]]:
+    """Yield the rows of a CSV table. A sample or cell without metrics still gets one row."""
     if table == "samples":
         for sample in analysis.results.samples:
-            record = {
-                key: getattr(sample, key)
-                for key in ("stack", "block", "status", "flags", "reason", "raw")
+            row = {
+                **sample.case.fields,
+                "stack": sample.stack,
+                "block": sample.block,
+                "status": sample.status,
+                "flags": sample.flags,
+                "reason": sample.reason,
+                "raw": sample.raw,
             }
-            metrics = [
-                {"metric": name, "unit": sample.case.kinds[name][0], "value": value}
-                for name, value in sample.values.items()
-            ]
-            yield from ({**sample.case.fields, **record, **each} for each in metrics or [{}])
-    elif table == "cells":
-        for cell in analysis.summary["cells"]:
-            metrics = [{"metric": name, **found} for name, found in cell["metrics"].items()]
-            yield from ({**cell, **each} for each in metrics or [{}])
-    elif table in analysis.summary:
-        yield from analysis.summary[table]
+            if not sample.values:
+                yield row
+            for name, value in sample.values.items():
+                yield {**row, "metric": name, "unit": sample.case.kinds[name][0], "value": value}
+        return
+    summary = analysis.summary
+    if table == "cells":
+        for cell in summary["cells"]:
+            if not cell["metrics"]:
+                yield cell
+            for name, metric in cell["metrics"].items():
+                yield {**cell, "metric": name, **metric}
+    elif table == "comparisons":
+        yield from summary["comparisons"]
+    elif table == "areas":
+        yield from summary["areas"]
+    elif table == "claims" and "claims" in summary:
+        yield from summary["claims"]
+    elif table == "deviations" and "deviations" in summary:
+        yield from summary["deviations"]
     else:
         raise Refusal(f"only a study has {table}; choose another --table")
 
@@ -109,6 +122,7 @@ def _field(value: object) -> object:
 
 
 def as_csv(analysis: Analysis, table: str) -> str:
+    """Return one of a run's tables as CSV, with a header line."""
     text, columns = io.StringIO(), _COLUMNS[table]
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
@@ -139,7 +153,10 @@ def _latex(text: str) -> str:
 
 
 def as_text(analysis: Analysis, kind: str) -> str:
-    """Each case's headline as a table of `markdown`, or of `latex` that needs no package."""
+    """Return a table for each case's headline metric, as `markdown` or as `latex`.
+
+    The LaTeX needs no package.
+    """
     escape, rows, parts = _markdown if kind == "markdown" else _latex, Rows(analysis), []
     for case in analysis.cases:
         if not case.headline:
@@ -153,20 +170,21 @@ def as_text(analysis: Analysis, kind: str) -> str:
             "verdict",
             "flags",
         ]
-        body = [
-            [r.stack, r.median, r.n, r.ratio, r.interval, r.verdict + "*" * bool(r.note), r.flags]
-            for r in rows.of(case, case.headline)
-        ]
+        body = []
+        for row in rows.of(case, case.headline):
+            verdict = f"{row.verdict}*" if row.note else row.verdict
+            body.append([row.stack, row.median, row.n, row.ratio, row.interval, verdict, row.flags])
         table = tabulate(
-            [[*map(escape, row)] for row in body],
+            [[*map(escape, line)] for line in body],
             [*map(escape, headers)],
             "pipe" if kind == "markdown" else "latex_raw",
             disable_numparse=True,
-            colalign=("left", *["right"] * 4, "left", "left"),
+            colalign=("left", "right", "right", "right", "right", "left", "left"),
         )
         title = escape(f"{case.host}: {case.label}, against {analysis.baseline}")
         notes = dict.fromkeys(row.note for row in rows.of(case, case.headline) if row.note)
-        title += escape(f" (*no verdict: {'; '.join(notes)})") * bool(notes)
+        if notes:
+            title += escape(f" (*no verdict: {'; '.join(notes)})")
         if kind == "markdown":
             parts.append(f"### {title}\n\n{table}")
         else:
@@ -179,6 +197,7 @@ def as_text(analysis: Analysis, kind: str) -> str:
 
 
 def as_figures(analysis: Analysis, kind: str, folder: Path) -> Iterator[Path]:
+    """Write each chart of a run into a folder as `svg` or `pdf`, and yield each file's path."""
     folder.mkdir(parents=True, exist_ok=True)
     published = (c for each in analysis.summary.get("figures", ()) for c in study.charts(each))
     for number, chart in enumerate((*Figures(analysis).every(), *published), 1):

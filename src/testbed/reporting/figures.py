@@ -1,7 +1,8 @@
-"""Which charts a run has. None is drawn until it is asked for."""
+"""Choosing the charts that a run gets. A chart is drawn only when its `draw` is called."""
 
 from __future__ import annotations
 
+from testbed.results.records import CaseFields
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -25,18 +26,24 @@ _PHASES = ("create", "start", "stop", "remove")
 
 @dataclass(frozen=True)
 class Chart:
+    """A chart that has not been drawn yet, with the labels that identify it."""
+
     host: str
-    # What it is of, which is the same on every host, and what it shows of that.
+    # What was measured, such as a case's label. It is the same on every host.
     subject: str
+    # What the chart shows, such as "host CPU".
     kind: str
     draw: Callable[[], Axes]
 
 
 class Figures:
+    """The charts of one run."""
+
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
         self.looks = style.looks(analysis.stacks, analysis.baseline)
-        self._profiles: dict[Case, dict[str, Any]] = defaultdict(dict)
+        # By case and stack, each category's mean share over the profile's passes.
+        self._profiles: dict[Case, dict[str, dict[str, float]]] = defaultdict(dict)
         passes = defaultdict(list)
         for sample, record in analysis.profiles:
             if record.get("categories"):
@@ -45,6 +52,7 @@ class Figures:
             self._profiles[case][stack] = {key: fmean(one[key] for one in each) for key in each[0]}
 
     def every(self) -> Iterator[Chart]:
+        """Yield all charts: the overviews, the block size sweeps, and then those of each case."""
         yield from self.overviews().values()
         for _, chart in self.sweeps():
             yield chart
@@ -52,6 +60,7 @@ class Figures:
             yield from self.of(case)
 
     def overviews(self) -> dict[str, Chart]:
+        """Return each host's chart of costs by area."""
         every, by_host = self._analysis.summary["areas"], defaultdict(list)
         for entry in every:
             by_host[entry["host"]].append(entry)
@@ -62,16 +71,19 @@ class Figures:
         }
 
     def sweeps(self) -> Iterator[tuple[Case, Chart]]:
-        """For the cases that differ in their block size alone; with one of those."""
+        """Yield a chart for each group of cases that differ only in their block size.
+
+        Each comes with the group's case that has the smallest block size.
+        """
         groups: dict[tuple[str, str], dict[int, Sequence[Cell]]] = defaultdict(dict)
         for case, cells in self._analysis.cases.items():
-            rest = {**case.fields, "params": dict(case.fields["params"])}
+            rest: CaseFields = {**case.fields, "params": dict(case.fields["params"])}
             block = rest["params"].pop("bs", None)
             # A logarithmic axis has no 0, and a curve has one point for each size.
             drawn = [c for c in cells if min(c.values("bandwidth").values(), default=0) > 0]
             drawn = [cell for cell in drawn if not cell.split]
             if drawn:
-                # Without a size as `bs`, it is in no such group.
+                # A case whose `bs` is missing or is not a size belongs to no group.
                 with suppress(ValueError):
                     size = units.size_bytes(block)
                     groups[case_key(rest), case_label(rest)][size] = drawn
@@ -82,6 +94,7 @@ class Figures:
                 yield case, Chart(case.host, subject, "bandwidth against block size", draw)
 
     def of(self, case: Case) -> Iterator[Chart]:
+        """Yield the charts of one case: its headline metric, and any breakdowns that it has."""
         cells, chart = self._analysis.cases[case], partial(Chart, case.host, case.label)
         if not case.headline:
             return

@@ -1,4 +1,4 @@
-"""A profile's folded stacks as a tree, which the report lays out as a flame graph."""
+"""Turning a profile's folded stacks into a call tree, for the report's flame graphs."""
 
 from __future__ import annotations
 
@@ -15,11 +15,14 @@ _LEAST_SHARE, _DEEPEST = 0.005, 48
 
 @dataclass
 class Frame:
+    """One function in a call tree. Its weight includes that of the functions that it calls."""
+
     name: str
     weight: int = 0
     callees: dict[str, Frame] = field(default_factory=dict)
 
     def prune(self, least: float) -> None:
+        """Drop the callees that weigh less than `least`, and sort the rest by weight."""
         kept = sorted(self.callees.items(), key=lambda item: -item[1].weight)
         self.callees = {name: frame for name, frame in kept if frame.weight >= least}
         for frame in self.callees.values():
@@ -27,6 +30,7 @@ class Frame:
 
 
 def tree(folded: Path, programs: Sequence[str]) -> Frame:
+    """Build the call tree of a file of folded stacks, without idle time and tiny frames."""
     root = Frame("all that was not idle")
     for stack, weight in profiles.read(folded):
         if weight and profiles.category(stack, programs):

@@ -1,7 +1,8 @@
-"""What decides a host's figures, as text. A fact that its host.json lacks is left out."""
+"""Describing a host's hardware and settings for the report. Unrecorded facts are left out."""
 
 from __future__ import annotations
 
+from testbed.host.model import HostRecord, block_storage_of
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -11,54 +12,57 @@ from testbed.results.reading import governor_in_force
 from testbed.results.samples import Case
 from testbed.results.summary import Analysis
 
-# A guest's figures in these grow with its size.
+# The results of these workloads grow with the size of a guest.
 _SIZED = ("lifecycle", "footprint", "density")
-_OF_THE_HOST = {
-    "Sockets": ("hardware", "sockets"),
-    "NUMA nodes": ("hardware", "numa_nodes"),
-    "Cores": ("hardware", "cores"),
-    "SMT": ("hardware", "smt"),
-    "Governor": ("hardware", "governor"),
-    "Frequency driver": ("hardware", "scaling_driver"),
-    "Idle driver": ("hardware", "idle_driver"),
-    "Microcode": ("hardware", "microcode"),
-    "Clock source": ("kernel", "clock_source"),
-    "Address bits": ("kernel", "address_bits"),
-    "AppArmor": ("kernel", "apparmor"),
-}
-_OF_A_STACK = {"storage_driver": "storage driver", "apparmor": "AppArmor"}
+_STACK_COLUMNS = {"storage_driver": "storage driver", "apparmor": "AppArmor"}
 
 
 def guests(analysis: Analysis, case: Case) -> str:
-    """The size of the guests that were measured in a case whose figures depend on it."""
+    """State the size of each virtual machine, if a case's results depend on it."""
     if case.fields["workload"] not in _SIZED:
         return ""
-    proofs = analysis.results.hosts.get(case.host, {}).get("stacks", {})
+    host = analysis.results.hosts.get(case.host)
+    records = host["stacks"] if host else {}
     stacks: dict[str, dict[str, None]] = defaultdict(dict)
     for cell in analysis.cases[case]:
-        if cell.ok and "guest" in proofs.get(cell.stack, {}):
-            stacks[str(guest.size(proofs[cell.stack], case.fields["resources"]))][cell.stack] = None
+        if cell.ok and cell.stack in records and "guest" in records[cell.stack]:
+            size = guest.size(records[cell.stack], case.fields["resources"])
+            stacks[str(size)][cell.stack] = None
     return " ".join(f"Guests of {', '.join(names)} have {size}." for size, names in stacks.items())
 
 
-def _facts(host: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
-    for label, (part, key) in _OF_THE_HOST.items():
-        yield label, governor_in_force(host) if key == "governor" else host[part].get(key)
-    kinds = host["hardware"].get("core_types", ())
+def _facts(host: HostRecord) -> Iterator[tuple[str, str | int | None]]:
+    hardware, kernel = host["hardware"], host["kernel"]
+    yield "Sockets", hardware.get("sockets")
+    yield "NUMA nodes", hardware.get("numa_nodes")
+    yield "Cores", hardware.get("cores")
+    yield "SMT", hardware.get("smt")
+    yield "Governor", governor_in_force(host)
+    yield "Frequency driver", hardware.get("scaling_driver")
+    yield "Idle driver", hardware.get("idle_driver")
+    yield "Microcode", hardware.get("microcode")
+    yield "Clock source", kernel.get("clock_source")
+    yield "Address bits", kernel.get("address_bits")
+    yield "AppArmor", kernel.get("apparmor")
+    kinds = hardware.get("core_types", ())
     if len(kinds) > 1:
         yield "CPUs by type of core", " and ".join(kind["cpus"] for kind in kinds)
-    pages = host["kernel"].get("huge_pages", {})
-    yield "Transparent huge pages", pages.get("transparent")
-    reserved = (f"{count} of {size}" for size, count in pages.get("static", {}).items() if count)
-    yield "Reserved huge pages", ", ".join(reserved)
-    for name, place in host["storage"].items():
-        for disk, drive in place.get("drives", {}).items():
+    if "huge_pages" in kernel:
+        pages = kernel["huge_pages"]
+        yield "Transparent huge pages", pages.get("transparent")
+        reserved = (f"{n} of {size}" for size, n in pages.get("static", {}).items() if n)
+        yield "Reserved huge pages", ", ".join(reserved)
+    for name, storage in host["storage"].items():
+        on_disk = block_storage_of(storage)
+        if not on_disk:
+            continue
+        for disk, drive in on_disk.get("drives", {}).items():
             known = (f"{key.replace('_', ' ')} {value}" for key, value in drive.items() if value)
             yield f"Disk {disk} under {name}", ", ".join(known)
 
 
-def facts(host: Mapping[str, Any]) -> dict[str, str]:
-    """By label."""
+def facts(host: HostRecord) -> dict[str, str]:
+    """Return the facts that affect a host's results, as text by label."""
     found = {}
     for label, value in _facts(host):
         if isinstance(value, bool):
@@ -68,7 +72,10 @@ def facts(host: Mapping[str, Any]) -> dict[str, str]:
     return found
 
 
-def columns(host: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """The key and heading of each optional fact that some stack of the host has."""
-    proofs = host["stacks"].values()
-    return [(key, label) for key, label in _OF_A_STACK.items() if any(p.get(key) for p in proofs)]
+def columns(host: HostRecord) -> list[tuple[str, str]]:
+    """Return the key and heading of each optional column of a host's table of stacks.
+
+    A column is shown if any stack has a value for it.
+    """
+    stacks = host["stacks"].values()
+    return [(key, label) for key, label in _STACK_COLUMNS.items() if any(s.get(key) for s in stacks)]

@@ -1,7 +1,8 @@
-"""What has no number and why, as text. Each reason is told once, with all that share it."""
+"""Explaining what has no result. Each reason is given once, with everything that it affects."""
 
 from __future__ import annotations
 
+from testbed.results.records import Summary
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
@@ -9,10 +10,12 @@ from typing import Any, NamedTuple
 from testbed.host.common.names import case_label
 from testbed.host.runner.skipping import gist
 from testbed.results import gaps
-from testbed.results.gaps import Gap
+from testbed.results.gaps import Group
 
 
 class Finding(NamedTuple):
+    """One reason for missing results, with the hosts and stacks that it affects."""
+
     hosts: str
     status: str
     # The stacks, and in how many cases.
@@ -20,49 +23,54 @@ class Finding(NamedTuple):
     reason: str
 
     def line(self, label: str = "") -> str:
+        """Format the finding as one line. `label` replaces its status."""
         return f"{self.hosts}: {label or self.status}: {self.what}: {self.reason}"
 
 
-def _findings(found: Iterable[Gap]) -> list[Finding]:
-    """Hosts that lack the same for the same reason share one."""
-    alike: dict[tuple[str, str, str], list[Gap]] = defaultdict(list)
-    for gap in found:
-        cases = gap["cases"][0] if len(gap["cases"]) == 1 else f"{len(gap['cases'])} cases"
-        alike[gap["status"], f"{', '.join(gap['stacks'])} ({cases})", gist(gap["reason"])].append(
-            gap
-        )
+def _findings(found: Iterable[Group[str]]) -> list[Finding]:
+    """Merge the groups of hosts that lack the same results for the same reason."""
+    alike: dict[tuple[str, str, str], list[Group[str]]] = defaultdict(list)
+    for group in found:
+        cases = group.cases[0] if len(group.cases) == 1 else f"{len(group.cases)} cases"
+        what = f"{', '.join(group.stacks)} ({cases})"
+        alike[group.status, what, gist(group.reason)].append(group)
     return [
-        Finding(", ".join(gap["host"] for gap in group), status, what, group[0]["reason"])
-        for (status, what, _), group in alike.items()
+        Finding(", ".join(group.host for group in groups), status, what, groups[0].reason)
+        for (status, what, _), groups in alike.items()
     ]
 
 
-def broken(summary: Mapping[str, Any]) -> list[Finding]:
-    """What should have run, and has no number."""
+def broken(summary: Summary) -> list[Finding]:
+    """List what should have run and has no result."""
     return [
         each
         if each.status == "skipped"
         else each._replace(reason=f"samples {each.status}, and none is ok: {each.reason}")
-        for each in _findings(summary.get("broken", ()))
+        for each in _findings(Group(**gap) for gap in summary.get("broken", ()))
     ]
 
 
-def cannot_run(summary: Mapping[str, Any]) -> list[Finding]:
-    return _findings(summary.get("cannot_run", ()))
+def cannot_run(summary: Summary) -> list[Finding]:
+    """List what was skipped because its host cannot run it."""
+    return _findings(Group(**gap) for gap in summary.get("cannot_run", ()))
 
 
-def others(summary: Mapping[str, Any]) -> list[str]:
-    """Damage, lost samples of cells that have a number, and the skipped cells of older runs."""
+def others(summary: Summary) -> list[str]:
+    """Describe whatever is missing and is in neither `broken` nor `cannot_run`.
+
+    That is incomplete hosts, damaged files, the lost samples of cells that have a result, failed
+    profiles, and the skipped cells of runs by earlier releases.
+    """
     lines = [f"{entry['host']}: incomplete: {entry['reason']}" for entry in summary["incomplete"]]
     lines += [f"damaged: {message}" for message in summary["damage"]]
-    sorted_out = {gap["host"] for gap in summary.get("cannot_run", ())}
+    classified = {gap["host"] for gap in summary.get("cannot_run", ())}
     rest = []
     for cell in summary["cells"]:
         if cell["status"] == "skipped":
-            told = "broken" in cell or cell["host"] in sorted_out
+            listed_elsewhere = "broken" in cell or cell["host"] in classified
         else:
-            told = cell["status"] != "ok" and "broken" in summary
-        if not told:
+            listed_elsewhere = cell["status"] != "ok" and "broken" in summary
+        if not listed_elsewhere:
             status = " or ".join(s for s, count in cell["counts"].items() if count and s != "ok")
             where = (cell["host"], cell["stack"], case_label(cell), status)
             rest += [(*where, reason) for reason in cell["reasons"]]
@@ -74,8 +82,11 @@ def others(summary: Mapping[str, Any]) -> list[str]:
     return lines + [each.line() for each in _findings(gaps.grouped(rest))]
 
 
-def stacks_left_out(summary: Mapping[str, Any]) -> dict[str, list[str]]:
-    """By host, the stacks that it cannot run at all, and how many cells of the others."""
+def stacks_left_out(summary: Summary) -> dict[str, list[str]]:
+    """List by host the stacks that it cannot run at all.
+
+    If it also skips cells of other stacks, the last entry gives their number.
+    """
     hosts = dict.fromkeys(gap["host"] for gap in summary.get("cannot_run", ()))
     found = {}
     for host in hosts:

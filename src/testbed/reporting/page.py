@@ -1,7 +1,10 @@
-"""What goes on the report's page, within limits that let a browser open it at once."""
+"""Building report.html, within size limits that let a browser open it quickly."""
 
 from __future__ import annotations
 
+from testbed.results import reading
+from testbed.results.records import CaseFields, ProfileRecord
+from . import rewording
 import shlex
 import urllib.parse
 from collections import Counter, defaultdict
@@ -23,28 +26,32 @@ from . import charts, flames, machines, missing, study, style, words
 from .figures import Chart, Figures
 from .rows import Row, Rows
 
-# `rows` are those of the headlines, and `details` those of the other metrics and the samples.
+# The most of each that a page shows. `rows` are those of the headline metrics, and `details` those
+# of the other metrics and the samples.
 LIMITS = {"charts": 120, "rows": 2000, "details": 4000, "flame graphs": 60, "remarks": 300}
 _BROKEN_AT_TOP = 8
 
 
 @dataclass
 class Panel:
-    """One host's part of a section."""
+    """One host's charts and tables in a section of the page."""
 
     host: str
+    # The kind and the SVG text of each.
     charts: list[tuple[str, str]] = field(default_factory=list)
+    # None for a chart of several cases.
     case: Case | None = None
     rows: list[Row] = field(default_factory=list)
     metrics: dict[str, list[Row]] = field(default_factory=dict)
     cells: list[Cell] = field(default_factory=list)
     command: str | None = None
-    profiles: list[tuple[str, Mapping[str, Any], flames.Frame]] = field(default_factory=list)
+    # The stack, the record and the call tree of each.
+    profiles: list[tuple[str, ProfileRecord, flames.Frame]] = field(default_factory=list)
     guests: str = ""
 
 
-def _title(fields: Mapping[str, Any], without: str = "") -> str:
-    """With only the parameters that are not the workload's defaults."""
+def _title(fields: CaseFields, without: str = "") -> str:
+    """Label a case, leaving out the parameter `without` and most that have their default."""
     usual = WORKLOADS[fields["workload"]].params if fields["workload"] in WORKLOADS else {}
     params = {
         key: value
@@ -56,19 +63,24 @@ def _title(fields: Mapping[str, Any], without: str = "") -> str:
 
 
 class Page:
+    """The HTML report of one run. Call `render` once: it uses up the page's size limits."""
+
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._results = analysis, analysis.results
         self._figures, self._rows = Figures(analysis), Rows(analysis)
         self._room, self._left_out = dict(LIMITS), Counter[str]()
-        self._profiles: dict[Case, list[tuple[Sample, Mapping[str, Any]]]] = defaultdict(list)
+        self._profiles: dict[Case, list[tuple[Sample, ProfileRecord]]] = defaultdict(list)
         for sample, record in analysis.profiles:
             if record.get("categories") and not sample.block:
                 self._profiles[sample.case].append((sample, record))
 
     def _fits(self, kind: str, count: int = 1) -> bool:
+        """Count items against their limit, and return whether the page has room for them."""
         self._room[kind] -= count
-        self._left_out[kind] += count * (self._room[kind] < 0)
-        return self._room[kind] >= 0
+        if self._room[kind] < 0:
+            self._left_out[kind] += count
+            return False
+        return True
 
     def _drawn(self, *wanted: Chart) -> list[tuple[str, str]]:
         files = (
@@ -77,9 +89,9 @@ class Page:
         return [(kind, text[text.index("<svg") :]) for kind, text in files]
 
     def _command(self, sample: Sample) -> str | None:
-        """The tool's own words, which follow the wrapper."""
+        """Return the benchmark tool's command line, without the wrapper that started it."""
         try:
-            commands = schema.read(self._results.raw(sample, ".json"), "raw")["commands"]
+            commands = reading.read_raw(self._results.raw(sample, ".json"))["commands"]
         except schema.Damage as error:
             return str(error)
         argv: list[str] = next((each["argv"] for each in commands if each["main"]), [])
@@ -102,7 +114,7 @@ class Page:
         return panel
 
     def _sections(self) -> dict[str, dict[str, list[Panel]]]:
-        """By area and title. The same case on several hosts shares a section."""
+        """Group the panels by area and title. The same case on several hosts shares a section."""
         found: dict[str, dict[str, list[Panel]]] = {c.area: {} for c in self._analysis.cases}
         for case, chart in self._figures.sweeps():
             for drawn in self._drawn(chart):
@@ -115,6 +127,7 @@ class Page:
         return {area: sections for area, sections in found.items() if sections}
 
     def _flagged(self) -> Iterator[tuple[str, str, int, str]]:
+        """Yield each flag with its meaning, its number of samples and the stacks that have it."""
         counts: Counter[str] = Counter()
         stacks: dict[str, dict[str, None]] = defaultdict(dict)
         for sample in self._results.samples:
@@ -128,6 +141,7 @@ class Page:
         return urllib.parse.quote("/".join(self._results.raw(sample, suffix).parts[-4:]))
 
     def render(self) -> str:
+        """Return the whole page as HTML."""
         environment = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__),
             autoescape=True,
@@ -138,6 +152,7 @@ class Page:
         environment.filters.update(quantity=words.quantity, link=self._link)
         environment.filters.update(figure=words.figure, interval=words.interval)
         environment.filters.update(facts=machines.facts, columns=machines.columns)
+        environment.filters.update(reason=rewording.reason, requirement=rewording.requirement)
         summary = self._analysis.summary
         areas = defaultdict(list)
         for entry in summary["areas"]:

@@ -1,4 +1,4 @@
-"""Deriving summary.json and report.html from a run folder."""
+"""Writing a run folder's summary.json and report.html."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from .page import Page
 
 
 def write(folder: Path, baseline: str | None = None) -> Analysis:
+    """Analyse a run folder, write its summary.json and report.html, and record their digests."""
     if not folder.is_dir():
         raise Refusal(f"{folder} is not a run folder; give one such as results/latest")
     analysis = Analysis(reading.load(folder), baseline)

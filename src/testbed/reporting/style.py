@@ -1,4 +1,4 @@
-"""What all figures share: their size, each stack's colour and marker, and how they are saved."""
+"""What all charts share: their size, each stack's colour and marker, and how they are saved."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from testbed.host.common.names import CONTROL
 
 from .words import printable
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. The markers are for print.
+# Okabe and Ito's colours, which colour-blind readers can distinguish. The markers are for print.
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
 _MARKERS = (("s", "■"), ("D", "◆"), ("^", "▲"), ("v", "▼"), ("P", "✚"), ("X", "✖"), ("*", "★"))
 INK, FAINT = "#222222", "#dddddd"
@@ -46,31 +46,39 @@ _SETTINGS: Any = {
 
 
 class Look(NamedTuple):
+    """How a stack is drawn in every chart and table."""
+
     colour: str
+    # Matplotlib's code for its marker, and the same shape as a character for HTML.
     marker: str
     glyph: str
 
 
 def looks(stacks: Sequence[str], baseline: str) -> dict[str, Look]:
+    """Assign a colour and a marker to each stack. The baseline is always a black circle."""
     found = {baseline: Look(INK, "o", "●"), baseline + CONTROL: Look("#888888", "o", "●")}
-    for place, stack in enumerate(stack for stack in stacks if stack not in {*found}):
-        found[stack] = Look(_COLOURS[place % len(_COLOURS)], *_MARKERS[place % len(_MARKERS)])
+    for index, stack in enumerate(stack for stack in stacks if stack not in {*found}):
+        found[stack] = Look(_COLOURS[index % len(_COLOURS)], *_MARKERS[index % len(_MARKERS)])
     return found
 
 
 def short(text: str, longest: int = _LONGEST) -> str:
+    """Cut a label to at most `longest` characters, and make it printable."""
     return printable(text if len(text) <= longest else f"{text[: longest - 1]}…")
 
 
 def frame(height: float, left: float, right: float = 0.15, top: float = 0.08) -> Axes:
-    """Margins in inches. Fitting them to the text would take ten times as long."""
+    """Make an empty chart. The height and the margins are in inches.
+
+    The margins are fixed, since fitting them to the text would take ten times as long.
+    """
     figure = Figure(figsize=(WIDTH, height + top + 0.48))
     whole = figure.get_figheight()
     return figure.add_axes((left / WIDTH, 0.48 / whole, 1 - (left + right) / WIDTH, height / whole))
 
 
 def lines(labels: Sequence[str], right: float = 0.15, top: float = 0.08) -> Axes:
-    """With one line for each label, from the top down."""
+    """Make an empty chart with one row for each label, from the top down."""
     labels = [short(label) for label in labels]
     # A short bold word is wider than its count of letters suggests.
     longest = max(11, *map(len, labels))
@@ -84,7 +92,7 @@ def lines(labels: Sequence[str], right: float = 0.15, top: float = 0.08) -> Axes
 
 
 def caption(axes: Axes, text: str) -> None:
-    """Under the horizontal axis, with the figure's whole width to itself."""
+    """Write a caption under the horizontal axis. It may use the chart's whole width."""
     axes.figure.text(
         0.985,
         0.07 * axes.figure.dpi / axes.figure.bbox.height,
@@ -95,10 +103,12 @@ def caption(axes: Axes, text: str) -> None:
 
 
 def legend(axes: Axes, columns: int) -> None:
+    """Add a legend above the chart."""
     axes.figure.legend(loc="upper left", ncols=columns, borderaxespad=0.1, columnspacing=1.2)
 
 
 def logarithmic(axis: Axis, span: float, suffix: str = "") -> None:
+    """Set the ticks of a logarithmic axis whose ends differ by the factor `span`."""
     if span < 4:
         axis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     else:
@@ -110,7 +120,7 @@ def logarithmic(axis: Axis, span: float, suffix: str = "") -> None:
 
 
 def save(draw: Callable[[], Axes], kind: str) -> bytes:
-    """As `svg` or `pdf`. The same run gives the same bytes."""
+    """Draw a chart, and return it as an `svg` or `pdf` file. The bytes are reproducible."""
     buffer = io.BytesIO()
     undated = ("Date", "Creator", "Type", "Format") if kind == "svg" else ("CreationDate",)
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():

@@ -1,7 +1,11 @@
-"""A run as TouchStone's JSON: the cases that have the parameters of one of its benchmarks."""
+"""Exporting a run in the JSON format of the benchmark tool TouchStone.
+
+Only the cases that have the parameters of one of its benchmarks are exported.
+"""
 
 from __future__ import annotations
 
+from typing import TypedDict
 import re
 from collections.abc import Mapping
 from statistics import fmean
@@ -19,9 +23,28 @@ from testbed.store import schema
 _HANDLERS = {"gvisor": "runsc"}
 
 
+class BenchmarkResult(TypedDict):
+    """The values of one TouchStone benchmark under one stack. Part of `StackResults`."""
+
+    name: str
+    # The mean of each of TouchStone's labels.
+    aggregated: dict[str, float]
+    # The values of each block, by label.
+    reports: list[dict[str, float]]
+
+
+class StackResults(TypedDict):
+    """One stack's entry in TouchStone's JSON."""
+
+    # TouchStone's names for the engine and the runtime.
+    cri: str
+    oci: str
+    results: list[BenchmarkResult]
+
+
 def _value(analysis: Analysis, sample: Sample, label: Label) -> float | None:
     if label.latency and analysis.results.folder:
-        # In milliseconds, with the two decimals that are too few for a metric.
+        # sysbench prints these milliseconds with two decimals, too few to keep as a metric.
         text = schema.contents(analysis.results.raw(sample, ".stdout")).decode(errors="replace")
         found = re.search(rf"^ +{label.latency}: +(\d+\.\d+)$", text, re.M)
         return float(found[1]) if found else None
@@ -42,7 +65,7 @@ def _blocks(analysis: Analysis, host: str, stack: str, label: Label) -> dict[int
     return {block: value for block, value in values.items() if value is not None}
 
 
-def _result(name: str, by_label: Mapping[str, Mapping[int, float]]) -> dict[str, Any]:
+def _result(name: str, by_label: Mapping[str, Mapping[int, float]]) -> BenchmarkResult:
     blocks = sorted({block for values in by_label.values() for block in values})
     return {
         "name": name,
@@ -51,7 +74,8 @@ def _result(name: str, by_label: Mapping[str, Mapping[int, float]]) -> dict[str,
     }
 
 
-def as_json(analysis: Analysis, host: str | None) -> list[dict[str, Any]]:
+def as_json(analysis: Analysis, host: str | None) -> list[StackResults]:
+    """Return one host's results in TouchStone's format. A run of several hosts needs `host`."""
     hosts = [*dict.fromkeys(case.host for case in analysis.cases)]
     if host is None and len(hosts) > 1:
         raise Refusal(f"TouchStone's format has one host; choose of {', '.join(hosts)} with --host")
@@ -64,9 +88,9 @@ def as_json(analysis: Analysis, host: str | None) -> list[dict[str, Any]]:
             for name, labels in touchstone.BENCHMARKS.items()
         ]
         engine, _, variant = stack.rpartition("/")
-        names = {"cri": engine or stack, "oci": _HANDLERS.get(variant, variant)}
+        cri, oci = engine or stack, _HANDLERS.get(variant, variant)
         if measured := [result for result in results if result["reports"]]:
-            entries.append({**names, "results": measured})
+            entries.append(StackResults(cri=cri, oci=oci, results=measured))
     if not entries:
         raise Refusal(
             "no sample has the parameters of a TouchStone benchmark; run one of its configuration "

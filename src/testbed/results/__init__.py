@@ -1,1 +1,1 @@
-"""What is derived from a run folder: statistics, the summary, comparisons and checks."""
+"""Analysis of a run folder: statistics, the summary, comparisons between runs, and verification."""

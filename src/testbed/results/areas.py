@@ -1,34 +1,43 @@
-"""What a stack costs in a whole area, from the headlines of its cases."""
+"""What a stack costs in a whole area, such as file I/O, from the headline metric of each case."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from . import statistics
 from .cells import Cell
 from .comparisons import Comparison
+from .records import AreaRecord, AreaVerdict, Ratio
 from .samples import Case
+
+# A host, an area and a stack.
+AreaKey = tuple[str, str, str]
 
 
 class Basis(NamedTuple):
+    """The comparisons that count in a stack's cost in one area, and the cases that do not."""
+
     used: list[Comparison]
-    # Measured under the baseline, and without a comparison that could count.
+    # The cases that the baseline measured, and that have no usable comparison.
     left_out: list[Case]
 
 
 def bases(
     cases: Mapping[Case, Sequence[Cell]], comparisons: Iterable[Comparison], baseline: str
-) -> dict[tuple[str, str, str], Basis]:
-    """By host, area and stack. A stack that measured nothing in an area is not there."""
+) -> dict[AreaKey, Basis]:
+    """Group the fair headline comparisons by host, area and stack.
+
+    A stack that measured nothing in an area has no entry for it.
+    """
     fair = {
         (each.cell.case, each.cell.stack): each
         for each in comparisons
         if each.metric == each.cell.case.headline and not each.unfair
     }
-    found: dict[tuple[str, str, str], list[Case]] = defaultdict(list)
-    measured: set[tuple[str, str, str]] = set()
+    found: dict[AreaKey, list[Case]] = defaultdict(list)
+    measured: set[AreaKey] = set()
     for case, cells in cases.items():
         if any(cell.stack == baseline and cell.ok for cell in cells):
             for stack in dict.fromkeys(cell.stack for cell in cells if cell.stack != baseline):
@@ -38,7 +47,7 @@ def bases(
 
 
 def _basis(cases: Sequence[Case], stack: str, fair: Mapping[tuple[Case, str], Comparison]) -> Basis:
-    """A case of one or two blocks would take the interval from those that have enough."""
+    """Prefer the cases with enough blocks: one with only one or two would ruin the interval."""
     usable = [fair[case, stack] for case in cases if (case, stack) in fair]
     used = [each for each in usable if not each.note] or usable
     counted = {each.cell.case for each in used}
@@ -46,21 +55,28 @@ def _basis(cases: Sequence[Case], stack: str, fair: Mapping[tuple[Case, str], Co
 
 
 def cost(comparisons: Sequence[Comparison]) -> statistics.Estimate:
-    """Each workload counts alike, however many cases it has."""
+    """Estimate the logarithm of the geometric mean of these comparisons' costs.
+
+    Each workload has the same weight, however many cases it has.
+    """
     names = [each.cell.case.fields["workload"] for each in comparisons]
     cases = Counter(names)
     weights = [1 / len(cases) / cases[name] for name in names]
     return statistics.combined(
-        [(w, each.cost) for w, each in zip(weights, comparisons, strict=True)]
+        [(weight, each.cost) for weight, each in zip(weights, comparisons, strict=True)]
     )
 
 
-def _verdict(comparisons: Sequence[Comparison], ratio: dict[str, Any]) -> str:
-    """No new test: it needs a case that has that verdict, after the run's correction."""
+def _verdict(comparisons: Sequence[Comparison], ratio: Ratio) -> AreaVerdict:
+    """Derive an area's verdict from those of its cases.
+
+    This is no new statistical test: `better` and `worse` need a case that has that verdict after
+    the run's correction for multiple comparisons.
+    """
     found = {each.verdict for each in comparisons}
     if found == {"equivalent"}:
         return "equivalent"
-    if {"better", "worse"} <= found:
+    if "better" in found and "worse" in found:
         return "mixed"
     if "worse" in found and (ratio["low"] or 0) > 1:
         return "worse"
@@ -69,18 +85,23 @@ def _verdict(comparisons: Sequence[Comparison], ratio: dict[str, Any]) -> str:
     return "inconclusive"
 
 
-def records(every: Mapping[tuple[str, str, str], Basis]) -> list[dict[str, Any]]:
+def records(every: Mapping[AreaKey, Basis]) -> list[AreaRecord]:
+    """Build the summary's `areas` from the result of `bases`."""
     found = []
-    for (host, area, stack), (fair, left_out) in every.items():
-        ratio = cost(fair).ratio() if fair else dict.fromkeys(("ratio", "low", "high"))
+    for (host, area, stack), (used, left_out) in every.items():
+        ratio = cost(used).ratio() if used else None
         found.append(
-            {
-                **{"host": host, "area": area, "stack": stack},
-                **{"cost": ratio["ratio"], "low": ratio["low"], "high": ratio["high"]},
-                "verdict": _verdict(fair, ratio),
-                "cases": len(fair),
-                "left_out": len(left_out),
-                "flags": sorted({flag for each in fair for flag in each.flags}),
-            }
+            AreaRecord(
+                host=host,
+                area=area,
+                stack=stack,
+                cost=ratio["ratio"] if ratio else None,
+                low=ratio["low"] if ratio else None,
+                high=ratio["high"] if ratio else None,
+                verdict=_verdict(used, ratio) if ratio else "inconclusive",
+                cases=len(used),
+                left_out=len(left_out),
+                flags=sorted({flag for each in used for flag in each.flags}),
+            )
         )
     return found

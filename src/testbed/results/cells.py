@@ -1,61 +1,72 @@
-"""Cells: the samples of one stack in one case."""
+"""Grouping samples into cells. A cell holds the samples of one stack in one case."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Final
+
+from testbed.host.model import SampleStatus
 
 from . import statistics
-from .samples import Case, Sample
+from .records import CellRecord, Counts, MetricRecord
+from .samples import STATUSES, Case, Sample
 
-STATUSES = ("ok", "failed", "rejected", "skipped")
-CPU_TIMES = ("user", "system", "iowait", "softirq", "guest")
+CPU_TIMES: Final = ("user", "system", "iowait", "softirq", "guest")
 # Samples that differ in these have measured different things.
 _CACHE_FLAGS = ("cache-unknown", "host-cached", "not-evicted")
 
 
 @dataclass(eq=False)
 class Cell:
+    """The samples of one stack in one case, and their statistics."""
+
     case: Case
     stack: str
     cache_flags: tuple[str, ...]
     samples: list[Sample]
-    # Other samples of the stack in this case have other cache flags, and a cell of their own.
+    # True if other samples of this stack and case have other cache flags, and so another cell.
     split: bool
 
     @cached_property
     def ok(self) -> list[Sample]:
+        """The samples whose status is `ok`."""
         return [sample for sample in self.samples if sample.status == "ok"]
 
     @cached_property
     def flags(self) -> list[str]:
+        """The flags that any ok sample has."""
         return sorted({flag for sample in self.ok for flag in sample.flags})
 
     @property
-    def status(self) -> str:
+    def status(self) -> SampleStatus:
+        """The best status of any sample."""
         return min((sample.status for sample in self.samples), key=STATUSES.index)
 
     @property
     def broken(self) -> bool:
-        """Whether it was skipped, although it should have run."""
+        """Whether the cell was skipped although it should have run."""
         return any(sample.broken for sample in self.samples)
 
     @property
     def name(self) -> str:
-        kind = "cache" if {"host-cached", "not-evicted"} & {*self.cache_flags} else "device"
-        return (
-            self.stack
-            + f", {'unknown' if 'cache-unknown' in self.cache_flags else kind}" * self.split
-        )
+        """The cell's label in a chart: its stack, and for a split cell where its data came from."""
+        if not self.split:
+            return self.stack
+        if "cache-unknown" in self.cache_flags:
+            return f"{self.stack}, unknown"
+        if "host-cached" in self.cache_flags or "not-evicted" in self.cache_flags:
+            return f"{self.stack}, cache"
+        return f"{self.stack}, device"
 
     def values(self, metric: str) -> dict[int, float]:
-        """By block."""
+        """Return a metric's value in each block that has one."""
         return {s.block: s.values[metric] for s in self.ok if metric in s.values}
 
-    def described(self, metric: str) -> dict[str, Any] | None:
+    def described(self, metric: str) -> MetricRecord | None:
+        """Return a metric's statistics, or None if no sample has the metric."""
         values, (unit, better) = [*self.values(metric).values()], self.case.kinds[metric]
         if not values:
             return None
@@ -63,32 +74,46 @@ class Cell:
 
     @cached_property
     def host_cpu(self) -> dict[str, float]:
+        """The host's mean CPU use by kind, in percent of one core. Empty if it was not recorded."""
         windows = [s.evidence["host_cpu"] for s in self.ok if "host_cpu" in s.evidence]
-        totals = {key: sum(window[key] for window in windows) for key in CPU_TIMES if windows}
+        if not windows:
+            return {}
+        totals = {key: sum(window[key] for window in windows) for key in CPU_TIMES}
         return {key: round(total / len(windows), 1) for key, total in totals.items()}
 
-    def record(self) -> dict[str, Any]:
-        counts = Counter(sample.status for sample in self.samples)
+    def record(self) -> CellRecord:
+        """Build the cell's entry in the summary."""
         metrics = {name: self.described(name) for name in self.case.kinds}
-        return {
+        record: CellRecord = {
             **self.case.fields,
             "stack": self.stack,
             "status": self.status,
-            **({"broken": True} if self.broken else {}),
-            "counts": {status: counts[status] for status in STATUSES},
-            "reasons": list(dict.fromkeys(s.reason for s in self.samples if s.status != "ok")),
+            "counts": count_statuses(self.samples),
+            "reasons": list(dict.fromkeys(s.why_not_ok for s in self.samples if s.status != "ok")),
             "flags": self.flags,
             "metrics": {name: metric for name, metric in metrics.items() if metric},
-            **({"host_cpu": self.host_cpu} if self.host_cpu else {}),
         }
+        if self.broken:
+            record["broken"] = True
+        if self.host_cpu:
+            record["host_cpu"] = self.host_cpu
+        return record
+
+
+def count_statuses(samples: Iterable[Sample]) -> Counts:
+    """Count the samples with each status."""
+    found = Counter(sample.status for sample in samples)
+    return Counts(
+        ok=found["ok"], failed=found["failed"], rejected=found["rejected"], skipped=found["skipped"]
+    )
 
 
 def group(samples: Sequence[Sample], stacks: Sequence[str]) -> dict[Case, list[Cell]]:
-    """Each case's cells, in the order of `stacks`."""
+    """Group samples into cells. Each case's cells are in the order of `stacks`."""
     found: dict[Case, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
     for sample in samples:
         found[sample.case][sample.stack].append(sample)
-    order = {stack: place for place, stack in enumerate(stacks)}
+    order = {stack: index for index, stack in enumerate(stacks)}
     return {
         case: [c for stack in sorted(each, key=order.__getitem__) for c in _cells(each[stack])]
         for case, each in found.items()
@@ -96,10 +121,11 @@ def group(samples: Sequence[Sample], stacks: Sequence[str]) -> dict[Case, list[C
 
 
 def _cells(samples: Sequence[Sample]) -> list[Cell]:
-    parts: dict[tuple[str, ...], list[Sample]] = defaultdict(list)
+    """Split one stack's samples by their cache flags. Those that are not ok join the first cell."""
+    groups: dict[tuple[str, ...], list[Sample]] = defaultdict(list)
     for sample in samples:
         if sample.status == "ok":
-            parts[tuple(flag for flag in _CACHE_FLAGS if flag in sample.flags)].append(sample)
-    parts[min(parts, default=())] += [sample for sample in samples if sample.status != "ok"]
-    first = samples[0]
-    return [Cell(first.case, first.stack, k, parts[k], len(parts) > 1) for k in sorted(parts)]
+            groups[tuple(flag for flag in _CACHE_FLAGS if flag in sample.flags)].append(sample)
+    groups[min(groups, default=())] += [sample for sample in samples if sample.status != "ok"]
+    first, split = samples[0], len(groups) > 1
+    return [Cell(first.case, first.stack, flags, groups[flags], split) for flags in sorted(groups)]

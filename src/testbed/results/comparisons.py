@@ -1,49 +1,61 @@
-"""Each cell against the baseline's, block by block."""
+"""Comparing each cell with the baseline's cell of the same case, block by block."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from . import statistics
+from testbed.host.model import Better
+
+from . import statistics, stored_text
 from .cells import Cell
+from .records import ComparisonRecord, Verdict
 from .samples import Case
 from .statistics import Estimate
 
 
 @dataclass(slots=True)
 class Comparison:
+    """One metric of a cell, compared with the same metric of the baseline's cell."""
+
     cell: Cell
     base: Cell
     metric: str
+    # The number of blocks in which both cells have a value.
     pairs: int
+    # The logarithm of the cell's value over the baseline's.
     estimate: Estimate
-    # Why the two sides have not measured the same thing.
+    # Why the two cells have not measured the same thing.
     unfair: str | None
-    verdict: str = "inconclusive"
+    verdict: Verdict = "inconclusive"
 
     @property
-    def better(self) -> str:
+    def better(self) -> Better:
+        """Whether higher or lower values of the metric are better."""
         return self.cell.case.kinds[self.metric][1]
 
     @property
     def note(self) -> str | None:
-        """Why it gets no verdict, whatever its numbers say."""
-        few = self.pairs < statistics.LEAST_PAIRS
-        return self.unfair or (f"fewer than {statistics.LEAST_PAIRS} blocks" if few else None)
+        """Why the comparison is inconclusive whatever its ratio is, or None."""
+        if self.unfair:
+            return self.unfair
+        if self.pairs < statistics.LEAST_PAIRS:
+            return f"fewer than {statistics.LEAST_PAIRS} blocks"
+        return None
 
     @property
     def flags(self) -> list[str]:
+        """The flags of both cells."""
         return sorted({*self.cell.flags, *self.base.flags})
 
     @property
     def cost(self) -> Estimate:
-        """The logarithm of a ratio that is above 1 where the stack is worse."""
+        """The logarithm of the ratio, inverted if necessary so that above 1 is always worse."""
         return statistics.combined([(-1 if self.better == "higher" else 1, self.estimate)])
 
-    def record(self) -> dict[str, Any]:
-        return {
+    def record(self) -> ComparisonRecord:
+        """Build the comparison's entry in the summary."""
+        record: ComparisonRecord = {
             **self.cell.case.fields,
             "stack": self.cell.stack,
             "baseline": self.base.stack,
@@ -53,11 +65,14 @@ class Comparison:
             **self.estimate.ratio(),
             "verdict": self.verdict,
             "flags": self.flags,
-            **({"note": self.note} if self.note else {}),
         }
+        if self.note:
+            record["note"] = self.note
+        return record
 
 
 def compare(cases: Mapping[Case, Sequence[Cell]], baseline: str, margin: float) -> list[Comparison]:
+    """Compare every metric of every cell with the baseline, and give each a verdict."""
     found = [
         comparison
         for cells in cases.values()
@@ -84,21 +99,22 @@ def _pair(cell: Cell, base: Cell) -> Iterator[Comparison]:
 
 
 def unfair(cell: Cell, base: Cell) -> str | None:
+    """Return why two cells have not measured the same thing, or None if they can be compared."""
     case, flags = cell.case.fields, {*cell.flags, *base.flags}
     one_sided = {*cell.flags} ^ {*base.flags}
     if cell.split or base.split:
-        return "only some samples of a stack came from a cache"
+        return stored_text.PARTLY_CACHED
     if "mismatch" in flags:
-        return "a side saw other resources or another filesystem than the suite asked for"
+        return stored_text.MISMATCH
     if "not-evicted" in flags:
-        return "a cold cache was asked, and one side kept the file cached"
+        return stored_text.NOT_EVICTED
     if "not-direct" in one_sided:
-        return "direct I/O was asked, and one side went through the host's cache"
+        return stored_text.NOT_DIRECT
     if "memory" in case["resources"] and "host-cached" in one_sided:
-        return "memory was limited, and one side had a cache outside that limit"
+        return stored_text.CACHE_OUTSIDE_LIMIT
     if case["params"].get("direct") or case["params"].get("fsync"):
         if "host-cached" in flags:
-            return "direct or synced I/O was asked, and a side did not reach the device"
+            return stored_text.DEVICE_NOT_REACHED
         if "cache-unknown" in flags:
-            return "direct or synced I/O was asked, and nothing shows that it reached the device"
+            return stored_text.DEVICE_UNKNOWN
     return None

@@ -1,4 +1,7 @@
-"""A profile's folded stacks, as the share of each category and the symbols that took the most."""
+"""Summarizing a perf profile: the share of each category of work, and the busiest symbols.
+
+A profile is stored as folded stacks: each line has a call stack and its weight.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from ruamel.yaml import YAML
 
@@ -24,23 +27,51 @@ _IDLE = frozenset(("do_idle", "cpu_startup_entry"))
 _STUB = ("exe", "runsc*")
 
 
+class Shares(TypedDict):
+    """Where a profile's time went, in percent of the time that was not idle."""
+
+    categories: dict[str, float]
+    # The symbols with the most time of their own.
+    symbols: dict[str, float]
+
+
+class _Rule(NamedTuple):
+    """An entry of profile_rules.yml, which explains the keys."""
+
+    category: str
+    anywhere: re.Pattern[str]
+    leaf: re.Pattern[str]
+    unless: re.Pattern[str]
+
+
 def _any_of(names: Sequence[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, names)) or "(?!)")
 
 
 @cache
-def _rules() -> list[dict[str, Any]]:
+def _rules() -> list[_Rule]:
     table = YAML(typ="safe").load(Path(__file__).with_name("profile_rules.yml"))
-    kinds = ("anywhere", "leaf", "unless")
-    return [{**rule, **{kind: _any_of(rule.get(kind, ())) for kind in kinds}} for rule in table]
+    return [
+        _Rule(
+            category=rule["category"],
+            anywhere=_any_of(rule.get("anywhere", ())),
+            leaf=_any_of(rule.get("leaf", ())),
+            unless=_any_of(rule.get("unless", ())),
+        )
+        for rule in table
+    ]
 
 
 def categories() -> list[str]:
-    return [*(rule["category"] for rule in _rules()), APPLICATION, OTHER]
+    """Return the names of all categories, in the order in which they are shown."""
+    return [*(rule.category for rule in _rules()), APPLICATION, OTHER]
 
 
 def category(stack: str, programs: Sequence[str]) -> str | None:
-    """None for an idle CPU."""
+    """Return the category of one folded call stack, or None if the CPU was idle.
+
+    `programs` are the names of the workload's processes.
+    """
     process, *frames = stack.split(";")
     kernel = [frame[:-4].partition(".")[0] for frame in frames if frame.endswith("_[k]")]
     idle = process.startswith("swapper") or not _IDLE.isdisjoint(kernel)
@@ -53,14 +84,14 @@ def category(stack: str, programs: Sequence[str]) -> str | None:
         in_stub = _any_of(_STUB).match(process) and not file.startswith(("runsc", "exe", "["))
         return APPLICATION if in_stub or _any_of(programs).match(process) else OTHER
     for rule in _rules():
-        fits = any(map(rule["anywhere"].match, kernel)) or rule["leaf"].match(kernel[-1])
-        if fits and not any(map(rule["unless"].match, kernel)):
-            return str(rule["category"])
+        fits = any(map(rule.anywhere.match, kernel)) or rule.leaf.match(kernel[-1])
+        if fits and not any(map(rule.unless.match, kernel)):
+            return rule.category
     return OTHER
 
 
 def read(folded: Path) -> Iterator[tuple[str, int]]:
-    """Each stack, with its weight."""
+    """Yield each call stack of a file of folded stacks, with its weight."""
     for number, line in enumerate(schema.contents(folded).decode(errors="replace").split("\n"), 1):
         stack, _, weight = line.rpartition(" ")
         if weight.isdecimal() and len(weight) < 30:
@@ -69,8 +100,8 @@ def read(folded: Path) -> Iterator[tuple[str, int]]:
             raise schema.Damage(f"{folded}:{number}: this is no folded stack; restore it")
 
 
-def shares(folded: Path, programs: Sequence[str]) -> Mapping[str, Any]:
-    """In percent of all that was not idle."""
+def shares(folded: Path, programs: Sequence[str]) -> Shares:
+    """Read a file of folded stacks, and add up the share of each category and symbol."""
     kinds: Counter[str] = Counter(dict.fromkeys(categories(), 0))
     symbols: Counter[str] = Counter()
     for stack, weight in read(folded):

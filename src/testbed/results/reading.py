@@ -1,4 +1,4 @@
-"""Reading a run folder, or a lone file of samples. What is damaged is named, and left out."""
+"""Reading a run folder, or a single file of samples. Damaged data is reported and left out."""
 
 from __future__ import annotations
 
@@ -7,47 +7,63 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Never, cast
 
+from testbed.host import model
 from testbed.host.common.errors import Refusal
+from testbed.host.model import HostRecord, OwnWorkload, RawFile, RunRecord, StoredSample, Suite
 from testbed.store import schema
 from testbed.store.schema import Damage
 
-from .samples import CASE_KEYS, Case, Sample, case_key
+from .records import CaseFields, Summary
+from .samples import Case, MetricKind, Sample, case_key
 
-_ABSENT: Mapping[str, Any] = {"cache": None, "resources": {}, "image": None}
-# Each metric with its unit, and the way that is better.
-_Kinds = tuple[tuple[str, tuple[str, str]], ...]
+# The name and kind of each of a sample's metrics.
+_Kinds = tuple[tuple[str, MetricKind], ...]
 
 
 @dataclass
 class Results:
+    """The files of one run, read into memory. For a single file of samples, `folder` is None."""
+
     folder: Path | None = None
-    run: dict[str, Any] | None = None
-    hosts: dict[str, dict[str, Any]] = field(default_factory=dict)
+    run: RunRecord | None = None
+    hosts: dict[str, HostRecord] = field(default_factory=dict)
     samples: list[Sample] = field(default_factory=list)
     warmup: list[Sample] = field(default_factory=list)
     profiles: list[Sample] = field(default_factory=list)
+    # By `case_key`.
     cases: dict[str, Case] = field(default_factory=dict)
+    # A message for each file or line that could not be read.
     damage: list[str] = field(default_factory=list)
 
     @property
-    def suite(self) -> Mapping[str, Any]:
+    def suite(self) -> Suite | dict[str, Never]:
+        """The run's suite. It is empty if there is no run.json."""
         return self.run["suite"] if self.run else {}
 
-    def own(self, workload: str) -> Mapping[str, Any] | None:
-        """The definition of a workload of the suite's own."""
-        cases = self.suite.get("cases", ())
+    def own(self, workload: str) -> OwnWorkload | None:
+        """Return the definition of a workload that the suite defines itself, or None."""
+        cases: Sequence[model.Case] = self.suite.get("cases", ())
         return next((case.get("own") for case in cases if case["workload"] == workload), None)
 
+    def packages(self, image_digest: str | None) -> Mapping[str, str]:
+        """Return the version of each package in one of the run's images, if it was recorded."""
+        images = self.run["images"].values() if self.run else ()
+        return next((i.get("packages", {}) for i in images if i["digest"] == image_digest), {})
+
     def raw(self, sample: Sample, suffix: str) -> Path:
-        """One of a sample's raw files, whatever path its line may name."""
+        """Return the path of one of a sample's raw files.
+
+        It is always in the host's raw/ folder, whatever path the sample's line names.
+        """
         assert self.folder
         stem = Path(sample.raw or "none").stem
         return self.folder / "hosts" / sample.case.host / "raw" / f"{stem}{suffix}"
 
     @contextmanager
     def noting_damage(self) -> Iterator[None]:
+        """Catch a `Damage` error in the `with` block, and add its message to `damage`."""
         try:
             yield
         except Damage as error:
@@ -55,10 +71,26 @@ class Results:
 
 
 def load(path: Path) -> Results:
+    """Read a run folder or a file of samples. Raise `Refusal` if none of it can be read."""
     results = _folder(path) if path.is_dir() else _file(path)
     if results.damage and not results.samples and not results.run:
         raise Refusal(results.damage[0])
     return results
+
+
+def read_run(folder: Path) -> RunRecord:
+    """Read and validate a run folder's run.json."""
+    return cast(RunRecord, schema.read(folder / "run.json", "run"))
+
+
+def read_summary(folder: Path) -> Summary:
+    """Read and validate a run folder's summary.json."""
+    return cast(Summary, schema.read(folder / "summary.json", "summary"))
+
+
+def read_raw(path: Path) -> RawFile:
+    """Read and validate a JSON file in a host's raw/ folder."""
+    return cast(RawFile, schema.read(path, "raw"))
 
 
 def _file(path: Path) -> Results:
@@ -72,10 +104,10 @@ def _folder(path: Path) -> Results:
         raise Refusal(f"{path} has no run.json; give a run folder, such as results/latest")
     results = Results(path)
     with results.noting_damage():
-        results.run = schema.read(path / "run.json", "run")
+        results.run = read_run(path)
     for folder in sorted(path.glob("hosts/[!.]*/")):
         with results.noting_damage():
-            results.hosts[folder.name] = schema.read(folder / "host.json", "host")
+            results.hosts[folder.name] = cast(HostRecord, schema.read(folder / "host.json", "host"))
         results.samples += _samples(results, folder / "samples.jsonl", folder.name)
         for name, found in (("warmup", results.warmup), ("profiles", results.profiles)):
             if (folder / f"{name}.jsonl").exists():
@@ -93,13 +125,13 @@ def _lines(results: Results, path: Path) -> Iterator[tuple[int, bytes]]:
 
 def _samples(results: Results, path: Path, host: str | None = None) -> list[Sample]:
     read, file = [], str(path)
-    # Most samples have the same, which is held once.
+    # Most samples have the same kinds. Sharing one tuple among them saves memory.
     shared: dict[_Kinds, _Kinds] = {}
     first_seen: dict[tuple[Case, str, int], int] = {}
     for number, line in _lines(results, path):
         where = f"{file}:{number}"
         with results.noting_damage():
-            record = {**_ABSENT, **schema.parse(line, "sample", where)}
+            record = cast(StoredSample, schema.parse(line, "sample", where))
             if host not in (None, record["host"]):
                 raise Damage(f"{where}: a sample of {record['host']} lies in the folder of {host}")
             sample = Sample.of(record, _case(results, record), file, number)
@@ -107,28 +139,41 @@ def _samples(results: Results, path: Path, host: str | None = None) -> list[Samp
             if sample.status == "ok" and first_seen.setdefault(key, number) != number:
                 twice = f"{where}: the same cell and block as line {first_seen[key]}"
                 raise Damage(twice) if host else Refusal(f"{twice}; summarize one run at a time")
-            # A warm-up sample becomes no number.
+            # The metrics of a warm-up sample are never used.
             counted = sample.values if sample.block >= 0 else ()
             metrics = record["metrics"]
             kinds = tuple(
                 (name, (metrics[name]["unit"], metrics[name]["better"])) for name in counted
             )
             read.append((sample, shared.setdefault(kinds, kinds)))
-    return _of_one_unit(results, read)
+    return _with_agreed_units(results, read)
 
 
-def _case(results: Results, record: Mapping[str, Any]) -> Case:
-    key = case_key(record)
+def _case(results: Results, record: StoredSample) -> Case:
+    """Find the case that a sample belongs to, and add it to the results if it is new."""
+    fields = CaseFields(
+        host=record["host"],
+        workload=record["workload"],
+        params=record["params"],
+        storage=record["storage"],
+        cache=record.get("cache"),
+        resources=record.get("resources", {}),
+        image=record.get("image"),
+    )
+    key = case_key(fields)
     if key not in results.cases:
-        own = tuple((results.own(record["workload"]) or {}).get("metrics", ()))
-        results.cases[key] = Case({name: record[name] for name in CASE_KEYS}, own=own)
+        own = results.own(record["workload"])
+        results.cases[key] = Case(fields, own=tuple(own.get("metrics", ())) if own else ())
     return results.cases[key]
 
 
-def _of_one_unit(results: Results, read: Sequence[tuple[Sample, _Kinds]]) -> list[Sample]:
-    """Give each case its metrics' units. In a run, a sample that is outvoted is damaged."""
+def _with_agreed_units(results: Results, read: Sequence[tuple[Sample, _Kinds]]) -> list[Sample]:
+    """Give each metric of a case the unit that most samples have, and return those samples.
+
+    Any other sample is damage in a run folder, and an error in a single file.
+    """
     votes = Counter((sample.case, kinds) for sample, kinds in read)
-    tally: Counter[tuple[Case, str, tuple[str, str]]] = Counter()
+    tally: Counter[tuple[Case, str, MetricKind]] = Counter()
     for (case, kinds), count in votes.items():
         for name, kind in kinds:
             tally[case, name, kind] += count
@@ -136,21 +181,25 @@ def _of_one_unit(results: Results, read: Sequence[tuple[Sample, _Kinds]]) -> lis
                 case.kinds[name] = kind
     samples = []
     for sample, kinds in read:
-        odd = [(name, kind) for name, kind in kinds if sample.case.kinds[name] != kind]
-        for name, kind in odd[:1]:
-            other = sample.case.kinds[name]
-            message = f"{sample.file}:{sample.line}: {name} is {kind} here, and elsewhere {other}"
-            if not results.folder:
-                raise Refusal(f"{message}; bring the samples to one unit")
-            results.damage.append(f"{message}; restore it")
-        samples += [] if odd else [sample]
+        differing = [(name, kind) for name, kind in kinds if sample.case.kinds[name] != kind]
+        if not differing:
+            samples.append(sample)
+            continue
+        name, kind = differing[0]
+        other = sample.case.kinds[name]
+        message = f"{sample.file}:{sample.line}: {name} is {kind} here, and elsewhere {other}"
+        if not results.folder:
+            raise Refusal(f"{message}; bring the samples to one unit")
+        results.damage.append(f"{message}; restore it")
     return samples
 
 
-def governor_in_force(host: Mapping[str, Any]) -> str | None:
-    """The CPU governor during a run. Earlier releases recorded it as it was before tuning."""
-    tuned = host.get("tuning", {}).get("governor", {})
-    governor: str | None = (
-        tuned["wanted"] if tuned.get("steps") else host["hardware"].get("governor")
-    )
-    return governor
+def governor_in_force(host: HostRecord) -> str | None:
+    """Return the CPU governor that a host used during its run.
+
+    Earlier releases recorded `hardware.governor` as it was before tuning.
+    """
+    tuned = host.get("tuning", {}).get("governor")
+    if tuned and tuned.get("steps"):
+        return str(tuned["wanted"])
+    return host["hardware"].get("governor")

@@ -1,33 +1,86 @@
-"""`testbed recommend`: stacks ranked by a desirability function. docs/commands.md states it."""
+"""`testbed recommend`: ranking stacks by a desirability function. docs/commands.md defines it."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
 from testbed.host.common import units
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import CONTROL, ISOLATIONS, unknown
 
 from . import areas, statistics
+from .comparisons import Comparison
+from .records import Interval
 from .statistics import Estimate
 from .summary import Analysis
 
+# By area and stack, the comparisons that count.
+_Fair = Mapping[tuple[str, str], Sequence[Comparison]]
 
-def _plain(name: str) -> str:
+
+class AreaScore(TypedDict):
+    """How a stack does in one area. Part of `RankedStack`."""
+
+    # As a multiple of the baseline's.
+    cost: float
+    # The lowest cost of any ranked stack divided by this one, so 1 is the best.
+    score: float
+
+
+class RankedStack(Interval):
+    """One stack of a ranking. The interval is that of its cost."""
+
+    stack: str
+    # Its isolation class, which is `none` for the stack `native`.
+    isolation: str
+    # The weighted geometric means of its areas' scores and of their costs.
+    desirability: float
+    cost: float
+    areas: dict[str, AreaScore]
+
+
+class DroppedCase(TypedDict):
+    """A case that counts for no stack, because this stack has no fair comparison in it."""
+
+    # Its label.
+    case: str
+    stack: str
+
+
+class Recommendation(TypedDict):
+    """The output of `testbed recommend --json`."""
+
+    host: str
+    baseline: str
+    # By area. They add up to 1.
+    weights: dict[str, float]
+    # The best stack is first.
+    ranking: list[RankedStack]
+    # False if the first stack's interval overlaps another's, or if it lacks a case.
+    clear: bool
+    # By stack, why it is not ranked.
+    left_out: dict[str, str]
+    dropped: list[DroppedCase]
+    # The flags of the comparisons that count.
+    flags: list[str]
+
+
+def _normalized(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 
 
 def _weights(given: Sequence[str], measured: Sequence[str]) -> dict[str, float]:
-    known, found = {_plain(area): area for area in measured}, {}
+    """Parse the --weight options into fractions that add up to 1."""
+    known, found = {_normalized(area): area for area in measured}, {}
     for text in given:
-        name, _, figure = text.rpartition("=")
-        if _plain(name) not in known:
+        name, _, number = text.rpartition("=")
+        if _normalized(name) not in known:
             raise Refusal(f"--weight {text}: {unknown('measured area', name or text, measured)}")
         try:
-            found[known[_plain(name)]] = 0 if figure == "0" else units.number(figure)
+            found[known[_normalized(name)]] = 0 if number == "0" else units.number(number)
         except ValueError as error:
             raise Refusal(f"--weight {text}: {error}") from error
     found = found or dict.fromkeys(measured, 1)
@@ -49,9 +102,35 @@ def _host(analysis: Analysis, name: str | None) -> str:
     return name or hosts[0]
 
 
+def _candidates(
+    analysis: Analysis, host: str, fair: _Fair, weights: Mapping[str, float], least: str
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Return the isolation of each stack that qualifies, and the reason of each that does not."""
+    isolations: dict[str, str] = {}
+    left_out: dict[str, str] = {}
+    for stack, record in analysis.results.hosts[host]["stacks"].items():
+        isolation = "none" if stack == "native" else record["isolation"]
+        lacks = [a for a in weights if stack != analysis.baseline and not fair.get((a, stack))]
+        if ISOLATIONS.index(isolation) < ISOLATIONS.index(least):
+            left_out[stack] = f"its isolation is {isolation}"
+        elif lacks:
+            left_out[stack] = record.get("reason") or f"no fair comparison in {', '.join(lacks)}"
+        else:
+            isolations[stack] = isolation
+    left_out = {stack: why for stack, why in left_out.items() if not stack.endswith(CONTROL)}
+    if not isolations:
+        reasons = "; ".join(f"{stack}: {why}" for stack, why in left_out.items())
+        raise Refusal(f"no stack qualifies ({reasons}); ask for less, or measure others")
+    return isolations, left_out
+
+
 def rank(
     analysis: Analysis, host: str | None, weights: Sequence[str], least: str
-) -> dict[str, Any]:
+) -> Recommendation:
+    """Rank one host's stacks, using only the cases that all of them measured.
+
+    Each of `weights` is AREA=N. `least` is the weakest isolation class to accept.
+    """
     host = _host(analysis, host)
     fair = {
         (area, stack): found.used
@@ -59,71 +138,63 @@ def rank(
         if name == host and not stack.endswith(CONTROL)
     }
     shares = _weights(weights, [*dict.fromkeys(a for (a, _), found in fair.items() if found)])
-    classes, left_out = {}, {}
-    for stack, proof in analysis.results.hosts[host]["stacks"].items():
-        isolation = "none" if stack == "native" else proof["isolation"]
-        lacks = [a for a in shares if stack != analysis.baseline and not fair.get((a, stack))]
-        if ISOLATIONS.index(isolation) < ISOLATIONS.index(least):
-            left_out[stack] = f"its isolation is {isolation}"
-        elif lacks:
-            left_out[stack] = proof.get("reason") or f"no fair comparison in {', '.join(lacks)}"
-        else:
-            classes[stack] = isolation
-    left_out = {stack: why for stack, why in left_out.items() if not stack.endswith(CONTROL)}
-    if not classes:
-        reasons = "; ".join(f"{stack}: {why}" for stack, why in left_out.items())
-        raise Refusal(f"no stack qualifies ({reasons}); ask for less, or measure others")
+    isolations, left_out = _candidates(analysis, host, fair, shares, least)
 
-    costs: dict[str, dict[str, Estimate]] = {stack: {} for stack in classes}
-    others = [stack for stack in classes if stack != analysis.baseline]
+    costs: dict[str, dict[str, Estimate]] = {stack: {} for stack in isolations}
+    others = [stack for stack in isolations if stack != analysis.baseline]
     flags: set[str] = set()
     for area in shares:
         sets = [{each.cell.case for each in fair[area, stack]} for stack in others]
         common = set.intersection(*sets) if sets else set()
         if others and not common:
             raise Refusal(f"the stacks have no case of {area} in common; give it no weight")
-        for stack in classes:
+        for stack in isolations:
             used = [each for each in fair.get((area, stack), ()) if each.cell.case in common]
             costs[stack][area] = areas.cost(used) if used else Estimate(0)
             flags.update(flag for each in used for flag in each.flags)
     dropped = [
-        {"case": case.label, "stack": stack}
+        DroppedCase(case=case.label, stack=stack)
         for area in shares
         for stack in others
         for case in analysis.areas[host, area, stack].left_out
     ]
-    ranking = _ranking(costs, shares, classes)
+    ranking = _ranking(costs, shares, isolations)
     first, *rest = ranking
-    clear = all(first["high"] and each["low"] and first["high"] < each["low"] for each in rest)
-    clear = clear and all(each["stack"] != first["stack"] for each in dropped)
-    found = {"host": host, "baseline": analysis.baseline, "weights": shares, "ranking": ranking}
-    return {
-        **found,
-        "clear": clear,
-        "left_out": left_out,
-        "dropped": dropped,
-        "flags": sorted(flags),
-    }
+    ahead = all(first["high"] and each["low"] and first["high"] < each["low"] for each in rest)
+    return Recommendation(
+        host=host,
+        baseline=analysis.baseline,
+        weights=shares,
+        ranking=ranking,
+        clear=ahead and all(each["stack"] != first["stack"] for each in dropped),
+        left_out=left_out,
+        dropped=dropped,
+        flags=sorted(flags),
+    )
 
 
 def _ranking(
     costs: Mapping[str, Mapping[str, Estimate]],
     shares: Mapping[str, float],
-    classes: Mapping[str, str],
-) -> list[dict[str, Any]]:
+    isolations: Mapping[str, str],
+) -> list[RankedStack]:
     best = {area: min(each[area].mean for each in costs.values()) for area in shares}
     ranking = []
     for stack, each in costs.items():
         scores = {area: math.exp(best[area] - each[area].mean) for area in shares}
         overall = statistics.combined([(shares[area], each[area]) for area in shares]).ratio()
         ranking.append(
-            {
-                **{"stack": stack, "isolation": classes[stack]},
-                "desirability": math.prod(scores[area] ** shares[area] for area in shares),
-                **{"cost": overall["ratio"], "low": overall["low"], "high": overall["high"]},
-                "areas": {
-                    a: {"cost": each[a].ratio()["ratio"], "score": scores[a]} for a in shares
+            RankedStack(
+                stack=stack,
+                isolation=isolations[stack],
+                desirability=math.prod(scores[area] ** shares[area] for area in shares),
+                cost=overall["ratio"],
+                low=overall["low"],
+                high=overall["high"],
+                areas={
+                    area: AreaScore(cost=each[area].ratio()["ratio"], score=scores[area])
+                    for area in shares
                 },
-            }
+            )
         )
     return sorted(ranking, key=lambda entry: entry["cost"])

@@ -1,7 +1,8 @@
-"""A copy of a run's files without secrets, and on request without names and addresses."""
+"""Removing secrets from a run's files, and on request also host names and addresses."""
 
 from __future__ import annotations
 
+from testbed.host.model import RunRecord
 import json
 import re
 from collections.abc import Mapping
@@ -16,8 +17,8 @@ _SECRETS = (
     (re.compile(r"(https?://[^\s?\"']+\?)[^\s\"']+"), rf"\1{GONE}"),
     (re.compile(r"(?i)((?:passw(?:or)?d|secret|token|[._-]key)=)[^\s\"']+"), rf"\1{GONE}"),
 )
-# Keys whose values are prose or a program's words, in which a host may be named.
-_PROSE = ("reason", "aborted", "stdout", "stderr", "argv")
+# Keys whose values are free text or a program's output, which may mention a host.
+_FREE_TEXT = ("reason", "aborted", "stdout", "stderr", "argv")
 _HOSTS = ("host", "hosts", "peers", "client", "client_of", "without_stand_in")
 _BY_HOST = ("pins", "variants", "inputs", "addresses")
 _PRIVATE = ("serial", "id", "command_line")
@@ -29,7 +30,13 @@ def _replaced(text: str, words: Mapping[str, str], pattern: str) -> str:
 
 
 class Redaction:
-    def __init__(self, run: Mapping[str, Any], anonymous: bool) -> None:
+    """Rewrites a run's file names and contents for `testbed pack`.
+
+    Credentials are always removed. With `anonymous`, hosts become host1, host2 and so on, and
+    their addresses and the ids of their disks are replaced too.
+    """
+
+    def __init__(self, run: RunRecord, anonymous: bool) -> None:
         self._anonymous = anonymous
         hosts = run["hosts"] if anonymous else ()
         self._names = {name: f"host{number}" for number, name in enumerate(hosts, 1)}
@@ -38,13 +45,14 @@ class Redaction:
         self._addresses = {each: f"192.0.2.{n}" for n, each in enumerate(addresses, 1)}
 
     def path(self, name: str) -> str:
+        """Return a file's path in the packed run, given its path in the run folder."""
         parts = name.split("/")
         if parts[0] == "hosts":
             parts[1] = self._names.get(parts[1], parts[1])
         return "/".join(parts)
 
     def content(self, name: str, data: bytes) -> bytes:
-        """The same bytes, where there is nothing to take out."""
+        """Return a file's redacted content. With nothing to remove, the bytes are unchanged."""
         if name.endswith((".stdout", ".stderr")):
             text = data.decode(errors="surrogateescape")
             return self._text(text, {}).encode(errors="surrogateescape")
@@ -52,7 +60,7 @@ class Redaction:
             return data
         lines = name.endswith(".jsonl")
         documents = [json.loads(each) for each in (data.splitlines() if lines else [data])]
-        redacted = self._value(documents, ())
+        redacted = [self._value(document, ()) for document in documents]
         if redacted == documents:
             return data
         return "".join(
@@ -63,7 +71,7 @@ class Redaction:
         for pattern, replacement in _SECRETS:
             text = pattern.sub(replacement, text)
         text = _replaced(text, self._addresses, r"(?<![\d.])(%s)(?!\.?\d)")
-        # With its domain, if it has one. Within a path, a name is mostly another thing's.
+        # A host's domain goes with its name. Inside a path, the name usually means something else.
         text = _replaced(text, names, r"(?:(?<=://)|(?<![\w./-]))(%s)(?:\.\w[\w-]*)*(?![\w-])")
         if self._anonymous:
             # iperf3 prints the `uname` of its client's host, and a kernel names its builder.
@@ -71,7 +79,8 @@ class Redaction:
             text = re.sub(r"(Linux version \S+ \()\S+@\S+(?=\))", rf"\1{GONE}", text)
         return text
 
-    def _value(self, value: Any, keys: tuple[str, ...]) -> Any:
+    def _value(self, value: object, keys: tuple[str, ...]) -> object:
+        """Redact any JSON value. `keys` is its path in the document."""
         key = keys[-1] if keys else ""
         if isinstance(value, list):
             return [self._value(item, keys) for item in value]
@@ -91,5 +100,6 @@ class Redaction:
             return value if re.fullmatch(r"(/dev/)?[a-z0-9]+", value) else GONE
         if self._anonymous and key == "file" and keys[0] in ("pins", "suite"):
             return f"/{GONE}/{PurePosixPath(value).name}"
-        # A case's own words are no prose: they say what was measured.
-        return self._text(value, self._names if key in _PROSE and "params" not in keys else {})
+        # Host names stay in a case's parameters, which define what was measured.
+        is_free_text = key in _FREE_TEXT and "params" not in keys
+        return self._text(value, self._names if is_free_text else {})

@@ -1,7 +1,10 @@
-"""Samples in memory. What they share is held once, so that a hundred thousand fit."""
+"""Samples and cases in memory. Samples share their common data, so that 100,000 of them fit."""
 
 from __future__ import annotations
 
+from testbed.host import model
+from testbed.host.model import Better, Evidence, SampleHeader, SampleStatus, StoredSample
+from .records import CaseFields
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,37 +16,56 @@ from testbed.host.workloads import WORKLOADS
 
 # What makes two samples measurements of the same thing, apart from their stack.
 CASE_KEYS = ("host", "workload", "params", "storage", "cache", "resources", "image")
-# Of a sample's evidence, what the summary and the report use.
-_EVIDENCE = ("host_cpu", "event", "programs", "series")
+# From the best to the worst.
+STATUSES: tuple[SampleStatus, ...] = ("ok", "failed", "rejected", "skipped")
+# A metric's unit, and whether higher or lower is better.
+MetricKind = tuple[str, Better]
 
 
-def case_key(record: Mapping[str, Any], keys: tuple[str, ...] = CASE_KEYS) -> str:
+def case_key(record: Mapping[str, object], keys: tuple[str, ...] = CASE_KEYS) -> str:
+    """Return a string that is equal for two records if their values under `keys` are."""
     return json.dumps([record[key] for key in keys], sort_keys=True)
 
 
-def kept(record: Mapping[str, Any]) -> dict[str, Any]:
+def kept(record: StoredSample | SampleHeader) -> Evidence:
+    """Return the part of a sample's evidence that the summary and the report use."""
     evidence = record.get("evidence", {})
-    return {key: evidence[key] for key in _EVIDENCE if evidence.get(key)}
+    found: Evidence = {}
+    if evidence.get("host_cpu"):
+        found["host_cpu"] = evidence["host_cpu"]
+    if evidence.get("event"):
+        found["event"] = evidence["event"]
+    if evidence.get("programs"):
+        found["programs"] = evidence["programs"]
+    if evidence.get("series"):
+        found["series"] = evidence["series"]
+    return found
 
 
 @dataclass(eq=False)
 class Case:
-    fields: Mapping[str, Any]
-    # Each metric's unit, and which way is better.
-    kinds: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # The metrics that the suite names, for a workload of its own.
+    """One case as it was measured on one host. All of its samples refer to this one object."""
+
+    fields: CaseFields
+    # By metric.
+    kinds: dict[str, MetricKind] = field(default_factory=dict)
+    # For a workload that the suite defines itself, the names of its metrics.
     own: tuple[str, ...] = ()
 
     @property
     def host(self) -> str:
-        return str(self.fields["host"])
+        return self.fields["host"]
 
     @property
     def label(self) -> str:
+        """The workload with its parameters and storage, in one line."""
         return case_label(self.fields)
 
-    def follows(self, planned: Mapping[str, Any]) -> bool:
-        """Whether it is that case of a suite, which may have left `auto` and `own` to the host."""
+    def follows(self, planned: model.Case) -> bool:
+        """Return whether this case came from `planned`, a case of the suite.
+
+        There a parameter may be `auto` and the storage `own`, which each host resolves.
+        """
         fields, params = self.fields, planned["params"]
         return (
             all(planned[key] == fields[key] for key in ("workload", "cache", "resources"))
@@ -54,11 +76,13 @@ class Case:
 
     @property
     def area(self) -> str:
+        """The area that the workload belongs to. An unknown workload is an area of its own."""
         workload = WORKLOADS.get(self.fields["workload"])
-        return workload.area if workload else str(self.fields["workload"])
+        return workload.area if workload else self.fields["workload"]
 
     @property
     def headline(self) -> str | None:
+        """The name of the case's main metric, or None if nothing was measured."""
         workload = WORKLOADS.get(self.fields["workload"])
         wanted = (workload.lead(self.fields["params"]),) if workload else self.own
         return next((name for name in (*wanted, *self.kinds) if name in self.kinds), None)
@@ -66,30 +90,41 @@ class Case:
 
 @dataclass(slots=True)
 class Sample:
+    """One line of a file of samples, reduced to what the analysis needs."""
+
     case: Case
     stack: str
     block: int
-    status: str
+    status: SampleStatus
     flags: tuple[str, ...]
-    # Empty unless it is ok.
+    # By metric. Empty unless the status is `ok`.
     values: dict[str, float]
     reason: str | None
     repeated: bool
     raw: str | None
-    evidence: dict[str, Any]
+    evidence: Evidence
+    # Where it was read from.
     file: str
     line: int
-    # Skipped, although it should have run.
+    # True if it was skipped although it should have run.
     broken: bool = False
 
+    @property
+    def why_not_ok(self) -> str:
+        """The reason of a sample that is not ok, for which the schema requires one."""
+        assert self.reason is not None
+        return self.reason
+
     @classmethod
-    def of(cls, record: Mapping[str, Any], case: Case, file: str, line: int) -> Sample:
+    def of(cls, record: StoredSample, case: Case, file: str, line: int) -> Sample:
+        """Make a sample from a parsed line, which was line number `line` of `file`."""
         metrics = record["metrics"] if record["status"] == "ok" else {}
         return cls(
             case=case,
             stack=intern(record["stack"]),
             block=int(record["block"]),
-            status=intern(record["status"]),
+            # The shared copy of the string, as `intern` gives for the others.
+            status=STATUSES[STATUSES.index(record["status"])],
             flags=tuple(map(intern, record["flags"])),
             values={intern(name): float(metric["value"]) for name, metric in metrics.items()},
             reason=record.get("reason"),

@@ -1,7 +1,9 @@
-"""Intervals and verdicts. docs/statistics.md states the method."""
+"""Confidence intervals and verdicts. docs/statistics.md explains the method."""
 
 from __future__ import annotations
 
+from testbed.host.model import Better
+from .records import Description, Ratio, Verdict
 import math
 import statistics
 from collections.abc import Sequence
@@ -11,7 +13,9 @@ from typing import Any
 from scipy import special, stats
 
 CONFIDENCE = 0.95
+# The default for the largest difference that counts as `equivalent`.
 MARGIN = 0.05
+# A verdict needs this many blocks.
 LEAST_PAIRS = 3
 # Two blocks that differ wildly give an interval wider than a float can hold.
 _LOG_LIMIT = 700.0
@@ -19,7 +23,7 @@ _LOG_LIMIT = 700.0
 
 @dataclass(frozen=True, slots=True)
 class Estimate:
-    """A mean with its standard error. One value alone has no degree of freedom."""
+    """A mean, with its standard error and degrees of freedom. A single value has 0 degrees."""
 
     mean: float
     error: float = 0
@@ -27,6 +31,7 @@ class Estimate:
 
     @property
     def half(self) -> float | None:
+        """Half the width of the confidence interval, or None for a single value."""
         if not self.freedom:
             return None
         return self.error and self.error * float(
@@ -35,13 +40,13 @@ class Estimate:
 
     @property
     def p(self) -> float:
-        """Of a true mean of 0."""
+        """The two-sided p-value of the hypothesis that the true mean is 0."""
         if not self.error:
             return float(self.mean == 0)
         return 2 * float(special.stdtr(self.freedom, -abs(self.mean) / self.error))
 
-    def ratio(self) -> dict[str, Any]:
-        """For a mean of logarithms."""
+    def ratio(self) -> Ratio:
+        """Convert a mean of logarithms into a ratio with its confidence interval."""
         half = self.half
         return {
             "ratio": _exp(self.mean),
@@ -55,18 +60,22 @@ def _exp(log: float) -> float:
 
 
 def mean(values: Sequence[float]) -> Estimate:
+    """Estimate the mean of one or more values."""
     count, middle = len(values), statistics.fmean(values)
     squares = math.fsum((value - middle) ** 2 for value in values)
     return Estimate(middle, squares and math.sqrt(squares / (count - 1) / count), count - 1)
 
 
 def paired(pairs: Sequence[tuple[float, float]]) -> Estimate:
-    """The logarithm of the first over the second."""
+    """Estimate the mean logarithm of each pair's first value divided by its second."""
     return mean([math.log(value) - math.log(base) for value, base in pairs])
 
 
 def combined(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
-    """A weighted sum of independent means, with Welch and Satterthwaite's degrees of freedom."""
+    """Add up independent estimates, each multiplied by its weight.
+
+    The degrees of freedom are those of the Welch-Satterthwaite equation.
+    """
     total = math.fsum(weight * term.mean for weight, term in terms)
     if not all(term.freedom for _, term in terms):
         return Estimate(total, 0, 0)
@@ -76,7 +85,8 @@ def combined(terms: Sequence[tuple[float, Estimate]]) -> Estimate:
     return Estimate(total, math.sqrt(variance), 1 / spread if spread else math.inf)
 
 
-def describe(values: Sequence[float], better: str) -> dict[str, float | None]:
+def describe(values: Sequence[float], better: Better) -> Description:
+    """Compute the descriptive statistics of one or more values."""
     estimate = mean(values)
     half = estimate.half
     return {
@@ -92,13 +102,19 @@ def describe(values: Sequence[float], better: str) -> dict[str, float | None]:
     }
 
 
-def verdicts(tests: Sequence[tuple[Estimate, str]], margin: float) -> list[str]:
-    """For all of a run's logarithms of ratios at once, each with the way that is better."""
+def verdicts(tests: Sequence[tuple[Estimate, Better]], margin: float) -> list[Verdict]:
+    """Give a verdict to each logarithm of a ratio, given whether higher or lower is better.
+
+    Pass all of a run's tests at once: their p-values are corrected for the false discovery rate.
+    """
     corrected = stats.false_discovery_control([each.p for each, _ in tests]) if tests else []
-    found = []
+    found: list[Verdict] = []
     for (estimate, better), p in zip(tests, corrected, strict=True):
         ratio = estimate.ratio()
-        if ratio["low"] >= 1 - margin and ratio["high"] <= 1 + margin:
+        low, high = ratio["low"], ratio["high"]
+        if low is None or high is None:
+            raise ValueError("a single value has no interval, and cannot get a verdict")
+        if low >= 1 - margin and high <= 1 + margin:
             found.append("equivalent")
         elif p < 1 - CONFIDENCE:
             found.append("better" if (estimate.mean > 0) == (better == "higher") else "worse")

@@ -1,4 +1,4 @@
-"""summary.json: each cell, and each stack against the baseline."""
+"""Deriving summary.json from a run's samples, and deciding whether the run failed."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from testbed.host.common.names import unknown
 from testbed.host.common.paths import FORMAT
 
 from . import areas, cells, comparisons, gaps, notes, profiles, statistics
-from .cells import STATUSES
+from .records import IncompleteHost, ProfileRecord, Summary
 from .reading import Results
-from .samples import Sample
+from .samples import STATUSES, Sample
 from .study import summary as study
 from .study.measured import Measured
 
@@ -24,7 +24,10 @@ _USUAL_BASELINES = ("podman/runc", "docker/runc", "native")
 
 
 class Analysis:
-    """All that is derived from a run's samples. `summary` is the part that is published."""
+    """Everything that is derived from a run's samples: cells, comparisons, areas and profiles.
+
+    `summary` is the part that is written to summary.json. `baseline` overrides the suite's.
+    """
 
     def __init__(self, results: Results, baseline: str | None = None) -> None:
         suite, found = results.suite, (sample.stack for sample in results.samples)
@@ -43,50 +46,59 @@ class Analysis:
             (sample, self._profile(sample)) for sample in results.profiles if not sample.repeated
         ]
 
-    def _profile(self, sample: Sample) -> dict[str, Any]:
-        found = {**sample.case.fields, "stack": sample.stack, "status": sample.status}
-        found.update({"block": sample.block} if sample.block else {})
+    def _profile(self, sample: Sample) -> ProfileRecord:
+        found: ProfileRecord = {
+            **sample.case.fields,
+            "stack": sample.stack,
+            "status": sample.status,
+        }
+        if sample.block:
+            found["block"] = sample.block
         if sample.status != "ok":
-            return {**found, "reason": sample.reason}
+            return {**found, "reason": sample.why_not_ok}
         folded = self.results.raw(sample, ".folded")
         with self.results.noting_damage():
             shares = profiles.shares(folded, sample.evidence.get("programs", ()))
-            file = {"stacks": "/".join(folded.parts[-4:])}
-            return {**found, "event": sample.evidence.get("event"), **file, **shares}
+            return {
+                **found,
+                "event": sample.evidence.get("event"),
+                "stacks": "/".join(folded.parts[-4:]),
+                **shares,
+            }
         return {**found, "status": "failed", "reason": "its folded stacks are damaged"}
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
-        results = self.results
-        counts = Counter(sample.status for sample in results.samples)
-        return {
+    def summary(self) -> Summary:
+        """The content of summary.json."""
+        results, run = self.results, self.results.run
+        missing = gaps.of(self.cases, results.hosts)
+        summary: Summary = {
             "format": FORMAT,
-            "run": results.run["run"] if results.run else None,
+            "run": run["run"] if run else None,
             "baseline": self.baseline,
             "margin": self.margin,
             "stacks": self.stacks,
-            "counts": {status: counts[status] for status in STATUSES},
+            "counts": cells.count_statuses(results.samples),
             "repeated": dict(Counter(s.status for s in results.samples if s.repeated)),
             "failed_warmups": sum(s.status == "failed" and not s.repeated for s in results.warmup),
             "incomplete": list(_incomplete(results)),
             "damage": results.damage,
-            **gaps.of(self.cases, results.hosts),
+            "broken": missing.broken,
+            "cannot_run": missing.cannot_run,
             "notes": list(notes.of(results, self.baseline, self.comparisons)),
             "areas": areas.records(self.areas),
             "cells": [cell.record() for each in self.cases.values() for cell in each],
             "comparisons": [comparison.record() for comparison in self.comparisons],
             "profiles": [record for _, record in self.profiles],
-            **self._study(),
         }
-
-    def _study(self) -> dict[str, Any]:
-        run, hosts = self.results.run, self.results.hosts.values()
         if not run or "study" not in run["suite"]:
-            return {}
-        measuring = (host for host in hosts if "client_of" not in host)
-        return study.of(
-            run, [Measured(h, run["suite"], self.cases, self.profiles) for h in measuring]
-        )
+            return summary
+        measured = [
+            Measured(host, run["suite"], self.cases, self.profiles)
+            for host in results.hosts.values()
+            if "client_of" not in host
+        ]
+        return {**summary, **study.of(run, measured)}
 
 
 def _baseline(name: str | None, stacks: Sequence[str]) -> str:
@@ -101,15 +113,16 @@ def _baseline(name: str | None, stacks: Sequence[str]) -> str:
     return name or stacks[0]
 
 
-def _incomplete(results: Results) -> Iterator[dict[str, str]]:
+def _incomplete(results: Results) -> Iterator[IncompleteHost]:
     taken = Counter(
         s.case.host for s in results.samples if s.status != "skipped" and not s.repeated
     )
     for name in results.run["hosts"] if results.run else results.hosts:
         host = results.hosts.get(name)
-        if host is None:
-            lost = taken[name] and "its host.json is lost, so samples may be missing unseen"
-            reason = lost or "no results; see Ansible's error for this host"
+        if host is None and taken[name]:
+            reason = "its host.json is lost, so there is no way to check for missing samples"
+        elif host is None:
+            reason = "no results; see Ansible's error for this host"
         elif host["state"] != "finished" or taken[name] != host["planned_samples"]:
             causes = {
                 "running": "the runner was killed",
@@ -122,15 +135,15 @@ def _incomplete(results: Results) -> Iterator[dict[str, str]]:
         yield {"host": name, "reason": reason}
 
 
-def flaws(summary: Mapping[str, Any]) -> list[str]:
-    """What is missing from the run's files."""
+def flaws(summary: Summary) -> list[str]:
+    """List a run's damaged files and incomplete hosts, with one message for each."""
     return [*summary["damage"], *(f"{e['host']}: {e['reason']}" for e in summary["incomplete"])]
 
 
-def failure(summary: Mapping[str, Any], strict: bool = False) -> str | None:
-    """Why the run has to exit non-zero. `strict` counts what is broken too."""
-    # A sample that was taken again counts as its repetition does.
-    counts = {key: n - summary["repeated"].get(key, 0) for key, n in summary["counts"].items()}
+def failure(summary: Summary, strict: bool = False) -> str | None:
+    """Return why a run counts as failed, or None. With `strict`, a broken stack fails it too."""
+    # A sample that was taken again does not count; the one that replaced it does.
+    counts = {s: summary["counts"][s] - summary["repeated"].get(s, 0) for s in STATUSES}
     reasons = flaws(summary)
     reasons += [f"{counts[s]} sample(s) {s}" for s in ("failed", "rejected") if counts[s]]
     if summary["failed_warmups"]:

@@ -1,7 +1,9 @@
-"""`testbed verify`: every file against its digest, and every figure against the raw output."""
+"""`testbed verify`: checking each file's digest, and each result against the raw output."""
 
 from __future__ import annotations
 
+from testbed.host.model import Metrics, RawFile
+from .records import Summary
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -18,14 +20,26 @@ from .reading import Results
 from .samples import Sample, kept
 from .summary import Analysis, flaws
 
-_FIGURES = ("counts", "areas", "cells", "comparisons", "profiles")
-_OF_A_STUDY = ("claims", "figures", "deviations")
+# The keys of the summary that are derived again and compared, text and all.
+_CHECKED = (
+    "counts",
+    "areas",
+    "cells",
+    "comparisons",
+    "profiles",
+    "claims",
+    "figures",
+    "deviations",
+)
 # The summaries of earlier releases lack these.
-_GAPS = ("broken", "cannot_run")
+_CHECKED_IF_STORED = ("broken", "cannot_run")
 
 
 def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
-    """What is wrong, and in one line what was checked. `whole`: an unfinished host is wrong too."""
+    """Verify a run folder. Return the problems, and a sentence that says what was checked.
+
+    With `whole`, a host that did not finish is a problem too.
+    """
     if not folder.is_dir():
         raise Refusal(f"{folder} is not a run folder; give one such as results/latest")
     results = reading.load(folder)
@@ -38,14 +52,14 @@ def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
     for sample in measured:
         with results.noting_damage():
             problems += _sample(results, sample)
-    stored: dict[str, Any] = {}
+    stored: Summary | None = None
     with results.noting_damage():
-        stored = schema.read(folder / "summary.json", "summary")
-    derived = Analysis(results, stored.get("baseline")).summary
-    gaps = [key for key in _GAPS if key in stored]
-    for key in (*_FIGURES, *_OF_A_STUDY, *gaps) if stored else ():
-        for place in _differences(stored.get(key), derived.get(key), key):
-            problems.append(f"{folder / 'summary.json'}: {place}")
+        stored = reading.read_summary(folder)
+    derived = Analysis(results, stored["baseline"] if stored else None).summary
+    if stored:
+        for key in (*_CHECKED, *(key for key in _CHECKED_IF_STORED if key in stored)):
+            for difference in _differences(stored.get(key), derived.get(key), key):
+                problems.append(f"{folder / 'summary.json'}: {difference}")
     checked = f"{len(listed)} files have their digests, and {len(measured)} samples and the summary"
     missing = flaws(derived) if whole else derived["damage"]
     return [*missing, *problems], f"{checked} follow from the raw output"
@@ -63,7 +77,7 @@ def _files(folder: Path, listed: Mapping[str, str]) -> Iterator[str]:
             yield f"{path}: is not in {digests.FILE}"
 
 
-def _output(results: Results, sample: Sample, raw: Mapping[str, Any]) -> Output:
+def _output(results: Results, sample: Sample, raw: RawFile) -> Output:
     for command in raw["commands"]:
         if command["main"]:
             streams = (schema.contents(results.raw(sample, s)) for s in (".stdout", ".stderr"))
@@ -72,41 +86,55 @@ def _output(results: Results, sample: Sample, raw: Mapping[str, Any]) -> Output:
 
 
 def _sample(results: Results, sample: Sample) -> Iterator[str]:
+    """Parse a sample's raw output again, and yield each way in which the sample differs."""
     where, path = f"{sample.file}:{sample.line}", results.raw(sample, ".json")
-    raw, own = schema.read(path, "raw"), results.own(sample.case.fields["workload"])
-    line = {key: getattr(sample, key) for key in ("stack", "block", "status", "evidence")}
-    line.update(sample.case.fields, flags=[*sample.flags], metrics=sample.values)
-    metrics = {}
+    raw, own = reading.read_raw(path), results.own(sample.case.fields["workload"])
+    stored = {
+        "stack": sample.stack,
+        "block": sample.block,
+        "status": sample.status,
+        "evidence": sample.evidence,
+        **sample.case.fields,
+        "flags": [*sample.flags],
+        "metrics": sample.values,
+    }
+    metrics: Metrics = {}
     try:
         if raw["sample"]["status"] == "ok":
-            case = {**sample.case.fields, **({"own": own} if own else {})}
+            case = {**sample.case.fields, "own": own} if own else sample.case.fields
             metrics = workloads.metrics(case, _output(results, sample, raw))
         derived = {**raw["sample"], "evidence": kept(raw["sample"])}
     except (InvalidResult, LookupError, TypeError, ValueError, AttributeError) as error:
         raise Damage(f"{where}: its raw output, {path}, gives no result ({error})") from error
     derived["metrics"] = {name: metric["value"] for name, metric in metrics.items()}
-    for key in line:
-        yield from (
-            f"{where}: {d} from {path}" for d in _differences(line[key], derived.get(key), key)
-        )
+    for key, value in stored.items():
+        for difference in _differences(value, derived.get(key), key):
+            yield f"{where}: {difference} from {path}"
     for name, metric in metrics.items():
         kind = (metric["unit"], metric["better"])
         if sample.case.kinds.get(name, kind) != kind:
             yield f"{where}: {name} is in {kind[0]}, and {kind[1]} is better"
 
 
-def _differences(stored: Any, derived: Any, place: str) -> Iterator[str]:
-    """Mathematical libraries differ in their last digits."""
+def _differences(stored: object, derived: object, path: str) -> Iterator[str]:
+    """Yield each difference between two JSON values.
+
+    Floats only have to be close, since mathematical libraries differ in their last digits.
+    """
     if isinstance(stored, dict) and isinstance(derived, dict):
         for key in {**stored, **derived}:
-            yield from _differences(stored.get(key), derived.get(key), f"{place}.{key}")
+            yield from _differences(stored.get(key), derived.get(key), f"{path}.{key}")
     elif isinstance(stored, list) and isinstance(derived, list):
         if len(stored) != len(derived):
-            yield f"{place} has {len(stored)} entries, but {len(derived)} are derived"
+            yield f"{path} has {len(stored)} entries, but {len(derived)} are derived"
         else:
             for index, pair in enumerate(zip(stored, derived, strict=True)):
-                yield from _differences(*pair, f"{place}[{index}]")
-    elif stored != derived:
-        numbers = isinstance(stored, float) and isinstance(derived, float)
-        if not (numbers and math.isclose(stored, derived, rel_tol=1e-9)):
-            yield f"{place} is {stored!r:.60}, but {derived!r:.60} is derived"
+                yield from _differences(*pair, f"{path}[{index}]")
+    elif stored != derived and not _close(stored, derived):
+        yield f"{path} is {stored!r:.60}, but {derived!r:.60} is derived"
+
+
+def _close(stored: object, derived: object) -> bool:
+    if isinstance(stored, float) and isinstance(derived, float):
+        return math.isclose(stored, derived, rel_tol=1e-9)
+    return False

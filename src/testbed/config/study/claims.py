@@ -1,7 +1,9 @@
-"""Reading claims. Each kind comes down to checks: a ratio of two terms, and its bounds."""
+"""Reading a study's claims. Each kind is reduced to checks: a ratio of two terms, with bounds."""
 
 from __future__ import annotations
 
+from typing import TypedDict
+from testbed.host.model import Check, Claim, ClaimKind
 import itertools
 import math
 import re
@@ -15,13 +17,15 @@ from testbed.host.common import units
 from .terms import Selection, Terms, selection
 
 ID = matching(r"[a-z0-9][a-z0-9._-]*", "an id of lower-case letters, digits, '.', '_' and '-'")
+# The default for a claim's `within`.
 SIZE_MARGIN = 0.25
+# The most claims that a study may have.
 MOST = 2000
-# The side of a claim that takes all it is from `of` and `each`.
+# As a side of a claim, this word selects just what `of` and `each` select.
 _SAME = "each"
 _COMMON = ("id", "says", "place", "doubt")
 _MEASURED = (*_COMMON, "of", "each", "arch", "at_each", "within", "without_stand_in")
-_KEYS = {
+_KEYS: dict[ClaimKind, tuple[str, ...]] = {
     "order": (*_MEASURED, "is"),
     "ratio": (*_MEASURED, "is"),
     "bound": (*_MEASURED, "is", "at_least", "at_most"),
@@ -31,17 +35,30 @@ _KEYS = {
     "untestable": _COMMON,
 }
 _NEEDED = {"ratio": ("is",), "trend": ("over",), "alike": ("within",)}
-# Two sides, and what their ratio has to meet.
-_Pair = tuple[Selection, Selection, dict[str, Any]]
-_ABOVE = {"at_least": 1, "strict": True}
+
+
+class _Bounds(TypedDict, total=False):
+    """The keys of a `Check` that say what its ratio has to meet."""
+
+    at_least: float
+    at_most: float
+    strict: bool
+    step: bool
+
+
+# The numerator and the denominator of a ratio, and its bounds.
+_Pair = tuple[Selection, Selection, _Bounds]
+_ABOVE: _Bounds = {"at_least": 1, "strict": True}
 
 
 def arch_of(node: Node | None) -> str | None:
+    """Read an optional architecture, which is x86_64 or aarch64."""
     return node.name("architecture", MACHINES.values()) if node else None
 
 
-def read(listed: Node, terms: Terms, stand_ins: Collection[str]) -> list[dict[str, Any]]:
-    found: dict[str, dict[str, Any]] = {}
+def read(listed: Node, terms: Terms, stand_ins: Collection[str]) -> list[Claim]:
+    """Read and check a study's `claims`. An entry with `each` becomes several claims."""
+    found: dict[str, Claim] = {}
     for node in listed.items():
         for claim in _split(node, terms, found, stand_ins):
             if found.setdefault(claim["id"], claim) is not claim:
@@ -53,17 +70,20 @@ def read(listed: Node, terms: Terms, stand_ins: Collection[str]) -> list[dict[st
 
 def _split(
     node: Node, terms: Terms, earlier: Collection[str], stand_ins: Collection[str]
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Claim]:
+    """Yield one claim for each combination of the values under an entry's `each`."""
     kinds = [kind for kind in _KEYS if kind in node.fields({*_KEYS}.union(*_KEYS.values()))]
     if len(kinds) != 1:
         raise node.error(f"give exactly one of {', '.join(_KEYS)}")
     (kind,) = kinds
     fields = node.fields((kind, *_KEYS[kind]), f"key for `{kind}`:")
     node.require("id", "says", "place", *_NEEDED.get(kind, ()))
-    claim: dict[str, Any] = {
+    claim: Claim = {
         "id": fields["id"].read(ID),
         "kind": kind,
-        **{key: fields[key].read(str) if key in fields else None for key in _COMMON[1:]},
+        "says": fields["says"].read(str),
+        "place": fields["place"].read(str),
+        "doubt": fields["doubt"].read(str) if "doubt" in fields else None,
         "arch": None,
         "checks": [],
     }
@@ -88,15 +108,15 @@ def _split(
 
 
 def _parts(item: Node, earlier: Collection[str]) -> list[str]:
-    """An id also stands for all that were split from it."""
+    """Resolve an id under `all_of`. It also stands for every claim that was split from it."""
     name = item.read(str)
     found = [other for other in earlier if f"{other}.".startswith(f"{name}.")]
     return found or [item.name("earlier claim", earlier)]
 
 
 def _checks(
-    kind: str, fields: Mapping[str, Node], chosen: Selection, terms: Terms, arch: str | None
-) -> Iterator[dict[str, Any]]:
+    kind: ClaimKind, fields: Mapping[str, Node], chosen: Selection, terms: Terms, arch: str | None
+) -> Iterator[Check]:
     at = fields[kind]
     keys = fields["at_each"].axis(lambda item: item.read(str)) if "at_each" in fields else []
     within = fields["within"].read(units.percent) if "within" in fields else SIZE_MARGIN
@@ -105,7 +125,7 @@ def _checks(
         base = {**chosen, **dict(zip(keys, values, strict=True))}
         for first, second, bounds in _pairs(kind, fields, base, terms, within):
             of, to = (terms.resolve({**base, **side}, at, arch) for side in (first, second))
-            if all(of[key] == to[key] for key in ("name", "metric", "cases")):
+            if (of["name"], of["metric"], of["cases"]) == (to["name"], to["metric"], to["cases"]):
                 raise at.error("two of its sides are the same; make them differ")
             tabled = of["published"] / to["published"] if of["published"] and to["published"] else 0
             published = stated or tabled or None
@@ -119,7 +139,7 @@ def _side(node: Node) -> Selection:
 
 
 def _pairs(
-    kind: str, fields: Mapping[str, Node], base: Selection, terms: Terms, within: float
+    kind: ClaimKind, fields: Mapping[str, Node], base: Selection, terms: Terms, within: float
 ) -> Sequence[_Pair]:
     at = fields[kind]
     if kind == "trend":
@@ -128,27 +148,32 @@ def _pairs(
         if at.name("trend", ("rises", "falls")) == "falls":
             steps.reverse()
         # A step may be flat. Only one that clearly goes the other way counts against the trend.
-        flat = {"at_least": 1 / (1 + within), "step": True}
-        between = itertools.pairwise(steps) if steps[2:] else ()
+        flat: _Bounds = {"at_least": 1 / (1 + within), "step": True}
+        between = itertools.pairwise(steps) if len(steps) > 2 else ()
         return [(steps[-1], steps[0], _ABOVE), *((b, a, flat) for a, b in between)]
     sides = at.items()
-    if len(sides) < 2 or (kind in ("ratio", "bound") and sides[2:]):
+    if len(sides) < 2 or (kind in ("ratio", "bound") and len(sides) > 2):
         raise at.error("give two sides; only `order` and `alike` take more")
     if kind == "order":
         tiers = [[_side(item) for item in side.items()] for side in sides]
         ranks = itertools.pairwise(tiers)
         return [(a, b, _ABOVE) for upper, lower in ranks for a in upper for b in lower]
     first, *others = map(_side, sides)
-    near = {"at_least": 1 / (1 + within), "at_most": 1 + within}
+    near: _Bounds = {"at_least": 1 / (1 + within), "at_most": 1 + within}
     if kind == "alike":
         return [(other, first, near) for other in others]
     if kind == "bound":
-        bounds = {k: fields[k].read(units.number) for k in ("at_least", "at_most") if k in fields}
+        bounds: _Bounds = {}
+        if "at_least" in fields:
+            bounds["at_least"] = fields["at_least"].read(units.number)
+        if "at_most" in fields:
+            bounds["at_most"] = fields["at_most"].read(units.number)
         if not bounds or bounds.get("at_least", 0) > bounds.get("at_most", math.inf):
             raise at.error("give `at_least`, `at_most` or both, and the first below the second")
         return [(first, others[0], bounds)]
     stated = fields["is"].read(units.number)
-    # A ratio so near 1 that its own margin reaches the other side has no direction.
+    # A ratio whose margin includes 1 has no direction, so it only has to be within that margin.
     if near["at_least"] <= stated <= near["at_most"]:
-        return [(first, others[0], {key: bound * stated for key, bound in near.items()})]
+        least, most = near["at_least"] * stated, near["at_most"] * stated
+        return [(first, others[0], {"at_least": least, "at_most": most})]
     return [(first, others[0], _ABOVE if stated > 1 else {"at_most": 1, "strict": True})]

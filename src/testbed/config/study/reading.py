@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Literal
+from testbed.host.model import Case, Difference, Figure, FigureRow, ParamValue, PublishedSetup, Study
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -14,12 +16,8 @@ from . import claims
 from .terms import Selection, Terms, selection
 
 _KEYS = ("reference", "names", "absent", "setups", "differences", "figures", "claims")
-_FACTS = {
-    **dict.fromkeys(("cpu", "board", "storage", "system", "kernel"), text),
-    "cpus": units.count,
-    "memory": units.size,
-    "virtual": units.switch,
-}
+_SETUP = ("cpu", "board", "storage", "system", "kernel", "cpus", "memory", "virtual", "arch", "versions")
+_CHARTS: dict[str, Literal["curves", "bars"]] = {"curves": "curves", "bars": "bars"}
 _FIGURE = ("title", "arch", "doubt", "of", "unit", "scale", "columns", "chart", "rows")
 _ROW = ("label", "of", "unit", "scale", "values")
 
@@ -27,9 +25,8 @@ _ROW = ("label", "of", "unit", "scale", "values")
 def read(
     node: Node,
     stacks: Collection[str],
-    cases: Sequence[Mapping[str, Any]],
-    stand_ins: Collection[str],
-) -> dict[str, Any]:
+    cases: Sequence[Case], stand_ins: Collection[str]) -> Study:
+    """Read and check a suite's `study`, given the suite's stacks, cases and stand-ins."""
     fields = node.fields(_KEYS)
     node.require("reference", "claims")
     names = {
@@ -51,19 +48,31 @@ def read(
     }
 
 
-def settings(case: Mapping[str, Any]) -> dict[str, Any]:
-    """All of a case that a paper may state."""
-    found = {key: case[key] for key in ("storage", "cache", "repetitions") if case.get(key)}
-    limits = {f"resources.{key}": value for key, value in case["resources"].items()}
-    return {**case["params"], **found, **limits}
+def settings(case: Case) -> dict[str, ParamValue]:
+    """Return each setting of a case that a paper could state, by name."""
+    found = dict(case["params"])
+    if case["storage"]:
+        found["storage"] = case["storage"]
+    if cache := case.get("cache"):
+        found["cache"] = cache
+    if case.get("repetitions"):
+        found["repetitions"] = case["repetitions"]
+    for key, limit in case["resources"].items():
+        if isinstance(limit, ParamValue):
+            found[f"resources.{key}"] = limit
+    return found
 
 
-def stated(fields: Mapping[str, Node], case: Mapping[str, Any]) -> dict[str, Any]:
-    """What the paper states: all that the suite spells out, unless `published` says otherwise."""
+def stated(fields: Mapping[str, Node], case: Case) -> dict[str, ParamValue]:
+    """Return the settings of a case as the paper states them.
+
+    They are those that the suite writes out, unless its key `published` says otherwise.
+    """
     every = settings(case)
-    spelt = {*fields, *(f"resources.{key}" for key in case["resources"])}
-    spelt.update(fields["params"].named(str) if "params" in fields else ())
-    found = {key: value for key, value in every.items() if key in spelt}
+    written = {*fields, *(f"resources.{key}" for key in case["resources"])}
+    if "params" in fields:
+        written.update(fields["params"].named(str))
+    found: dict[str, ParamValue | None] = {key: value for key, value in every.items() if key in written}
     if "published" in fields:
         for key, node in fields["published"].named(str).items():
             if key not in {*every, *workloads.of(case).params}:
@@ -72,31 +81,40 @@ def stated(fields: Mapping[str, Node], case: Mapping[str, Any]) -> dict[str, Any
     return {key: value for key, value in found.items() if value is not None}
 
 
-def _setup(node: Node) -> dict[str, Any]:
-    fields = node.fields((*_FACTS, "arch", "versions"))
+def _setup(node: Node) -> PublishedSetup:
+    fields = node.fields(_SETUP)
+    setup: PublishedSetup = {"arch": claims.arch_of(fields.get("arch"))}
+    for key in ("cpu", "board", "storage", "system", "kernel"):
+        if key in fields:
+            setup[key] = fields[key].read(text)
+    if "cpus" in fields:
+        setup["cpus"] = fields["cpus"].read(units.count)
+    if "memory" in fields:
+        setup["memory"] = fields["memory"].read(units.size)
+    if "virtual" in fields:
+        setup["virtual"] = fields["virtual"].read(units.switch)
     versions = selection(fields.get("versions"))
-    return {
-        "arch": claims.arch_of(fields.get("arch")),
-        **{key: fields[key].read(reader) for key, reader in _FACTS.items() if key in fields},
-        "versions": {name: entry.read(text) for name, entry in versions.items()},
-    }
+    setup["versions"] = {name: entry.read(text) for name, entry in versions.items()}
+    return setup
 
 
-def _difference(node: Node) -> dict[str, str]:
+def _difference(node: Node) -> Difference:
     keys = ("what", "published", "here")
     fields = node.fields(keys)
     node.require(*keys)
-    return {key: fields[key].read(str) for key in keys}
+    what, published, here = (fields[key].read(str) for key in keys)
+    return Difference(what=what, published=published, here=here)
 
 
-def _figure(node: Node, terms: Terms) -> dict[str, Any]:
+def _figure(node: Node, terms: Terms) -> Figure:
     fields = node.fields(_FIGURE)
     node.require("title", "columns", "rows")
-    figure: dict[str, Any] = {
+    figure: Figure = {
         "title": fields["title"].read(str),
         "arch": claims.arch_of(fields.get("arch")),
         "doubt": fields["doubt"].read(str) if "doubt" in fields else None,
-        "chart": fields["chart"].name("chart", ("curves", "bars")) if "chart" in fields else None,
+        "chart": _CHARTS[fields["chart"].name("chart", _CHARTS)] if "chart" in fields else None,
+        "rows": [],
     }
     columns = fields["columns"].items()
     rows = [_row(row, fields, columns, figure, terms) for row in fields["rows"].items()]
@@ -106,8 +124,9 @@ def _figure(node: Node, terms: Terms) -> dict[str, Any]:
 
 
 def _row(
-    node: Node, above: Selection, columns: Sequence[Node], figure: Mapping[str, Any], terms: Terms
-) -> dict[str, Any]:
+    node: Node, above: Selection, columns: Sequence[Node], figure: Figure, terms: Terms
+) -> FigureRow:
+    """Read one row of a figure. `above` has the figure's own keys, which are the row's defaults."""
     own = node.fields(_ROW)
     node.require("label")
     fields = {**above, **own}
@@ -119,8 +138,8 @@ def _row(
     for column, value in zip(columns, values, strict=True):
         term = terms.resolve({**chosen, "stack": column}, node, figure["arch"])
         if value.value is not None:
-            term["published"] = value.read(units.number) * scale
-            terms.publish(term, figure["arch"], term["published"], figure["doubt"])
+            published = term["published"] = value.read(units.number) * scale
+            terms.publish(term, figure["arch"], published, figure["doubt"])
         entries.append(term)
     unit = fields["unit"].read(str) if "unit" in fields else ""
     return {"label": own["label"].read(str), "unit": unit, "scale": scale, "terms": entries}

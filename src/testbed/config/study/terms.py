@@ -1,7 +1,11 @@
-"""Terms: one side of a claim, or one entry of a figure, resolved to a stack and its cases."""
+"""Resolving a study's terms to stacks and cases.
+
+A term is one side of a claim, or one entry of a figure.
+"""
 
 from __future__ import annotations
 
+from testbed.host.model import Case, Term
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,33 +13,43 @@ from testbed.config.source import Node
 from testbed.host import workloads
 from testbed.host.common.names import unknown
 
-# What a study has said of a term so far. A later entry replaces an earlier one.
+# The keys that select a term, such as `experiment`, `metric`, `stack` or a parameter. They are
+# merged from several levels of the study, and a later entry replaces an earlier one.
 Selection = Mapping[str, Node]
+# A term's architecture, name, metrics and cases.
+_Key = tuple[str | int | None, ...]
 _OWN_KEYS = ("experiment", "metric", "stack")
 
 
 def selection(node: Node | None) -> dict[str, Node]:
+    """Return the entries of an optional YAML mapping by name."""
     return node.named(str) if node else {}
 
 
-def _spelt(value: object) -> str:
+def _as_yaml(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _setting(case: Mapping[str, Any], key: str) -> str:
-    return _spelt(case["storage"] if key == "storage" else case["params"].get(key))
+def _setting(case: Case, key: str) -> str:
+    return _as_yaml(case["storage"] if key == "storage" else case["params"].get(key))
 
 
 class Terms:
+    """Resolves selections against a suite's cases, and remembers the published values.
+
+    `names` maps the paper's name for a stack to the suite's stacks. `absent` gives the reason for
+    each name that has no stack here.
+    """
+
     def __init__(
         self,
-        cases: Sequence[Mapping[str, Any]],
+        cases: Sequence[Case],
         names: Mapping[str, Sequence[str]],
         absent: Mapping[str, str],
     ) -> None:
         self._cases, self._names, self._absent = cases, names, absent
         self.names = [*names, *absent]
-        self._published: dict[tuple[object, ...], tuple[float, str | None]] = {}
+        self._published: dict[_Key, tuple[float, str | None]] = {}
 
     def _matching(self, chosen: Selection, at: Node) -> list[int]:
         if "experiment" not in chosen:
@@ -55,24 +69,28 @@ class Terms:
         if key != "storage" and key not in first["params"]:
             raise node.error(unknown("key", key, [*_OWN_KEYS, "storage", *first["params"]]))
         offered = {_setting(self._cases[n], key) for n in among}
-        read = params[key].read if key in params else _spelt
-        wanted = node.axis(lambda item: _spelt(item.read(read)))
-        for value in sorted({*wanted} - offered):
-            raise node.error(unknown(f"{key} of this experiment:", value, offered))
+        read = params[key].read if key in params else _as_yaml
+        wanted = node.axis(lambda item: _as_yaml(item.read(read)))
+        if absent := {*wanted} - offered:
+            raise node.error(unknown(f"{key} of this experiment:", min(absent), offered))
         return wanted
 
     def values_of(self, key: str, chosen: Selection, at: Node) -> list[Node]:
-        """Each value that a parameter takes among the selected cases, in the suite's order."""
+        """Return each value that a parameter has in the selected cases, in the suite's order."""
         cases = [self._cases[n] for n in self._matching(chosen, at)]
         if key in chosen:
             return chosen[key].items()
         values = dict.fromkeys(_setting(case, key) for case in cases)
         return [Node(value, at.file, at.line, at.key) for value in values]
 
-    def resolve(self, chosen: Selection, at: Node, arch: str | None) -> dict[str, Any]:
+    def resolve(self, chosen: Selection, at: Node, arch: str | None) -> Term:
+        """Turn a selection into a term, with its published value if a figure gave one.
+
+        Errors are reported at the node `at`.
+        """
         found = self._matching(chosen, at)
-        for key in sorted({*_OWN_KEYS} - chosen.keys()):
-            raise at.error(f"the key {key!r} is missing; give it here, or under `of`")
+        if missing := {*_OWN_KEYS} - chosen.keys():
+            raise at.error(f"the key {min(missing)!r} is missing; give it here, or under `of`")
         name = chosen["stack"].name("name of a stack", self.names)
         stacks = [
             stack
@@ -80,28 +98,31 @@ class Terms:
             if all(stack in self._cases[n].get("stacks", [stack]) for n in found)
         ]
         if name not in self._absent and len(stacks) != 1:
-            raise at.error(f"{len(stacks)} of the stacks named {name} run this; mend `names`")
-        term = {
+            raise at.error(f"{len(stacks)} of the stacks named {name} run this; fix `names`")
+        term: Term = {
             "name": name,
             "stack": stacks[0] if stacks else None,
             "absent": self._absent.get(name),
             "metric": chosen["metric"].axis(lambda item: item.read(str)),
             "cases": found,
             "where": {
-                key: ",".join(_spelt(item.value) for item in node.items())
+                key: ",".join(_as_yaml(item.value) for item in node.items())
                 for key, node in chosen.items()
                 if key not in _OWN_KEYS
             },
+            "published": None,
+            "doubt": None,
         }
-        value, doubt = self._published.get(_key(term, arch), (None, None))
-        return {**term, "published": value, "doubt": doubt}
+        if published := self._published.get(_key(term, arch)):
+            term["published"], term["doubt"] = published
+        return term
 
     def publish(
-        self, term: Mapping[str, Any], arch: str | None, value: float, doubt: str | None
+        self, term: Term, arch: str | None, value: float, doubt: str | None
     ) -> None:
-        """From now on, that term has this published value."""
+        """Record a term's published value, which `resolve` gives to equal terms from now on."""
         self._published[_key(term, arch)] = (value, doubt)
 
 
-def _key(term: Mapping[str, Any], arch: str | None) -> tuple[object, ...]:
+def _key(term: Term, arch: str | None) -> _Key:
     return (arch, term["name"], *sorted(term["metric"]), *term["cases"])

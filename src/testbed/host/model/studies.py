@@ -50,7 +50,7 @@ class _ClaimOptional(TypedDict, total=False):
     reason: str
     # The ids that an `all_of` claim combines.
     parts: list[str]
-    # The stand-ins with which it cannot be judged.
+    # It is not judged if one of these stand-ins was used.
     without_stand_in: list[str]
 
 

@@ -1,7 +1,10 @@
-"""What one host measured for a term of a study."""
+"""Looking up the values that one host measured for a term of a study's claim or figure."""
 
 from __future__ import annotations
 
+from testbed.host.model import HostRecord, MemoryPoint, Suite, Term
+from testbed.results import stored_text
+from testbed.results.records import ProfileRecord
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,23 +16,27 @@ from testbed.host.common.names import case_label, unknown
 from testbed.results.cells import CPU_TIMES, Cell
 from testbed.results.samples import Case, Sample
 
-# A share of 0 has no ratio. It counts as the least that the host's counters tell from nothing.
+# A value of 0 has no ratio, so it counts as the smallest that the host can measure: 0.1 percent for
+# a share, and one page for memory.
 LEAST_SHARE, _PAGE = 0.1, 4096
 
 
 class Missing(Exception):
-    """Why a term has no value."""
+    """Raised when a term has no measured value. The message is the reason."""
 
 
 @dataclass
 class Values:
+    """A term's measured values, with the cells and the stand-ins that they came from."""
+
     # For each block, the mean over the term's cases.
     blocks: dict[int, float]
     cells: list[Cell] = field(default_factory=list)
     stand_ins: list[str] = field(default_factory=list)
 
 
-def _of_series(series: Sequence[Mapping[str, float]]) -> dict[str, float]:
+def _of_series(series: Sequence[MemoryPoint]) -> dict[str, float]:
+    """Derive a study's memory metrics from the time series of a `density` sample."""
     first, last = series[0], series[-1]
     swapped = max(point["swap"] for point in series) - first["swap"]
     taken = first["available"] - last["available"] + last["swap"] - first["swap"]
@@ -42,8 +49,8 @@ def _shares(prefix: str, parts: Mapping[str, float]) -> dict[str, float]:
     return {**found, prefix: sum(parts.values())}
 
 
-def _figures(sample: Sample) -> dict[str, float]:
-    """Its metrics, and what a study may use beside them."""
+def _metrics(sample: Sample) -> dict[str, float]:
+    """Return a sample's metrics, and the derived ones that only studies use."""
     if sample.status != "ok":
         return {"completed": LEAST_SHARE} if sample.status == "failed" else {}
     found, evidence = {**sample.values, "completed": 100.0}, sample.evidence
@@ -53,12 +60,14 @@ def _figures(sample: Sample) -> dict[str, float]:
 
 
 class Measured:
+    """One host's results, which can be looked up by a study's terms."""
+
     def __init__(
         self,
-        host: Mapping[str, Any],
-        suite: Mapping[str, Any],
+        host: HostRecord,
+        suite: Suite,
         cases: Mapping[Case, Sequence[Cell]],
-        profiles: Sequence[tuple[Sample, Mapping[str, Any]]],
+        profiles: Sequence[tuple[Sample, ProfileRecord]],
     ) -> None:
         self.host, self._suite = host, suite
         self._cases = {case: cells for case, cells in cases.items() if case.host == host["host"]}
@@ -69,13 +78,14 @@ class Measured:
                 self._profiles[sample.case, sample.stack][sample.block] = shares
 
     def cases(self, number: int) -> tuple[list[Case], list[str]]:
-        """What a case of the suite became on this host, and through which stand-ins."""
+        """Return the measured cases for the suite's case at this index, and the stand-ins used."""
         if number >= len(self._suite["cases"]):
             raise Missing("run.json names a case that its suite lacks; restore it")
         planned, used = stand_ins.in_case(self._suite["cases"][number], stand_ins.of(self.host))
         return [case for case in self._cases if case.follows(planned)], used
 
-    def of(self, term: Mapping[str, Any]) -> Values:
+    def of(self, term: Term) -> Values:
+        """Return a term's value in each block. Raise `Missing` if it has none."""
         if not term["stack"]:
             raise Missing(f"{term['name']}: {term['absent']}")
         stack, used = stand_ins.in_stack(term["stack"], stand_ins.of(self.host))
@@ -94,7 +104,10 @@ class Measured:
         return Values(means, cells, list(dict.fromkeys(used)))
 
     def _cell(self, case: Case, stack: str) -> Cell:
-        """Pooled, as a paper pools them: for buffered I/O the cache is part of what is measured."""
+        """Pool a stack's samples in a case, whatever their cache flags.
+
+        Papers do the same: for buffered I/O the cache is part of what is measured.
+        """
         samples = [s for cell in self._cases[case] if cell.stack == stack for s in cell.samples]
         if not samples:
             raise Missing(f"{stack} has no sample of {case.label}")
@@ -103,13 +116,14 @@ class Measured:
         return Cell(case, stack, (), samples, False)
 
     def _blocks(self, cell: Cell, metrics: Sequence[str]) -> dict[int, float]:
-        swap_off = self.host.get("tuning", {}).get("swap", {}).get("steps")
+        tuned = self.host.get("tuning", {}).get("swap")
+        swap_off = tuned and tuned.get("steps")
         if "swap_taken" in metrics and (swap_off or not self.host["hardware"]["swap"]):
-            raise Missing("the host had no swap to take; turn it on, also in testbed_tuning")
+            raise Missing(stored_text.NO_SWAP)
         if metrics[0].partition(".")[0] == "profile":
             by_block = self._profiles[cell.case, cell.stack]
         else:
-            by_block = {s.block: _figures(s) for s in cell.samples if not s.repeated}
+            by_block = {s.block: _metrics(s) for s in cell.samples if not s.repeated}
         found = {
             block: sum(figures[name] for name in metrics)
             for block, figures in by_block.items()

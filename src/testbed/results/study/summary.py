@@ -1,7 +1,9 @@
-"""A study's part of summary.json."""
+"""Building a study's part of summary.json."""
 
 from __future__ import annotations
 
+from testbed.host.model import Figure, RunRecord, Term
+from .records import FigureEntry, FigureRecord, FigureRowRecord, StudySummary
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
@@ -10,31 +12,35 @@ from . import deviations, verdicts
 from .measured import Measured, Missing
 
 
-def _entry(term: Mapping[str, Any], scale: float, measured: Measured | None) -> dict[str, Any]:
-    """In the figure's own unit."""
+def _entry(term: Term, scale: float, measured: Measured | None) -> FigureEntry:
+    """Give a term's published and measured value in the unit of its row."""
     try:
-        value = measured and fmean(measured.of(term).blocks.values()) / scale
+        value = fmean(measured.of(term).blocks.values()) / scale if measured else None
     except Missing:
         value = None
     published = term["published"] and term["published"] / scale
-    return {"name": term["name"], "published": published, "measured": value}
+    return FigureEntry(name=term["name"], published=published, measured=value)
 
 
-def _figure(figure: Mapping[str, Any], measured: Measured | None) -> dict[str, Any]:
-    return {
-        **{key: figure[key] for key in ("title", "doubt", "chart")},
-        "host": measured and measured.host["host"],
-        "rows": [
-            {
-                **{key: row[key] for key in ("label", "unit")},
-                "entries": [_entry(term, row["scale"], measured) for term in row["terms"]],
-            }
+def _figure(figure: Figure, measured: Measured | None) -> FigureRecord:
+    return FigureRecord(
+        title=figure["title"],
+        doubt=figure["doubt"],
+        chart=figure["chart"],
+        host=measured.host["host"] if measured else None,
+        rows=[
+            FigureRowRecord(
+                label=row["label"],
+                unit=row["unit"],
+                entries=[_entry(term, row["scale"], measured) for term in row["terms"]],
+            )
             for row in figure["rows"]
         ],
-    }
+    )
 
 
-def of(run: Mapping[str, Any], hosts: Sequence[Measured]) -> dict[str, Any]:
+def of(run: RunRecord, hosts: Sequence[Measured]) -> StudySummary:
+    """Judge a study's claims, fill in its figures, and list how each host deviates from it."""
     study, figures = run["suite"]["study"], []
     for figure in study["figures"]:
         fitting = [h for h in hosts if figure["arch"] in (None, h.host["hardware"]["arch"])]

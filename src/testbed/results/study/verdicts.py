@@ -1,7 +1,12 @@
-"""Judging claims, on ratios and their intervals. docs/studies.md states the rules."""
+"""Judging a study's claims by measured ratios and their intervals. See docs/studies.md."""
 
 from __future__ import annotations
 
+from typing import NamedTuple
+from testbed.host.model import Check, Claim, Suite, Term
+from testbed.results import stored_text
+from .records import ClaimRatio, ClaimRecord, ClaimVerdict, Direction, Size
+from typing import Literal
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -12,94 +17,139 @@ from testbed.results.comparisons import unfair
 
 from .measured import LEAST_SHARE, Measured, Missing, Values
 
-_VERDICTS = {True: "reproduced", False: "contradicted", None: "inconclusive"}
-_DIRECTIONS = {True: "holds", False: "fails", None: "unclear"}
-_SIZES = {True: "matches", False: "differs", None: "unclear"}
-# Any part with one of these gives it to the whole, the earlier first.
-_PRECEDENCE = ("contradicted", "not-run", "inconclusive", "reproduced")
+# An outcome is True, False, or None for undecided.
+_Outcome = bool | None
+_VERDICTS: dict[_Outcome, ClaimVerdict] = {
+    True: "reproduced",
+    False: "contradicted",
+    None: "inconclusive",
+}
+_DIRECTIONS: dict[_Outcome, Direction] = {True: "holds", False: "fails", None: "unclear"}
+_SIZES: dict[_Outcome, Size] = {True: "matches", False: "differs", None: "unclear"}
+# An `all_of` claim gets the first of these that any of its parts has.
+_PRECEDENCE: tuple[ClaimVerdict, ...] = ("contradicted", "not-run", "inconclusive", "reproduced")
 
 
-def _meets(low: float, high: float, bounds: Mapping[str, Any]) -> bool | None:
-    """True if the whole interval is within the bounds, and False if none of it is."""
-    least, most = bounds.get("at_least", 0), bounds.get("at_most", math.inf)
-    if bounds.get("strict"):
-        inside, outside = least < low and high < most, high <= least or low >= most
-    else:
-        inside, outside = least <= low and high <= most, high < least or low > most
-    return True if inside else False if outside else None
+class _Tested(NamedTuple):
+    """A check, with the interval of its ratio."""
+
+    check: Check
+    low: float
+    high: float
+
+    def within(self, least: float, most: float, strict: bool = False) -> _Outcome:
+        """Return True if the whole interval is within the bounds, and False if none of it is."""
+        low, high = self.low, self.high
+        if strict:
+            inside, outside = least < low and high < most, high <= least or low >= most
+        else:
+            inside, outside = least <= low and high <= most, high < least or low > most
+        if inside:
+            return True
+        return False if outside else None
 
 
-def _every(outcomes: Iterable[bool | None]) -> bool | None:
+def _all(outcomes: Iterable[_Outcome]) -> _Outcome:
     found = {*outcomes}
-    return False if False in found else None if None in found else True
+    if False in found:
+        return False
+    return None if None in found else True
 
 
-def _direction(checks: Sequence[Mapping[str, Any]], found: Sequence[Any]) -> bool | None:
-    met = ((c, _meets(r["low"], r["high"], c)) for c, r in zip(checks, found, strict=True))
-    return _every(outcome is not False if c.get("step") else outcome for c, outcome in met)
-
-
-def _sizes(checks: Sequence[Mapping[str, Any]], found: Sequence[Any]) -> list[bool | None]:
+def _direction(tested: Sequence[_Tested]) -> _Outcome:
+    """Decide whether every ratio meets its bounds. A trend's step only has to not clearly fail."""
     outcomes = []
-    for check, ratio in zip(checks, found, strict=True):
-        if check["published"]:
-            factor = 1 + check["within"]
-            near = {"at_least": check["published"] / factor, "at_most": check["published"] * factor}
-            outcomes.append(_meets(ratio["low"], ratio["high"], near))
+    for each in tested:
+        check = each.check
+        outcome = each.within(
+            check.get("at_least", 0), check.get("at_most", math.inf), check.get("strict", False)
+        )
+        outcomes.append(outcome is not False if check.get("step") else outcome)
+    return _all(outcomes)
+
+
+def _sizes(tested: Sequence[_Tested]) -> list[_Outcome]:
+    """Decide for each ratio that has a published value whether it is close to that."""
+    outcomes = []
+    for each in tested:
+        published, factor = each.check["published"], 1 + each.check["within"]
+        if published:
+            outcomes.append(each.within(published / factor, published * factor))
     return outcomes
 
 
-def _by_its_own_figures(claim: Mapping[str, Any]) -> str | None:
+def _published_verdict(claim: Claim) -> Literal["reproduced", "contradicted"] | None:
+    """Judge a claim by the paper's own numbers, if it gives enough of them."""
     checks = claim["checks"]
-    known = [check for check in checks if check["published"]]
-    outcome = _direction(known, [dict.fromkeys(("low", "high"), c["published"]) for c in known])
-    whole = all(check["published"] or check.get("step") for check in checks)
-    return _VERDICTS[outcome] if known and (whole or not outcome) else None
+    known = [_Tested(c, c["published"], c["published"]) for c in checks if c["published"]]
+    if not known:
+        return None
+    if not _direction(known):
+        return "contradicted"
+    return "reproduced" if all(c["published"] or c.get("step") for c in checks) else None
 
 
-def _sides(check: Mapping[str, Any]) -> dict[str, str]:
-    """Each side's name, with what tells it from the other."""
-    of, to = check["of"], check["to"]
-    labels = {}
-    for key, term, other in (("of", of, to), ("to", to, of)):
-        words = [term["name"], *[" + ".join(term["metric"])] * (of["metric"] != to["metric"])]
-        words += [value for k, value in term["where"].items() if other["where"].get(k) != value]
-        labels[key] = " ".join(words)
-    shared = [value for key, value in of["where"].items() if to["where"].get(key) == value]
-    metric = [" + ".join(of["metric"])] * (of["metric"] == to["metric"])
-    return {**labels, "in": ", ".join((*metric, *shared))}
+def _label(term: Term, other: Term) -> str:
+    """Name one side of a check, with whatever distinguishes it from the other side."""
+    words = [term["name"]]
+    if term["metric"] != other["metric"]:
+        words.append(" + ".join(term["metric"]))
+    words += [value for key, value in term["where"].items() if other["where"].get(key) != value]
+    return " ".join(words)
 
 
-def _blank(claim: Mapping[str, Any], host: str | None) -> dict[str, Any]:
-    terms = [check[side] for check in claim["checks"] for side in ("of", "to")]
-    doubts = filter(None, (claim["doubt"], *(term["doubt"] for term in terms)))
-    return {
-        **{"id": claim["id"], "host": host, "verdict": "not-run", "direction": None, "size": None},
-        **{key: claim[key] for key in ("kind", "says", "place")},
-        "published_verdict": _by_its_own_figures(claim),
-        "doubts": list(dict.fromkeys(doubts)),
-        **{"reason": None, "rests_on": [], "flags": []},
-        "ratios": [
-            {**_sides(check), "published": check["published"], "needs": _needs(check)}
-            | dict.fromkeys(("ratio", "low", "high"))
-            for check in claim["checks"]
-        ],
-    }
-
-
-def _needs(check: Mapping[str, Any]) -> str:
+def _needs(check: Check) -> str:
     names = ("above", "below") if check.get("strict") else ("at least", "at most")
     bounds = zip(names, (check.get("at_least"), check.get("at_most")), strict=True)
     text = " and ".join(f"{name} {bound:.3g}" for name, bound in bounds if bound)
-    return f"perhaps {text}" if check.get("step") else text
+    return stored_text.TREND_STEP.format(bounds=text) if check.get("step") else text
+
+
+def _unmeasured_ratio(check: Check) -> ClaimRatio:
+    of, to = check["of"], check["to"]
+    shared = [value for key, value in of["where"].items() if to["where"].get(key) == value]
+    if of["metric"] == to["metric"]:
+        shared.insert(0, " + ".join(of["metric"]))
+    return {
+        "of": _label(of, to),
+        "to": _label(to, of),
+        "in": ", ".join(shared),
+        "published": check["published"],
+        "needs": _needs(check),
+        "ratio": None,
+        "low": None,
+        "high": None,
+    }
+
+
+def _not_run(claim: Claim, host: str | None) -> ClaimRecord:
+    """Build a claim's record as it is before anything is measured."""
+    terms = [term for check in claim["checks"] for term in (check["of"], check["to"])]
+    doubts = filter(None, (claim["doubt"], *(term["doubt"] for term in terms)))
+    return ClaimRecord(
+        id=claim["id"],
+        host=host,
+        verdict="not-run",
+        direction=None,
+        size=None,
+        kind=claim["kind"],
+        says=claim["says"],
+        place=claim["place"],
+        published_verdict=_published_verdict(claim),
+        doubts=list(dict.fromkeys(doubts)),
+        reason=None,
+        rests_on=[],
+        flags=[],
+        ratios=[_unmeasured_ratio(check) for check in claim["checks"]],
+    )
 
 
 def _pairs(of: Values, to: Values) -> list[tuple[float, float]]:
     return [(value, to.blocks[block]) for block, value in of.blocks.items() if block in to.blocks]
 
 
-def _obstacle(check: Mapping[str, Any], of: Values, to: Values) -> str | None:
-    """Why these numbers decide nothing, whatever they are."""
+def _why_undecidable(check: Check, of: Values, to: Values) -> str | None:
+    """Return why these values cannot decide a check, whatever their ratio is, or None."""
     if len(_pairs(of, to)) < statistics.LEAST_PAIRS:
         return f"fewer than {statistics.LEAST_PAIRS} blocks have both sides"
     if check["of"]["metric"] == ["completed"]:
@@ -119,7 +169,8 @@ def _failure(side: Values) -> str | None:
     return next((f"{sample.stack} failed: {sample.reason}" for sample in failed), None)
 
 
-def _values(claim: Mapping[str, Any], measured: Measured) -> list[tuple[Values, Values]]:
+def _values(claim: Claim, measured: Measured) -> list[tuple[Values, Values]]:
+    """Look up both sides of each check. Raise `Missing` if the host cannot test the claim."""
     found = []
     for check in claim["checks"]:
         of, to = measured.of(check["of"]), measured.of(check["to"])
@@ -137,8 +188,19 @@ def _values(claim: Mapping[str, Any], measured: Measured) -> list[tuple[Values, 
     return found
 
 
-def _judge(claim: Mapping[str, Any], measured: Measured, caveats: Sequence[str]) -> dict[str, Any]:
-    record, checks = _blank(claim, measured.host["host"]), claim["checks"]
+def _substitutions(sides: Sequence[Values], measured: Measured) -> list[str]:
+    """Describe the stand-ins and near versions that these values were measured with."""
+    host = measured.host
+    used = stand_ins.of(host)
+    names = dict.fromkeys(name for side in sides for name in side.stand_ins)
+    stacks = {side.cells[0].stack for side in sides} & host["stacks"].keys()
+    components = {n for s in stacks for n in host["stacks"][s].get("components", {}).values()}
+    near = [f"a near version of {n}" for n in host.get("near_versions", ()) if n in components]
+    return [*(stand_ins.describe(name, used[name]) for name in names), *near]
+
+
+def _judge(claim: Claim, measured: Measured, caveats: Sequence[str]) -> ClaimRecord:
+    record, checks = _not_run(claim, measured.host["host"]), claim["checks"]
     try:
         sides = _values(claim, measured)
     except Missing as missing:
@@ -147,61 +209,56 @@ def _judge(claim: Mapping[str, Any], measured: Measured, caveats: Sequence[str])
     record["flags"] = sorted({flag for side in every for c in side.cells for flag in c.flags})
     if "emulated" in record["flags"]:
         return {**record, "reason": "its samples are emulated, and decide no claim"}
-    used = stand_ins.of(measured.host)
-    names = dict.fromkeys(name for side in every for name in side.stand_ins)
-    proofs = [measured.host["stacks"].get(side.cells[0].stack, {}) for side in every]
-    parts = {name for proof in proofs for name in proof.get("components", {}).values()}
-    near = [f"a near version of {n}" for n in measured.host.get("near_versions", ()) if n in parts]
-    record["rests_on"] = [*(stand_ins.describe(n, used[n]) for n in names), *near, *caveats]
+    record["rests_on"] = [*_substitutions(every, measured), *caveats]
     for ratio, (of, to) in zip(record["ratios"], sides, strict=True):
-        ratio.update(statistics.paired(_pairs(of, to)).ratio() if _pairs(of, to) else {})
-    obstacles = (_obstacle(check, *pair) for check, pair in zip(checks, sides, strict=True))
-    if reason := next(filter(None, obstacles), None):
-        return {**record, "verdict": "inconclusive", "reason": reason}
-    direction, sizes = _direction(checks, record["ratios"]), _sizes(checks, record["ratios"])
-    outcome = _every((direction, *sizes)) if claim["kind"] == "ratio" else direction
-    record.update(verdict=_VERDICTS[outcome], direction=_DIRECTIONS[direction])
-    record["size"] = _SIZES[_every(sizes)] if sizes else None
+        if pairs := _pairs(of, to):
+            found = statistics.paired(pairs).ratio()
+            ratio["ratio"], ratio["low"], ratio["high"] = found["ratio"], found["low"], found["high"]
+    tested = []
+    for check, ratio, (of, to) in zip(checks, record["ratios"], sides, strict=True):
+        if reason := _why_undecidable(check, of, to):
+            return {**record, "verdict": "inconclusive", "reason": reason}
+        # A check with enough blocks has an interval.
+        assert ratio["low"] is not None
+        assert ratio["high"] is not None
+        tested.append(_Tested(check, ratio["low"], ratio["high"]))
+    direction, sizes = _direction(tested), _sizes(tested)
+    outcome = _all((direction, *sizes)) if claim["kind"] == "ratio" else direction
+    record["verdict"] = _VERDICTS[outcome]
+    record["direction"] = _DIRECTIONS[direction]
+    record["size"] = _SIZES[_all(sizes)] if sizes else None
     if outcome is None:
-        record["reason"] = "an interval reaches both sides of its bound; raise repetitions"
+        record["reason"] = stored_text.WIDE_INTERVAL
     elif checks[0]["of"]["metric"] == ["completed"]:
         record["reason"] = _failure(sides[0][0])
     return record
 
 
-def _of_parts(claim: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def _judge_all_of(claim: Claim, earlier: Sequence[ClaimRecord]) -> ClaimRecord:
     parts = [each for each in earlier if each["id"] in claim["parts"]]
-    verdict = min((each["verdict"] for each in parts), key=_PRECEDENCE.index, default="not-run")
-    record = {**_blank(claim, None), "verdict": verdict}
-    for key in ("rests_on", "flags"):
-        record[key] = list(dict.fromkeys(item for each in parts for item in each[key]))
-    deciding = [each for each in parts if each["verdict"] == verdict]
-    if verdict != "reproduced":
-        record["reason"] = f"so are {len(deciding)} of its {len(parts)} parts" + "".join(
-            f", such as {each['id']}" for each in deciding[:1]
-        )
+    record = _not_run(claim, None)
+    if parts:
+        record["verdict"] = min((each["verdict"] for each in parts), key=_PRECEDENCE.index)
+    record["rests_on"] = list(dict.fromkeys(item for each in parts for item in each["rests_on"]))
+    record["flags"] = list(dict.fromkeys(flag for each in parts for flag in each["flags"]))
+    if record["verdict"] != "reproduced":
+        deciding = [each for each in parts if each["verdict"] == record["verdict"]]
+        reason = stored_text.SAME_VERDICT.format(count=len(deciding), total=len(parts))
+        record["reason"] = f"{reason}, such as {deciding[0]['id']}" if deciding else reason
     return record
 
 
-def of(suite: Mapping[str, Any], hosts: Sequence[Measured]) -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = []
+def of(suite: Suite, hosts: Sequence[Measured]) -> list[ClaimRecord]:
+    """Judge each claim of a suite's study, on each host that has the claim's architecture."""
+    found: list[ClaimRecord] = []
+    caveats = [f"scale {suite['scale']:g}"] if "scale" in suite else []
     for claim in suite["study"]["claims"]:
-        found += list(_on_each_host(claim, suite, hosts, found))
+        fitting = [h for h in hosts if claim["arch"] in (None, h.host["hardware"]["arch"])]
+        if "parts" in claim:
+            found.append(_judge_all_of(claim, found))
+        elif not claim["checks"] or not fitting:
+            lacking = f"the run has no results of an {claim['arch'] or 'inventory'} host; add one"
+            found.append({**_not_run(claim, None), "reason": claim.get("reason") or lacking})
+        else:
+            found += [_judge(claim, measured, caveats) for measured in fitting]
     return found
-
-
-def _on_each_host(
-    claim: Mapping[str, Any],
-    suite: Mapping[str, Any],
-    hosts: Sequence[Measured],
-    earlier: Sequence[Mapping[str, Any]],
-) -> Iterator[dict[str, Any]]:
-    fitting = [each for each in hosts if claim["arch"] in (None, each.host["hardware"]["arch"])]
-    if "parts" in claim:
-        yield _of_parts(claim, earlier)
-    elif not claim["checks"] or not fitting:
-        lacking = f"the run has no results of an {claim['arch'] or 'inventory'} host; add one"
-        yield {**_blank(claim, None), "reason": claim.get("reason") or lacking}
-    else:
-        scale = [f"scale {suite['scale']:g}"] if "scale" in suite else []
-        yield from (_judge(claim, measured, scale) for measured in fitting)
