@@ -1,4 +1,4 @@
-"""Run folders for tests: the real example, and made-up samples in its frame."""
+"""Run folders for tests: the real example, and copies of it with made-up samples."""
 
 import json
 import random

@@ -1,4 +1,4 @@
-"""Runs of a study with made-up samples, in the frame of the real example."""
+"""Runs of a study with made-up samples, on copies of the real example's host."""
 
 import json
 import random

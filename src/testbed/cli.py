@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -22,7 +22,11 @@ _MOST_PROBLEMS = 50
 _run = click.argument("run", type=_EXISTING)
 _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _cache_dir = click.option(
-    "--cache-dir", type=Path, default="~/.cache/runtime-testbed", show_default=True, help="The cache of downloads and images, as in testbed_cache_dir."
+    "--cache-dir",
+    type=Path,
+    default="~/.cache/runtime-testbed",
+    show_default=True,
+    help="The cache of downloads and images, as in testbed_cache_dir.",
 )
 _baseline = click.option(
     "--baseline", metavar="STACK", help="Compare with this stack instead of the suite's baseline."
@@ -92,8 +96,15 @@ def init(folder: Path) -> None:
 
 @main.command()
 @click.argument("suite", required=False)
-@click.option("--inventory", "-i", type=_EXISTING, help="Take the suite, variants and storage from this inventory.")
-@click.option("--scale", type=units.number, help="Shrink the workloads by this factor, like testbed_scale.")
+@click.option(
+    "--inventory",
+    "-i",
+    type=_EXISTING,
+    help="Take the suite, variants and storage from this inventory.",
+)
+@click.option(
+    "--scale", type=units.number, help="Shrink the workloads by this factor, like testbed_scale."
+)
 def plan(suite: str | None, inventory: Path | None, scale: float | None) -> None:
     """Show what a suite measures, and its estimated time.
 
@@ -352,14 +363,22 @@ def parse(tool: str, file: Path) -> None:
 @main.command()
 @click.argument("name")
 @click.argument("version")
-@click.option("--into", type=Path, required=True, help="The YAML inventory or variables file to write to.")
 @click.option(
-    "--url", help="The download URL, which may contain {version}, {arch} and {machine}. Default: the "
-    "URL of NAME's current pin."
+    "--into", type=Path, required=True, help="The YAML inventory or variables file to write to."
+)
+@click.option(
+    "--url",
+    help="The download URL, which may contain {version}, {arch} and {machine}. Default: the "
+    "URL of NAME's current pin.",
 )
 @click.option("--file", help="A local file to use instead of a URL.")
 @click.option("--program", help="The program's path inside an archive.")
-@click.option("--arch", type=click.Choice(["amd64", "arm64"]), multiple=True, help="An architecture to pin. Default: both.")
+@click.option(
+    "--arch",
+    type=click.Choice(["amd64", "arm64"]),
+    multiple=True,
+    help="An architecture to pin. Default: both.",
+)
 @click.option("--mirror", help="Download from this mirror, like testbed_download_mirror.")
 @_cache_dir
 def pin(

@@ -72,17 +72,18 @@ def test_compare_names_what_changed_and_what_moved(two):
     assert [change["what"] for change in found["changed"]] == ["kernel.release"]
     assert [cell["verdict"] for cell in found["cells"]] == ["equivalent", "worse"]
     assert found["cells"][1]["low"] < 0.6 < found["cells"][1]["high"]
-    assert "podman/gvisor" in cli("compare", after, before).stdout.partition("What moved")[2]
+    text = cli("compare", after, before).stdout
+    assert "podman/gvisor" in text.partition("What got better or worse")[2]
     assert "No regression" in cli("compare", before, after, "--margin", "50%").stdout
 
 
 def test_relative_compare_cancels_a_slower_host(two):
     before, after = two("a", 100, 50), two("b", 80, 40)
     assert "There is a regression" in cli("compare", before, after, status=1).stdout
-    assert "1 figure(s): equivalent" in cli("compare", before, after, "--relative").stdout
+    assert "1 metric(s): equivalent" in cli("compare", before, after, "--relative").stdout
 
 
-def test_compare_never_passes_for_want_of_a_test(two):
+def test_compare_never_passes_without_a_test(two):
     before = two("a", 100, 50)
     failed = two("b", 100, 50, status="failed", reason="no luck")
     assert "no luck" in cli("compare", before, failed, status=1).stdout
@@ -171,8 +172,11 @@ def test_compare_sees_failures_and_zeros(tmp_path, sample):
     before = made_up(tmp_path / "a", good)
     failing = [*good[:4], {**good[4], "status": "failed", "reason": "no luck"}]
     zeros = [sample("native", block, 0) for block in range(5)]
-    for name, samples, said in (("b", failing, "4 of 5 samples"), ("c", zeros, "worse in every")):
-        assert said in cli("compare", before, made_up(tmp_path / name, samples), status=1).stdout
+    for name, samples, message in (
+        ("b", failing, "4 of 5 samples"),
+        ("c", zeros, "worse in every"),
+    ):
+        assert message in cli("compare", before, made_up(tmp_path / name, samples), status=1).stdout
 
 
 def test_a_stack_gains_nothing_unseen_by_failing_a_case(tmp_path, sample):
@@ -184,6 +188,6 @@ def test_a_stack_gains_nothing_unseen_by_failing_a_case(tmp_path, sample):
     run = made_up(tmp_path / "a", samples)
     text = cli("recommend", run).stdout
     assert "The first place is not clear" in text
-    assert "not counted, for podman/crun lacks it: dd" in text
+    assert "not counted, because podman/crun lacks it: dd" in text
     cli("report", run)
     assert "without 1 case(s)" in (run / "report.html").read_text()

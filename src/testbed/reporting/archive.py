@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from testbed.host.model import ImageManifest
-from testbed.results import reading
 import shutil
 import tarfile
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
-from testbed.results import verify
+from testbed.host.model import ImageManifest
+from testbed.results import reading, verify
 from testbed.results.redaction import Redaction
-from testbed.store import digests, folder, schema
+from testbed.store import digests, folder
 
 from . import report
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from testbed.results.records import AreaRecord
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
 from testbed.host.common import units
 from testbed.results.cells import Cell
+from testbed.results.records import AreaRecord
 
 from . import style, words
 from .style import Look

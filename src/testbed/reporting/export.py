@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from tabulate import tabulate
 
@@ -54,7 +53,18 @@ _COLUMNS = {
         "reasons",
     ),
     "claims": (
-"id", "host", "verdict", "direction", "size", "says", "place", "published_verdict", "reason", "rests_on", "flags", "doubts",
+        "id",
+        "host",
+        "verdict",
+        "direction",
+        "size",
+        "says",
+        "place",
+        "published_verdict",
+        "reason",
+        "rests_on",
+        "flags",
+        "doubts",
     ),
     "deviations": ("host", "group", "what", "published", "here", "status"),
     "samples": (*_CASE, "block", "status", "metric", "unit", "value", "flags", "reason", "raw"),

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from testbed.results.records import CaseFields
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from statistics import fmean
-from typing import Any
 
 from matplotlib.axes import Axes
 
 from testbed.host.common import units
 from testbed.host.common.names import case_label
 from testbed.results.cells import Cell
+from testbed.results.records import CaseFields
 from testbed.results.samples import Case, case_key
 from testbed.results.summary import Analysis
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from testbed.host.model import HostRecord, block_storage_of
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
+from testbed.host.model import HostRecord, block_storage_of
 from testbed.host.runtimes.vm import guest
 from testbed.results.reading import governor_in_force
 from testbed.results.samples import Case
@@ -78,4 +77,6 @@ def columns(host: HostRecord) -> list[tuple[str, str]]:
     A column is shown if any stack has a value for it.
     """
     stacks = host["stacks"].values()
-    return [(key, label) for key, label in _STACK_COLUMNS.items() if any(s.get(key) for s in stacks)]
+    return [
+        (key, label) for key, label in _STACK_COLUMNS.items() if any(s.get(key) for s in stacks)
+    ]

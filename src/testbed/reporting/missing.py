@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from testbed.results.records import Summary
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from testbed.host.common.names import case_label
 from testbed.host.runner.skipping import gist
 from testbed.results import gaps
 from testbed.results.gaps import Group
+from testbed.results.records import Summary
 
 
 class Finding(NamedTuple):

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-from testbed.results import reading
-from testbed.results.records import CaseFields, ProfileRecord
-from . import rewording
 import shlex
 import urllib.parse
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import jinja2
 
 from testbed.host.common import paths
 from testbed.host.common.names import case_label
 from testbed.host.workloads import WORKLOADS
+from testbed.results import reading
 from testbed.results.cells import Cell
+from testbed.results.records import CaseFields, ProfileRecord
 from testbed.results.samples import Case, Sample
 from testbed.results.summary import Analysis, flaws
 from testbed.store import schema
 
-from . import charts, flames, machines, missing, study, style, words
+from . import charts, flames, machines, missing, rewording, study, style, words
 from .figures import Chart, Figures
 from .rows import Row, Rows
 

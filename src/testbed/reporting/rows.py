@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from . import rewording
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from testbed.results.comparisons import Comparison
 from testbed.results.samples import Case
 from testbed.results.summary import Analysis
 
+from . import rewording
 from .words import figure, interval, quantity
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
-from testbed.results.study.records import ClaimRecord, FigureRecord, FigureRowRecord
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TypedDict
 
 from matplotlib.axes import Axes
+
+from testbed.results.study.records import ClaimRecord, ClaimVerdict, FigureRecord, FigureRowRecord
 
 from . import style
 from .figures import Chart
 
-_VERDICTS = ("reproduced", "contradicted", "inconclusive", "not-run")
+_VERDICTS: tuple[ClaimVerdict, ...] = ("reproduced", "contradicted", "inconclusive", "not-run")
 
 
 class ClaimGroup(TypedDict):

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from testbed.results.changes import CellName, Changes, ReproductionChanges
-from testbed.results.recommend import Recommendation
-from testbed.results.records import Summary
-from testbed.results.study.records import ClaimRecord
-from . import rewording
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from tabulate import tabulate
 
 from testbed.host.common.names import case_label
+from testbed.results.changes import CellName, Changes, ReproductionChanges
+from testbed.results.recommend import Recommendation
+from testbed.results.records import Summary
+from testbed.results.study.records import ClaimRecord
 from testbed.results.summary import Analysis, failure
 
-from . import machines, missing, study, words
+from . import machines, missing, rewording, study, words
 from .rows import Rows
 from .words import figure, interval
 
@@ -95,7 +93,9 @@ def _claims(claims: Sequence[ClaimRecord]) -> list[str]:
         if c["verdict"] != "not-run"
     ]
     headers = ["claim", "host", "verdict", "direction", "size", "depends on"]
-    causes = Counter(rewording.reason(c["reason"] or "") for c in claims if c["verdict"] == "not-run")
+    causes = Counter(
+        rewording.reason(c["reason"] or "") for c in claims if c["verdict"] == "not-run"
+    )
     lines = [f"not-run, {count} claim(s): {reason}" for reason, count in causes.items()]
     total = f"Claims: {study.tally(claims)}." if claims else ""
     return [_table("The study's claims", headers, body), "\n".join(lines), total]
@@ -111,6 +111,7 @@ def reproduction(found: ReproductionChanges) -> str:
 
 def changes(found: Changes) -> str:
     """Format the output of `testbed compare`."""
+
     def cell(entry: CellName) -> list[str]:
         return [entry["host"], entry["stack"], case_label(entry)]
 
@@ -132,7 +133,11 @@ def changes(found: Changes) -> str:
         [
             _table("What changed in the setup", ["host", "what", "before", "after"], changed)
             or "No change of versions or hardware is recorded.",
-            _table("What got better or worse", ["", "B/A", "95% interval", "metric", *names, "flags"], moved),
+            _table(
+                "What got better or worse",
+                ["", "B/A", "95% interval", "metric", *names, "flags"],
+                moved,
+            ),
             _table("What failed or is no longer measured", [*names, "reason"], lost),
             _table("What could not be compared", [*names, "reason"], untested),
             "\n".join(lines),
@@ -165,7 +170,9 @@ def ranking(found: Recommendation) -> str:
             "The first place is not clear: its interval overlaps another, or it lacks a case."
         )
     remarks += [f"left out: {stack}: {why}" for stack, why in found["left_out"].items()]
-    remarks += [f"not counted, because {e['stack']} lacks it: {e['case']}" for e in found["dropped"]]
+    remarks += [
+        f"not counted, because {e['stack']} lacks it: {e['case']}" for e in found["dropped"]
+    ]
     remarks += [f"{flag}: {words.FLAGS.get(flag, '')}" for flag in found["flags"]]
     return _joined(
         [
@@ -175,8 +182,8 @@ def ranking(found: Recommendation) -> str:
                 ["area", "stack", "cost", "score"],
                 scores,
             ),
-            f"Desirability: the product of the scores, each to the power of its weight ({', '.join(weights)})\n  "
-            + "\n  ".join(products),
+            "Desirability: the product of the scores, each to the power of its weight "
+            f"({', '.join(weights)})\n  " + "\n  ".join(products),
             "\n".join(remarks),
         ]
     )

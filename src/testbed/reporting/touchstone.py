@@ -5,11 +5,10 @@ Only the cases that have the parameters of one of its benchmarks are exported.
 
 from __future__ import annotations
 
-from typing import TypedDict
 import re
 from collections.abc import Mapping
 from statistics import fmean
-from typing import Any
+from typing import TypedDict
 
 from testbed.config import suite, touchstone
 from testbed.config.source import Node

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import math
-from testbed.results.records import AreaRecord, AreaVerdict, Interval, Summary
-from . import rewording
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from testbed.host.common.names import CONTROL
+from testbed.results.records import AreaRecord, AreaVerdict, Interval, Summary
 
-from . import missing
+from . import missing, rewording
 
 # What each flag of a sample means.
 FLAGS = {

@@ -11,7 +11,7 @@ from typing import Final
 from testbed.host.model import SampleStatus
 
 from . import statistics
-from .records import CellRecord, Counts, MetricRecord
+from .records import CellOptional, CellRecord, Counts, MetricRecord
 from .samples import STATUSES, Case, Sample
 
 CPU_TIMES: Final = ("user", "system", "iowait", "softirq", "guest")
@@ -84,7 +84,12 @@ class Cell:
     def record(self) -> CellRecord:
         """Build the cell's entry in the summary."""
         metrics = {name: self.described(name) for name in self.case.kinds}
-        record: CellRecord = {
+        optional: CellOptional = {}
+        if self.broken:
+            optional["broken"] = True
+        if self.host_cpu:
+            optional["host_cpu"] = self.host_cpu
+        return {
             **self.case.fields,
             "stack": self.stack,
             "status": self.status,
@@ -92,12 +97,8 @@ class Cell:
             "reasons": list(dict.fromkeys(s.why_not_ok for s in self.samples if s.status != "ok")),
             "flags": self.flags,
             "metrics": {name: metric for name, metric in metrics.items() if metric},
+            **optional,
         }
-        if self.broken:
-            record["broken"] = True
-        if self.host_cpu:
-            record["host_cpu"] = self.host_cpu
-        return record
 
 
 def count_statuses(samples: Iterable[Sample]) -> Counts:

@@ -60,7 +60,7 @@ class Changes(TypedDict):
 
 
 class ClaimChange(TypedDict):
-    """A claim whose verdicts differ between two runs. Those of several hosts are comma-separated."""
+    """A claim whose verdicts differ between two runs. Several hosts' are joined by commas."""
 
     id: str
     before: str

@@ -9,7 +9,7 @@ from testbed.host.model import Better
 
 from . import statistics, stored_text
 from .cells import Cell
-from .records import ComparisonRecord, Verdict
+from .records import ComparisonOptional, ComparisonRecord, Verdict
 from .samples import Case
 from .statistics import Estimate
 
@@ -55,7 +55,8 @@ class Comparison:
 
     def record(self) -> ComparisonRecord:
         """Build the comparison's entry in the summary."""
-        record: ComparisonRecord = {
+        optional: ComparisonOptional = {"note": self.note} if self.note else {}
+        return {
             **self.cell.case.fields,
             "stack": self.cell.stack,
             "baseline": self.base.stack,
@@ -65,10 +66,8 @@ class Comparison:
             **self.estimate.ratio(),
             "verdict": self.verdict,
             "flags": self.flags,
+            **optional,
         }
-        if self.note:
-            record["note"] = self.note
-        return record
 
 
 def compare(cases: Mapping[Case, Sequence[Cell]], baseline: str, margin: float) -> list[Comparison]:

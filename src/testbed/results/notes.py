@@ -65,7 +65,9 @@ def _missed_precision(results: Results, headlines: Sequence[Comparison]) -> Iter
     too_wide = defaultdict(set)
     for each in headlines:
         case = each.cell.case
-        wanted = next((c["precision"] for c in asked[case.fields["workload"]] if case.follows(c)), 0)
+        wanted = next(
+            (c["precision"] for c in asked[case.fields["workload"]] if case.follows(c)), 0
+        )
         if wanted and (each.estimate.half or 0) > math.log1p(wanted) * 1.001:
             too_wide[case.host].add(case)
     for host, cases in too_wide.items():
@@ -83,7 +85,7 @@ def _about_the_run(results: Results) -> Iterator[str]:
                 differences = "; ".join(image["differences"])
                 yield f"the {arch} workload image has other versions: {differences}"
     if any(sample.evidence.get("event") == "cpu-clock" for sample in results.profiles):
-        yield "profiles use perf's cpu-clock event, since the host has no hardware cycle counter"
+        yield "profiles are sampled by the clock event, since the host has no CPU cycle counter"
     if "scale" in results.suite:
         yield f"this is a trial: its work was shrunk to the scale {results.suite['scale']:g}"
 

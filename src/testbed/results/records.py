@@ -1,6 +1,7 @@
 """The types of summary.json. A study's part of it is in `study.records`.
 
-tests/results/test_records.py keeps these types and summary.schema.json in step.
+tests/results/test_records.py keeps these types and summary.schema.json in step. A record that is
+built with `**` has its optional keys in a class of their own, which mypy needs to check that.
 """
 
 from typing import Literal, NotRequired, TypedDict
@@ -66,25 +67,37 @@ class MetricRecord(Description):
     better: Better
 
 
-class CellRecord(CaseFields):
+class CellOptional(TypedDict, total=False):
+    """The optional keys of `CellRecord`."""
+
+    # Set on a skipped cell that should have run on this host.
+    broken: Literal[True]
+    # The host's mean CPU use by kind, in percent of one core.
+    host_cpu: dict[str, float]
+
+
+class CellRecord(CaseFields, CellOptional):
     """The results of one stack in one case. An entry of the summary's `cells`."""
 
     stack: str
     # The best status of any of its samples.
     status: SampleStatus
-    # Set on a skipped cell that should have run on this host.
-    broken: NotRequired[Literal[True]]
     counts: Counts
     # The distinct reasons of the samples that are not ok.
     reasons: list[str]
     # The flags of the samples that are ok.
     flags: list[str]
     metrics: dict[str, MetricRecord]
-    # The host's mean CPU use by kind, in percent of one core.
-    host_cpu: NotRequired[dict[str, float]]
 
 
-class ComparisonRecord(CaseFields, Ratio):
+class ComparisonOptional(TypedDict, total=False):
+    """The optional keys of `ComparisonRecord`."""
+
+    # Why the verdict is `inconclusive` whatever the ratio is.
+    note: str
+
+
+class ComparisonRecord(CaseFields, Ratio, ComparisonOptional):
     """One metric of a cell, divided by the baseline's. An entry of the summary's `comparisons`."""
 
     stack: str
@@ -96,8 +109,6 @@ class ComparisonRecord(CaseFields, Ratio):
     verdict: Verdict
     # The flags of both cells.
     flags: list[str]
-    # Why the verdict is `inconclusive` whatever the ratio is.
-    note: NotRequired[str]
 
 
 class AreaRecord(Interval):
@@ -115,21 +126,26 @@ class AreaRecord(Interval):
     flags: list[str]
 
 
-class ProfileRecord(CaseFields):
+class ProfileOptional(TypedDict, total=False):
+    """The optional keys of `ProfileRecord`."""
+
+    # The number of the pass, unless it is the first.
+    block: int
+    # Why the status is not `ok`. The keys after this one are present only if it is.
+    reason: str
+    event: Literal["cycles", "cpu-clock"] | None
+    # The file of folded call stacks, relative to the run folder.
+    stacks: str
+    # Both in percent of the time that was not idle.
+    categories: dict[str, float]
+    symbols: dict[str, float]
+
+
+class ProfileRecord(CaseFields, ProfileOptional):
     """Where the host's CPU time went in one perf profile. An entry of the summary's `profiles`."""
 
     stack: str
     status: SampleStatus
-    # The number of the pass, unless it is the first.
-    block: NotRequired[int]
-    # Why the status is not `ok`. The keys after this one are present only if it is.
-    reason: NotRequired[str]
-    event: NotRequired[Literal["cycles", "cpu-clock"] | None]
-    # The file of folded call stacks, relative to the run folder.
-    stacks: NotRequired[str]
-    # Both in percent of the time that was not idle.
-    categories: NotRequired[dict[str, float]]
-    symbols: NotRequired[dict[str, float]]
 
 
 class Gap(TypedDict):

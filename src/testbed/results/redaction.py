@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from testbed.host.model import RunRecord
 import json
 import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
-from typing import Any
 
 from testbed.config.redact_urls import GONE
 from testbed.host.common import files
+from testbed.host.model import RunRecord
 
 _SECRETS = (
     (re.compile(r"(?<=://)[^/@\s]+(?=@)"), GONE),

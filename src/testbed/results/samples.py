@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from testbed.host import model
-from testbed.host.model import Better, Evidence, SampleHeader, SampleStatus, StoredSample
-from .records import CaseFields
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from sys import intern
-from typing import Any
 
+from testbed.host import model
 from testbed.host.common.names import case_label
+from testbed.host.model import Better, Evidence, SampleHeader, SampleStatus, StoredSample
 from testbed.host.workloads import WORKLOADS
+
+from .records import CaseFields
 
 # What makes two samples measurements of the same thing, apart from their stack.
 CASE_KEYS = ("host", "workload", "params", "storage", "cache", "resources", "image")

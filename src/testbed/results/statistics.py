@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from testbed.host.model import Better
-from .records import Description, Ratio, Verdict
 import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from scipy import special, stats
+
+from testbed.host.model import Better
+
+from .records import Description, Ratio, Verdict
 
 CONFIDENCE = 0.95
 # The default for the largest difference that counts as `equivalent`.

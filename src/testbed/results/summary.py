@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from statistics import mode
-from typing import Any
 
 from testbed.config import stand_ins
 from testbed.host.common.errors import Refusal
@@ -14,8 +13,8 @@ from testbed.host.common.names import unknown
 from testbed.host.common.paths import FORMAT
 
 from . import areas, cells, comparisons, gaps, notes, profiles, statistics
-from .records import IncompleteHost, ProfileRecord, Summary
 from .reading import Results
+from .records import IncompleteHost, ProfileOptional, ProfileRecord, Summary
 from .samples import STATUSES, Sample
 from .study import summary as study
 from .study.measured import Measured
@@ -47,13 +46,13 @@ class Analysis:
         ]
 
     def _profile(self, sample: Sample) -> ProfileRecord:
+        optional: ProfileOptional = {"block": sample.block} if sample.block else {}
         found: ProfileRecord = {
             **sample.case.fields,
             "stack": sample.stack,
             "status": sample.status,
+            **optional,
         }
-        if sample.block:
-            found["block"] = sample.block
         if sample.status != "ok":
             return {**found, "reason": sample.why_not_ok}
         folded = self.results.raw(sample, ".folded")

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from testbed.host.model import Metrics, RawFile
-from .records import Summary
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from testbed.host import workloads
 from testbed.host.common.errors import InvalidResult, Refusal
+from testbed.host.model import Metrics, RawFile
 from testbed.host.workloads.output import Output
 from testbed.store import digests, schema
 from testbed.store.schema import Damage
 
 from . import reading
 from .reading import Results
+from .records import Summary
 from .samples import Sample, kept
 from .summary import Analysis, flaws
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
-from testbed.host.model import Check, Claim, ClaimKind
 import itertools
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TypedDict
 
 from testbed.config.pins import MACHINES
 from testbed.config.source import Node, matching
 from testbed.host.common import units
+from testbed.host.model import Check, Claim, ClaimKind
 
 from .terms import Selection, Terms, selection
 

@@ -2,30 +2,47 @@
 
 from __future__ import annotations
 
-from typing import Literal
-from testbed.host.model import Case, Difference, Figure, FigureRow, ParamValue, PublishedSetup, Study
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from typing import Literal
 
 from testbed.config.source import Node, text
 from testbed.host import workloads
 from testbed.host.common import units
 from testbed.host.common.names import unknown
+from testbed.host.model import (
+    Case,
+    Difference,
+    Figure,
+    FigureRow,
+    ParamValue,
+    PublishedSetup,
+    Study,
+)
 
 from . import claims
 from .terms import Selection, Terms, selection
 
 _KEYS = ("reference", "names", "absent", "setups", "differences", "figures", "claims")
-_SETUP = ("cpu", "board", "storage", "system", "kernel", "cpus", "memory", "virtual", "arch", "versions")
+_SETUP = (
+    "cpu",
+    "board",
+    "storage",
+    "system",
+    "kernel",
+    "cpus",
+    "memory",
+    "virtual",
+    "arch",
+    "versions",
+)
 _CHARTS: dict[str, Literal["curves", "bars"]] = {"curves": "curves", "bars": "bars"}
 _FIGURE = ("title", "arch", "doubt", "of", "unit", "scale", "columns", "chart", "rows")
 _ROW = ("label", "of", "unit", "scale", "values")
 
 
 def read(
-    node: Node,
-    stacks: Collection[str],
-    cases: Sequence[Case], stand_ins: Collection[str]) -> Study:
+    node: Node, stacks: Collection[str], cases: Sequence[Case], stand_ins: Collection[str]
+) -> Study:
     """Read and check a suite's `study`, given the suite's stacks, cases and stand-ins."""
     fields = node.fields(_KEYS)
     node.require("reference", "claims")
@@ -58,7 +75,7 @@ def settings(case: Case) -> dict[str, ParamValue]:
     if case.get("repetitions"):
         found["repetitions"] = case["repetitions"]
     for key, limit in case["resources"].items():
-        if isinstance(limit, ParamValue):
+        if isinstance(limit, str | int | float):
             found[f"resources.{key}"] = limit
     return found
 
@@ -72,7 +89,9 @@ def stated(fields: Mapping[str, Node], case: Case) -> dict[str, ParamValue]:
     written = {*fields, *(f"resources.{key}" for key in case["resources"])}
     if "params" in fields:
         written.update(fields["params"].named(str))
-    found: dict[str, ParamValue | None] = {key: value for key, value in every.items() if key in written}
+    found: dict[str, ParamValue | None] = {
+        key: value for key, value in every.items() if key in written
+    }
     if "published" in fields:
         for key, node in fields["published"].named(str).items():
             if key not in {*every, *workloads.of(case).params}:

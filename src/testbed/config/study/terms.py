@@ -5,13 +5,12 @@ A term is one side of a claim, or one entry of a figure.
 
 from __future__ import annotations
 
-from testbed.host.model import Case, Term
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from testbed.config.source import Node
 from testbed.host import workloads
 from testbed.host.common.names import unknown
+from testbed.host.model import Case, Term
 
 # The keys that select a term, such as `experiment`, `metric`, `stack` or a parameter. They are
 # merged from several levels of the study, and a later entry replaces an earlier one.
@@ -117,9 +116,7 @@ class Terms:
             term["published"], term["doubt"] = published
         return term
 
-    def publish(
-        self, term: Term, arch: str | None, value: float, doubt: str | None
-    ) -> None:
+    def publish(self, term: Term, arch: str | None, value: float, doubt: str | None) -> None:
         """Record a term's published value, which `resolve` gives to equal terms from now on."""
         self._published[_key(term, arch)] = (value, doubt)
 

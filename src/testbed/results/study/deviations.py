@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-from testbed.host.model import Case, HostRecord, PublishedSetup, RunRecord, Suite
-from .records import Deviation, DeviationGroup, DeviationStatus
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import NamedTuple
 
 from testbed.config import stand_ins
 from testbed.config.study.reading import settings
 from testbed.host import workloads
 from testbed.host.common import units
+from testbed.host.model import Case, HostRecord, PublishedSetup, RunRecord, Suite, block_storage_of
 
 from .measured import Measured
+from .records import Deviation, DeviationGroup, DeviationStatus
 
 _NOT_RUN = "not run"
 
@@ -47,8 +46,8 @@ def _machine(setup: PublishedSetup, host: HostRecord) -> Iterator[_Row]:
     hardware, system = host["hardware"], host["system"]
     disks = [
         f"{storage['fstype']} on {storage['source']}"
-        for storage in host["storage"].values()
-        if storage["kind"] == "folder" and "source" in storage and storage.get("fstype")
+        for storage in map(block_storage_of, host["storage"].values())
+        if storage and storage.get("fstype") and "source" in storage
     ]
     for what, published, here in (
         ("architecture", setup.get("arch"), hardware["arch"]),
@@ -77,7 +76,10 @@ def _machine(setup: PublishedSetup, host: HostRecord) -> Iterator[_Row]:
 def same_version(published: object, here: str) -> bool:
     """Return whether two versions are equal, apart from Debian's epoch, revision and suffixes."""
     bare = re.sub(r"^(\d+:|0\.0~|v)|[+~]d(s|fsg).*$", "", here)
-    return _normalized(published) in (_normalized(bare), _normalized(re.sub(r"-\d[^-]*$", "", bare)))
+    return _normalized(published) in (
+        _normalized(bare),
+        _normalized(re.sub(r"-\d[^-]*$", "", bare)),
+    )
 
 
 def _versions(setup: PublishedSetup, host: HostRecord, run: RunRecord) -> Iterator[_Row]:

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from testbed.host.model import HostRecord, MemoryPoint, Suite, Term
-from testbed.results import stored_text
-from testbed.results.records import ProfileRecord
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
 
 from testbed.config import stand_ins
 from testbed.host.common.names import case_label, unknown
+from testbed.host.model import HostRecord, MemoryPoint, Suite, Term
+from testbed.results import stored_text
 from testbed.results.cells import CPU_TIMES, Cell
+from testbed.results.records import ProfileRecord
 from testbed.results.samples import Case, Sample
 
 # A value of 0 has no ratio, so it counts as the smallest that the host can measure: 0.1 percent for

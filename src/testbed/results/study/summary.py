@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from testbed.host.model import Figure, RunRecord, Term
-from .records import FigureEntry, FigureRecord, FigureRowRecord, StudySummary
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+
+from testbed.host.model import Figure, RunRecord, Term
 
 from . import deviations, verdicts
 from .measured import Measured, Missing
+from .records import FigureEntry, FigureRecord, FigureRowRecord, StudySummary
 
 
 def _entry(term: Term, scale: float, measured: Measured | None) -> FigureEntry:

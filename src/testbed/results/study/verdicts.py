@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-from testbed.host.model import Check, Claim, Suite, Term
-from testbed.results import stored_text
-from .records import ClaimRatio, ClaimRecord, ClaimVerdict, Direction, Size
-from typing import Literal
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
 
 from testbed.config import stand_ins
-from testbed.results import statistics
+from testbed.host.model import Check, Claim, Suite, Term
+from testbed.results import statistics, stored_text
 from testbed.results.comparisons import unfair
 
 from .measured import LEAST_SHARE, Measured, Missing, Values
+from .records import ClaimRatio, ClaimRecord, ClaimVerdict, Direction, Size
 
 # An outcome is True, False, or None for undecided.
 _Outcome = bool | None
@@ -213,7 +210,11 @@ def _judge(claim: Claim, measured: Measured, caveats: Sequence[str]) -> ClaimRec
     for ratio, (of, to) in zip(record["ratios"], sides, strict=True):
         if pairs := _pairs(of, to):
             found = statistics.paired(pairs).ratio()
-            ratio["ratio"], ratio["low"], ratio["high"] = found["ratio"], found["low"], found["high"]
+            ratio["ratio"], ratio["low"], ratio["high"] = (
+                found["ratio"],
+                found["low"],
+                found["high"],
+            )
     tested = []
     for check, ratio, (of, to) in zip(checks, record["ratios"], sides, strict=True):
         if reason := _why_undecidable(check, of, to):

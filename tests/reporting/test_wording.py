@@ -1,0 +1,62 @@
+"""The sentences that open the report, and the plain wording of stored sentences."""
+
+import pytest
+from runs import cli, made_up, series
+
+from testbed.reporting import rewording, words
+from testbed.results import stored_text
+
+
+def area(name, verdict, cost, low, high, cases=1, left_out=0):
+    return {
+        "host": "h1",
+        "area": name,
+        "stack": "podman/crun",
+        "cost": cost,
+        "low": low,
+        "high": high,
+        "verdict": verdict,
+        "cases": cases,
+        "left_out": left_out,
+        "flags": [],
+    }
+
+
+@pytest.mark.parametrize(
+    ("numbers", "sentence"),
+    [
+        ((1.01, 0.95, 1.083), "no clear difference (within 9%)."),
+        ((0.9, 0.785, 1.03), "no clear difference (within 22%)."),
+        ((1.2, 0.6, 2.4), "no clear difference (between 0.600× and 2.40×)."),
+        ((1.2, None, None), "no clear difference (too few samples)."),
+        ((1.01, 0.95, 1.083, 1, 2), "no clear difference (within 9%, without 2 case(s))."),
+        ((None, None, None, 0, 1), "no fair comparison."),
+    ],
+)
+def test_an_inconclusive_area_says_how_large_a_difference_could_be(numbers, sentence):
+    areas = [area("file I/O", "inconclusive", *numbers), area("CPU", "worse", 2, 1.9, 2.1)]
+    assert words.answer(areas) == {
+        "podman/crun": f"Costs more in CPU (2.00×). File I/O: {sentence}"
+    }
+
+
+def test_stored_sentences_with_numbers_are_reworded():
+    step = stored_text.TREND_STEP.format(bounds="at least 0.8")
+    assert rewording.requirement(step) == "must not drop below 0.8 times the step before"
+    assert rewording.requirement("above 1") == "must be above 1"
+    shared = stored_text.SAME_VERDICT.format(count=2, total=3) + ", such as a"
+    assert rewording.reason(shared) == (
+        "this is the verdict of 2 of the 3 claims that it combines, such as a"
+    )
+    assert rewording.reason("podman/runc failed: no room") == "podman/runc failed: no room"
+
+
+def test_the_summary_keeps_a_released_sentence_and_the_reader_gets_the_plain_one(tmp_path, sample):
+    samples = series(sample, "podman/runc", 1) + series(sample, "native", 2, flags=["not-evicted"])
+    run = made_up(tmp_path / "run", samples)
+    printed = cli("report", run).stdout
+    stored = "a cold cache was asked, and one side kept the file cached"
+    assert stored in (run / "summary.json").read_text()
+    for shown in (printed, (run / "report.html").read_text()):
+        assert "asked for a cold cache, but a stack kept the file cached" in shown
+        assert stored not in shown
