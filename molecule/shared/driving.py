@@ -24,8 +24,18 @@ def connect(name):
     )
 
 
+def own_download_cache(folder):
+    """A `testbed_cache_dir` with no download in it, which shares the scenarios' workload images."""
+    cache = folder / "cache"
+    cache.mkdir()
+    (cache / "images").symlink_to(ROOT / ".hosts/cache/images")
+    return str(cache)
+
+
 @dataclass
 class Outcome:
+    """A playbook's output, and the folder of its run if it made one."""
+
     output: str
     folder: Path
 
@@ -49,6 +59,8 @@ class Outcome:
 
 
 class Lab:
+    """Runs the playbooks with one inventory. Suites and results go under `scratch`."""
+
     def __init__(self, inventory, scratch, results=None):
         self.inventory = inventory
         self.scratch = scratch
@@ -74,7 +86,7 @@ class Lab:
         )
 
     def play(self, playbook, *options, expect=0, whole=True, **variables):
-        """Every run that succeeds also has to pass `testbed verify`."""
+        """Run a playbook to its end. A run that succeeds also has to pass `testbed verify`."""
         with self.start(playbook, *options, **variables) as process:
             output = process.stdout.read()
         assert process.returncode == expect, output[-6000:]

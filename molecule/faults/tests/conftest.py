@@ -1,3 +1,9 @@
+"""Fixtures for interrupting runs. The test files can run alone and in any order.
+
+A test may rely on what suite.yml has provisioned. It puts back what it breaks, or else creates
+the file INCOMPLETE on the host, so that the next test provisions again.
+"""
+
 import contextlib
 import json
 from pathlib import Path
@@ -8,14 +14,18 @@ from driving import ROOT, Lab, connect
 from relay import Relay
 
 INVENTORY = Path(__file__).parents[1] / "inventory.yml"
+INCOMPLETE = "/var/tmp/scenario-incomplete"
 BLOCKS = sorted((stack, block) for stack in ("native", "docker/runc") for block in range(5))
 
 
 def until(process, text):
+    """Read a playbook's output up to the first line that has the text."""
     assert any(text in line for line in process.stdout), f"the playbook ended before {text!r}"
 
 
 class Watched(Lab):
+    """A Lab that checks that an interrupted run keeps the samples that it had finished."""
+
     def __init__(self, machine, scratch, results=None):
         super().__init__(INVENTORY, scratch, results)
         self._machine = machine
@@ -27,7 +37,7 @@ class Watched(Lab):
 
     @contextlib.contextmanager
     def midway(self, playbook="benchmark", **variables):
-        """Some samples are finished, and noted."""
+        """Start a playbook, and yield its process once some samples are finished."""
         with self.start(playbook, **variables) as process:
             until(process, " 4/")
             path = f"/var/lib/testbed/runs/{self.run}/private/results/samples.jsonl"
@@ -52,6 +62,13 @@ class Watched(Lab):
 @pytest.fixture(scope="session")
 def machine():
     return connect("faults")
+
+
+@pytest.fixture(autouse=True)
+def provisioned(machine, tmp_path_factory):
+    if machine.file(INCOMPLETE).exists:
+        Lab(INVENTORY, tmp_path_factory.mktemp("host")).play("provision")
+        machine.check_output(f"rm {INCOMPLETE}")
 
 
 @pytest.fixture

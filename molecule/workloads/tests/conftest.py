@@ -1,3 +1,5 @@
+"""The host starts empty, and each test file provisions what it needs, so any order will do."""
+
 from pathlib import Path
 
 import pytest

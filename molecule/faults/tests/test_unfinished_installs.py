@@ -1,6 +1,7 @@
 """Package installs that are cut off or fail, with the real apt and dpkg."""
 
 import pytest
+from conftest import INCOMPLETE
 
 ONCE = "repetitions: 1\nwarmup: 0\nworkloads: lifecycle\n"
 PODMAN = f"stacks: podman/runc\n{ONCE}"
@@ -25,6 +26,8 @@ def unfinished(machine):
 
 
 def cut_off(lab, machine, **variables):
+    """Provision, and cut the power in the middle of installing a package."""
+    machine.check_output(f"touch {INCOMPLETE}")
     machine.check_output("printf %%s %s | install /dev/stdin /usr/sbin/policy-rc.d", POWER_CUT)
     lab.play("provision", expect=2, **variables)
 
@@ -61,7 +64,7 @@ def test_a_package_that_fails_costs_only_its_stacks(lab, machine, operators_pack
     assert unfinished(machine) == set()
 
 
-def test_reset_takes_back_an_install_that_was_cut_off(lab, machine):
+def test_reset_removes_an_install_that_was_cut_off(lab, machine):
     cut_off(lab, machine, suite=PODMAN)
     assert "podman" in unfinished(machine)
     assert "which stay" not in lab.play("reset").output
@@ -69,10 +72,18 @@ def test_reset_takes_back_an_install_that_was_cut_off(lab, machine):
     assert not any(map(machine.exists, ("podman", "conmon", "dockerd")))
 
 
-def test_the_testbeds_own_install_is_finished(lab, machine):
-    cut_off(lab, machine)
-    assert "docker.io" in unfinished(machine)
-    outcome = lab.play("site", suite=f"stacks: docker/runc\n{ONCE}")
-    assert [sample["status"] for sample in outcome.samples()] == ["ok"]
-    assert unfinished(machine) == set()
-    assert "docker.io" in machine.check_output("apt-mark showhold")
+class TestWithoutDocker:
+    @pytest.fixture(autouse=True)
+    def provisioned(self, lab, machine):
+        """In place of the usual fixture: the test is to install Docker."""
+        if machine.exists("dockerd"):
+            machine.check_output(f"touch {INCOMPLETE}")
+            lab.play("reset")
+
+    def test_the_testbeds_own_install_is_finished(self, lab, machine):
+        cut_off(lab, machine)
+        assert "docker.io" in unfinished(machine)
+        outcome = lab.play("site", suite=f"stacks: docker/runc\n{ONCE}")
+        assert [sample["status"] for sample in outcome.samples()] == ["ok"]
+        assert unfinished(machine) == set()
+        assert "docker.io" in machine.check_output("apt-mark showhold")

@@ -31,7 +31,14 @@ def inventory(tmp_path):
 
 
 @pytest.fixture
-def firewalled(inventory, machine):
+def docker(lab, machine):
+    """Installed beforehand, since Docker adds a bridge and firewall rules of its own."""
+    if not machine.exists("dockerd"):
+        lab.play("provision", suite="stacks: docker/runc\nworkloads: lifecycle")
+
+
+@pytest.fixture
+def firewalled(inventory, machine, docker):
     """Both hosts, with the rules of ufw's default: only SSH and answers come in."""
     hosts = [machine, connect("second")]
     for host in hosts:

@@ -4,10 +4,18 @@ import json
 import re
 
 import pytest
-from driving import DISTURBANCES
+from conftest import INVENTORY
+from driving import DISTURBANCES, Lab, Outcome
 
 from testbed.host.runner import precision
 from testbed.store import schema
+from tools import released
+
+
+@pytest.fixture(scope="module")
+def run(machine, tmp_path_factory):
+    """The scenario's own suite, measured once."""
+    return Lab(INVENTORY, tmp_path_factory.mktemp("run")).play("site")
 
 
 def test_every_cell_is_measured_or_has_a_reason(run):
@@ -27,6 +35,31 @@ def test_every_file_matches_its_schema(run):
     schema.read(run.host_folder() / "host.json", "host")
     raws = [schema.read(path, "raw") for path in run.host_folder().glob("raw/*.json")]
     assert len(raws) == 4 + len(run.samples(status="ok")) + len(run.samples("warmup.jsonl"))
+
+
+def keys(run):
+    """The JSON keys of the host, and of podman/runc in `lifecycle`, which both runs have."""
+    host = run.host()
+    sample = run.samples(stack="podman/runc", workload="lifecycle", status="ok")[0]
+    raw = json.loads((run.host_folder() / sample["raw"]).read_text())
+    host["stacks"] = {"podman/runc": host["stacks"]["podman/runc"]}
+    # The keys inside these depend on the machine, its load, the suite or the inventory.
+    for varying in (
+        host["kernel"]["mitigations"],
+        host["stacks"]["podman/runc"]["digests_at_end"],
+        host["storage"],
+        host["tuning"],
+        sample["evidence"],
+        raw["sample"],
+    ):
+        varying.clear()
+    found = released.json_keys({"host": host, "sample": sample, "raw": raw}, "$")
+    return {f"{place}.{key}" for place, names in found.items() for key in names}
+
+
+def test_a_new_run_has_the_keys_of_a_released_one(run, tmp_path):
+    then = Outcome("", released.unpack("packed-run.tar.gz", tmp_path))
+    assert keys(then) - keys(run) == set()
 
 
 def test_warm_up_is_kept_apart(run):
@@ -73,9 +106,12 @@ def test_each_variant_is_proven_or_skipped_in_time(lab, machine, leftovers):
         assert (proof["kernel"] == host["kernel"]["version"]) == (platform == "host")
         (sample,) = outcome.samples(stack=stack)
         assert 0.2 <= sample["metrics"]["time"]["value"] < 2
-    # Whether KVM runs guests depends on the machine under the test.
+    # Whether KVM runs guests depends on the machine under the test. Where it does not, the stack is
+    # skipped for that reason. A sandbox that was tried and failed to start is no such reason.
     kvm = host["stacks"]["podman/gvisor-kvm"]
-    assert kvm.get("platform") == "kvm" or "/dev/kvm" in kvm["reason"]
+    if kvm.get("platform") != "kvm":
+        assert re.search("there is no /dev/kvm: |/dev/kvm runs no guest", kvm["reason"])
+        assert not kvm.get("broken")
     assert kvm.get("seconds", 0) < 60
     assert leftovers() == ""
 

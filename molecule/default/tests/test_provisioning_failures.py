@@ -57,7 +57,7 @@ def test_a_failed_image_load_costs_only_that_engine(lab, machine):
     assert "native could not load the standard image" in lost["reason"]
 
 
-def test_the_next_host_tries_a_build_that_has_failed(tmp_path, arch):
+def test_the_next_host_tries_a_build_that_has_failed(machine, tmp_path, arch):
     """The role alone, since preflight refuses one machine under two names."""
     state = ROOT / ".hosts/trixie"
     settings = {"cache_dir": str(tmp_path), "snapshot": None, "bundle": None}

@@ -77,7 +77,14 @@ def test_the_other_engines_and_options(lab):
     assert limited["evidence"]["cpu_quota"] == 0.25
 
 
-def test_density_stops_before_the_host_runs_out(lab, machine):
+@pytest.fixture(scope="module")
+def native(tmp_path_factory):
+    """Provisions the stack `native`, for the tests that run only `benchmark`."""
+    lab = Lab(INVENTORY, tmp_path_factory.mktemp("native"))
+    lab.play("provision", suite=f"stacks: native\n{ONCE}workloads: lifecycle")
+
+
+def test_density_stops_before_the_host_runs_out(lab, machine, native):
     """With 2 GB to spare, and each sandbox taken for at least 32 MiB."""
     reserve = int(machine.check_output("awk '/MemAvailable/ {print $2}' /proc/meminfo")) // 2
     reserve = max(reserve, 2 * reserve - 2_000_000)
@@ -113,7 +120,9 @@ def test_a_profile_is_a_pass_of_its_own(lab):
 
 
 def test_host_cpu_agrees_with_mpstat_in_an_image_of_ones_own(lab, machine, tmp_path):
-    machine.check_output("cd /tmp; apt-get download sysstat; dpkg-deb -x sysstat*.deb sysstat")
+    machine.check_output(
+        "cd /tmp && apt-get update && apt-get download sysstat && dpkg-deb -x sysstat*.deb sysstat"
+    )
     programs = "/tmp/sysstat/usr/bin/mpstat /usr/bin/sh /usr/bin/dd"
     libraries = f"$(ldd {programs} | grep -o '/.*\\.so[.0-9]*' | sort -u)"
     pack = f"tar -ch --transform=s,^tmp/sysstat/,, {programs} {libraries} 2>/dev/null"
@@ -136,7 +145,7 @@ def test_host_cpu_agrees_with_mpstat_in_an_image_of_ones_own(lab, machine, tmp_p
             assert ours[name] == pytest.approx(theirs[name] * cpus, abs=5)
 
 
-def test_another_programs_load_is_flagged(lab, machine):
+def test_another_programs_load_is_flagged(lab, machine, native):
     machine.check_output("systemd-run --unit=busy --property=RuntimeMaxSec=120 sha1sum /dev/zero")
     try:
         suite = f"stacks: native\n{ONCE}workloads: {{name: command, params: {{argv: sleep 1}}}}"

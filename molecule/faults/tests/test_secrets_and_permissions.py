@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from conftest import INCOMPLETE
 from containers import take
-from driving import ROOT
+from driving import own_download_cache
 from serving import serve
 
 ONCE = "repetitions: 1\nwarmup: 0\n"
@@ -35,9 +36,8 @@ def test_no_secret_reaches_results_or_logs(lab, machine, tmp_path):
         testbed_debian_mirror=f"http://me:mirror-{SECRET}@127.0.0.1:1/debian",
         token=f"token-{SECRET}",
     )
-    cache = tmp_path / "cache"
-    cache.mkdir()
-    (cache / "images").symlink_to(ROOT / ".hosts/cache/images")
+    # Docker is left with this test's runc in place of the pinned one.
+    machine.check_output(f"touch {INCOMPLETE}")
     with serve(tmp_path / "web") as (url, asked):
         pin = {"version": "1", "url": url + "/runc?token={{ token }}", "program": "runc"}
         pin["digests"] = {machine.check_output("dpkg --print-architecture"): digest}
@@ -45,7 +45,7 @@ def test_no_secret_reaches_results_or_logs(lab, machine, tmp_path):
             *("site", "-vvv", "--diff", *options),
             suite=f"stacks: docker/runc\n{ONCE}workloads: lifecycle",
             testbed_components={"runc": pin},
-            testbed_cache_dir=str(cache),
+            testbed_cache_dir=own_download_cache(tmp_path),
         )
     assert set(asked) == {f"/runc?token=token-{SECRET}"}
     assert outcome.samples(status="ok")
@@ -55,7 +55,6 @@ def test_no_secret_reaches_results_or_logs(lab, machine, tmp_path):
     assert "token=REDACTED" in (outcome.folder / "run.json").read_text()
     on_host = "grep -rl 0pen5[e]same /var/lib/testbed/runs; journalctl | grep 0pen5[e]same; :"
     assert machine.check_output(on_host) == ""
-    lab.play("provision")
 
 
 def test_text_with_shell_syntax_stays_text(lab, machine, tmp_path):

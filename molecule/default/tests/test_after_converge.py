@@ -1,8 +1,27 @@
-"""The host after `converge`. These come first: later tests provision more."""
+"""The host after `converge`, before anything more is provisioned."""
 
 import json
 
+import pytest
+from conftest import USED, claim_host
+
 MORE = "stacks: [docker/crun]\nworkloads: lifecycle\n"
+
+
+@pytest.fixture(scope="module")
+def machine(tmp_path_factory):
+    """The host, with exactly what suite.yml needs."""
+    return claim_host(USED, tmp_path_factory.mktemp("host"))
+
+
+@pytest.fixture
+def crun_removed_afterwards(machine):
+    machine.check_output("cp -p /etc/docker/daemon.json /var/tmp/daemon.json")
+    yield
+    machine.check_output(
+        "mv /var/tmp/daemon.json /etc/docker/daemon.json && systemctl reload docker && "
+        "rm -rf /opt/testbed/components/crun"
+    )
 
 
 def test_only_what_the_suite_needs_is_installed(machine):
@@ -24,7 +43,8 @@ def test_the_operators_settings_stay(machine):
     assert machine.check_output("podman info --format '{{.Host.OCIRuntime.Name}}'") == "runc"
 
 
-def test_check_mode_foretells_a_change_and_docker_is_only_reloaded(machine, lab):
+@pytest.mark.usefixtures("crun_removed_afterwards")
+def test_check_mode_predicts_a_change_and_docker_is_only_reloaded(machine, lab):
     state = "cat /etc/docker/daemon.json; ls /opt/testbed/components"
     daemon = "systemctl show docker --property=MainPID"
     image = machine.check_output("docker images -q")
@@ -58,9 +78,22 @@ def test_a_broken_daemon_json_is_left_alone(machine, lab):
         machine.check_output("cd /etc/docker; mv kept daemon.json")
 
 
-def test_a_folder_that_is_not_on_nvme_is_refused(lab):
+def refusal_of(lab, storage):
     suite = "stacks: native\nworkloads: {name: fio, storage: own}\n"
-    storage = {"nvme": {"path": "/run"}}
     outcome = lab.play("site", suite=suite, testbed_storage=storage, expect=2)
-    assert "testbed_storage.nvme.path: /run is on tmpfs" in outcome.output
     assert outcome.changed == 0
+    return " ".join(outcome.output.split())
+
+
+def test_a_folder_that_is_on_no_disk_is_refused(lab):
+    output = refusal_of(lab, {"nvme": {"path": "/run"}})
+    assert "testbed_storage.nvme.path: /run is on tmpfs" in output
+
+
+def test_a_folder_on_another_kind_of_disk_is_refused(lab, machine):
+    """The machine under the test may have either kind, so this declares one that it lacks."""
+    folder = "/var/lib/testbed"
+    kind = "microsd" if "nvme" in machine.check_output("ls /sys/block") else "nvme"
+    output = refusal_of(lab, {kind: {"path": folder}})
+    assert f"testbed_storage.{kind}.path: {folder} is on " in output
+    assert f"which is no {kind} device" in output

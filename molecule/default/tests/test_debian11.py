@@ -1,11 +1,16 @@
-"""Debian 11, behind a proxy that only apt knows: from building the image to reset."""
+"""Debian 11, behind a proxy that only apt knows: from building the image to reset.
+
+Ansible's modules and the runner use Python 3.8 there, the oldest that a host may have.
+"""
 
 import gzip
 
 import pytest
 from conftest import INVENTORY
-from containers import disposable, left_on
+from containers import copy_folder, disposable, left_on
 from driving import ROOT, Lab, connect
+
+from tools import python38
 
 SUITE = """
 stacks: [podman/runc, docker/runc, containerd/runc, native]
@@ -15,6 +20,7 @@ workloads: [lifecycle, {name: sysbench-cpu, params: {events: 100}}]
 """
 PASSWORD = "proxy-s3cret"
 ADDRESS = "127.0.0.1:8118"
+PYTHON_PREFIX = "/usr/local/python38"
 
 
 @pytest.fixture
@@ -27,6 +33,7 @@ def bullseye():
     host.check_output("echo debug 1 >>/etc/privoxy/config && systemctl restart privoxy")
     setting = f'Acquire::http::Proxy "http://me:{PASSWORD}@{ADDRESS}";'
     host.check_output("echo %s >/etc/apt/apt.conf.d/90proxy", setting)
+    copy_folder(python38.PREFIX, PYTHON_PREFIX, "bullseye")
     yield host
     disposable("down", "bullseye")
 
@@ -36,8 +43,10 @@ def test_debian_11_builds_the_image_through_apts_proxy_and_measures(bullseye, tm
     text = INVENTORY.read_text().replace("trixie", "bullseye").replace("debian13", "auto")
     inventory.write_text(text.replace("{{ inventory_dir }}/../..", str(ROOT)))
     lab = Lab(inventory, tmp_path)
+    python = {"ansible_python_interpreter": f"{PYTHON_PREFIX}/bin/python3.8"}
 
-    outcome = lab.play("site", suite=SUITE, testbed_cache_dir=str(cache))
+    outcome = lab.play("site", suite=SUITE, testbed_cache_dir=str(cache), **python)
+    assert outcome.host()["system"]["python"].startswith("3.8.")
     assert len(outcome.samples(status="ok")) == 6
     assert "1.6 or later" in outcome.host()["stacks"]["containerd/runc"]["reason"]
     assert outcome.host()["pin_set"] == "debian11"
@@ -51,5 +60,5 @@ def test_debian_11_builds_the_image_through_apts_proxy_and_measures(bullseye, tm
         assert kept.count(PASSWORD.encode()) + kept.count(ADDRESS.encode()) == 0
 
     assert left_on(bullseye) == ""
-    assert "which stay" not in lab.play("reset").output
+    assert "which stay" not in lab.play("reset", **python).output
     assert not any(map(bullseye.exists, ("podman", "dockerd", "mmdebstrap")))

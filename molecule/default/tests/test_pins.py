@@ -1,16 +1,16 @@
-"""Components from downloads. A loopback server has Debian's builds under the makers' paths."""
-
-import time
+"""Components from downloads. A loopback server has Debian's builds under the upstream paths."""
 
 import pytest
 from click.testing import CliRunner
 from containers import take
+from driving import ROOT, own_download_cache
 from serving import serve
 
 from testbed.cli import main
 
 ONCE = "repetitions: 1\nwarmup: 0\nworkloads: lifecycle\n"
 DOCKER = "docker dockerd containerd containerd-shim-runc-v2 runc"
+CRUN = "/opt/testbed/components/crun/1.21/crun"
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,14 @@ def pin(tmp_path, mirror, arch):
     return record
 
 
+@pytest.fixture
+def crun(lab, machine):
+    """The path of the pinned crun, which suite.yml does not provision."""
+    if not machine.file(CRUN).exists:
+        lab.play("provision", suite=f"stacks: podman/crun\n{ONCE}")
+    return CRUN
+
+
 def test_a_wrong_digest_stops_before_anything_is_installed(lab, mirror, arch):
     url = f"{mirror[0]}/github.com/opencontainers/runc/releases/download/v1.1.15-web/runc.{arch}"
     wrong = {"crun": {"version": "9", "url": url, "digests": {arch: "sha256:" + "0" * 64}}}
@@ -49,14 +57,15 @@ def test_a_wrong_digest_stops_before_anything_is_installed(lab, mirror, arch):
     assert outcome.changed == 0
 
 
-def test_versions_and_engines_run_side_by_side(lab, machine, mirror, pin, tmp_path):
-    take("cat /opt/testbed/components/crun/*/crun", tmp_path / "crun")
+def test_versions_and_engines_run_side_by_side(lab, machine, mirror, pin, crun, tmp_path):
+    take(f"cat {crun}", tmp_path / "crun")
     pin("runc", "1.1.15-web")
     pin("mine", "1", "--file", str(tmp_path / "crun"), "--program", "crun")
     options = pin("docker", "26")
     variables = {
         "suite": f"stacks: [podman/runc, podman/mine, podman/crun, docker/runc]\n{ONCE}",
         "testbed_variants": {"mine": {"runtime": "mine", "isolation": "shared-kernel"}},
+        "testbed_cache_dir": own_download_cache(tmp_path),
     }
     theirs = "systemctl show docker -p MainPID; cat /etc/docker/daemon.json; ip -br link"
     before = machine.check_output(theirs)
@@ -80,10 +89,9 @@ def test_versions_and_engines_run_side_by_side(lab, machine, mirror, pin, tmp_pa
     assert len(mirror[1]) == 4
 
 
-def test_a_runtime_that_changes_during_a_run_spoils_its_samples(lab, machine):
+def test_a_runtime_that_changes_during_a_run_spoils_its_samples(lab, machine, crun):
     suite = "stacks: [podman/crun, native]\nrepetitions: 8\nwarmup: 0\n"
     suite += "workloads: {name: command, params: {argv: sleep 1}}"
-    crun = "/opt/testbed/components/crun/1.21/crun"
     with lab.start("site", suite=suite) as process:
         assert any("left: podman/crun ok" in line for line in process.stdout)
         machine.check_output(f"cp {crun} {crun}.new; echo >>{crun}.new; mv {crun}.new {crun}")
@@ -100,10 +108,20 @@ def test_a_runtime_that_changes_during_a_run_spoils_its_samples(lab, machine):
 
 
 def test_a_held_apt_lock_is_waited_for(lab, machine):
-    hold = "import fcntl, time; f = open('/var/lib/apt/lists/lock', 'w'); fcntl.lockf(f, 2); "
-    began = time.monotonic()
-    machine.check_output("systemd-run python3 -c %s", hold + "time.sleep(15)")
-    lab.play("provision", suite=f"stacks: native\n{ONCE}", testbed_kvm=True)
-    assert time.monotonic() - began > 15
+    """The lock is released only after apt has failed twice to take it, however slow the host."""
+    hold, report = (ROOT / "molecule/shared/hold_apt_lock.py").read_text(), "/run/apt-was-refused"
+    # So that there is something to install.
+    machine.check_output(f"rm -rf /opt/testbed/components/virtiofsd {report}")
+    machine.check_output("printf %%s %s >/run/hold_apt_lock.py", hold)
+    machine.check_output(
+        "systemd-run --unit=apt-lock python3 /run/hold_apt_lock.py /var/lib/apt/lists/lock "
+        + report
+    )
+    try:
+        lab.play("provision", suite=f"stacks: native\n{ONCE}", testbed_kvm=True)
+    finally:
+        # It has ended by itself, unless the test fails.
+        machine.run("systemctl stop apt-lock")
+    assert machine.file(report).exists
     assert "1.13" in machine.check_output("/opt/testbed/components/virtiofsd/*/virtiofsd --version")
     assert not machine.file("/etc/modules-load.d/testbed.conf").exists

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import INVENTORY, until
+from conftest import INCOMPLETE, INVENTORY, until
 from driving import ROOT
 
 NOISY = """stacks: native\nrepetitions: 2\nwarmup: 0
@@ -71,13 +71,12 @@ def test_a_stall_in_the_survey_or_in_provisioning(start, relay, task):
         assert_unreachable(process, relay)
 
 
-def test_a_stall_while_the_image_is_copied(start, relay, lab, machine):
-    machine.check_output("rm /var/lib/testbed/images/*.tar.gz")
+def test_a_stall_while_the_image_is_copied(start, relay, machine):
+    machine.check_output(f"touch {INCOMPLETE}; rm /var/lib/testbed/images/*.tar.gz")
     relay.until_stall["control"] = 20 << 20
     with start("provision", ansible_port=relay.port, **IMPATIENT) as process:
         output = assert_unreachable(process, relay)
     assert "testbed.runtimes.image" in output.rpartition("TASK [")[2]
-    lab.play("provision")
 
 
 def test_a_stall_while_following_and_one_while_fetching(start, relay, lab):

@@ -14,7 +14,7 @@ UV = Path(sys.executable).with_name("uv")
 SUITE = "stacks: native\nrepetitions: 1\nwarmup: 0\nworkloads: lifecycle"
 
 
-def run(*argv, cwd, **variables):
+def run(*argv, cwd, succeeds=True, **variables):
     plain = {key: value for key, value in os.environ.items() if not key.startswith("ANSIBLE_")}
     result = subprocess.run(
         argv,
@@ -25,8 +25,8 @@ def run(*argv, cwd, **variables):
         text=True,
         check=False,
     )
-    assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
-    return result.stdout
+    assert (result.returncode == 0) == succeeds, result.stdout[-3000:] + result.stderr[-3000:]
+    return result.stdout if succeeds else result.stdout + result.stderr
 
 
 def install(source, folder):
@@ -82,13 +82,30 @@ def test_a_git_url_installs_the_same_files(programs, tmp_path):
     assert listing(install(f"git+{ROOT.as_uri()}", tmp_path)) == listing(programs)
 
 
-def test_galaxy_builds_a_collection_that_works(programs, tmp_path):
-    galaxy, inventory = programs / "ansible-galaxy", ROOT / "molecule/workloads/inventory.yml"
-    run(galaxy, "collection", "build", ROOT, cwd=tmp_path)
-    there = {"cwd": tmp_path, "ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")}
-    run(galaxy, "collection", "install", "--force", *tmp_path.glob("*.tar.gz"), **there)
+@pytest.fixture(scope="module")
+def collections(programs, tmp_path_factory):
+    """A collections path with the collection as ansible-galaxy builds and installs it."""
+    folder, galaxy = tmp_path_factory.mktemp("galaxy"), programs / "ansible-galaxy"
+    run(galaxy, "collection", "build", ROOT, cwd=folder)
+    there = {"cwd": folder, "ANSIBLE_COLLECTIONS_PATH": str(folder / "collections")}
+    run(galaxy, "collection", "install", "--force", *folder.glob("*.tar.gz"), **there)
     run(galaxy, "collection", "verify", "--offline", "testbed.runtimes", **there)
-    preflight = (programs / "ansible-playbook", "testbed.runtimes.preflight", "-i", inventory)
-    output = run(*preflight, "-vv", **there)
-    assert f"{tmp_path}/collections/ansible_collections/testbed/runtimes/roles" in output
+    return folder / "collections"
+
+
+def preflight(programs, collections, **options):
+    inventory = ROOT / "molecule/workloads/inventory.yml"
+    argv = (programs / "ansible-playbook", "testbed.runtimes.preflight", "-i", inventory, "-vv")
+    return run(*argv, cwd=collections.parent, ANSIBLE_COLLECTIONS_PATH=str(collections), **options)
+
+
+def test_galaxys_collection_works_beside_the_wheel(programs, collections):
+    output = preflight(programs, collections)
+    assert f"{collections}/ansible_collections/testbed/runtimes/roles" in output
     assert "suite smoke; pin set gvisor-go" in output
+
+
+def test_galaxys_collection_alone_fails_and_names_the_missing_package(collections, tmp_path):
+    """The manual says that it needs the wheel."""
+    output = preflight(install("ansible-core", tmp_path), collections, succeeds=False)
+    assert "No module named 'testbed'" in output

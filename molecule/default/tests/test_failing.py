@@ -3,6 +3,8 @@
 import os
 import signal
 
+import pytest
+
 ONCE = "repetitions: 1\nwarmup: 0\n"
 TRUE = "workloads: {name: command, params: {argv: 'true'}}\n"
 
@@ -40,16 +42,25 @@ def test_another_runtime_under_the_right_name_is_found_out(lab, machine):
         "sed -i 's|/opt/testbed/components/crun/[^\"]*|/usr/bin/runc|' /etc/docker/daemon.json "
         "&& systemctl reload docker && sleep 2"
     )
-    outcome = lab.play("benchmark", suite=suite, expect=2)
+    try:
+        outcome = lab.play("benchmark", suite=suite, expect=2)
+    finally:
+        repair = lab.play("provision", suite=suite)
     (sample,) = outcome.samples()
     assert sample["status"] == "skipped"
     assert "the engine ran /usr/bin/runc" in sample["reason"]
     assert "nothing was measured" in outcome.output
-    assert lab.play("provision", suite=suite).changed == 1
+    assert repair.changed == 1
 
 
-def test_a_missing_mount_never_measures_the_disk_below(lab, machine):
+@pytest.fixture
+def unmounted_tmpfs(machine):
     machine.check_output("umount /var/lib/testbed/tmpfs")
+    yield
+    machine.check_output("mount /var/lib/testbed/tmpfs")
+
+
+def test_a_missing_mount_never_measures_the_disk_below(lab, machine, unmounted_tmpfs):
     suite = f"stacks: native\n{ONCE}workloads: {{name: fio, storage: tmpfs, params: {{size: 1m}}}}"
     (sample,) = lab.play("benchmark", suite=suite, expect=2).samples()
     assert sample["status"] == "failed"
