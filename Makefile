@@ -11,7 +11,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 .PHONY: demo bench variables test test-faults test-vm test-microvm test-lab vm-tools lint unit disks scenario \
-	workloads setup dev-setup host-tools unit-tools go browser clean
+	workloads setup dev-setup host-tools unit-tools go browser python38 clean
 .NOTPARALLEL:
 
 demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018,$(SUITE)),go)
@@ -20,7 +20,7 @@ demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_scale="$(SCALE)"' \
 		-e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
 
-test: dev-setup host-tools unit-tools go browser
+test: dev-setup host-tools unit-tools go browser python38
 	@rm -rf .hosts/cache
 	@$(MAKE) --no-print-directory --jobs=2 --file=molecule/Makefile test
 
@@ -31,7 +31,7 @@ lint: dev-setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-unit: dev-setup unit-tools browser
+unit: dev-setup unit-tools browser python38
 	$(BIN)/pytest tests --ignore=tests/host/linux/test_disk_guards.py
 
 # Loop devices need root, which must leave no file in the checkout.
@@ -41,7 +41,7 @@ disks: dev-setup unit-tools
 workloads: dev-setup host-tools go
 	$(BIN)/molecule test $(MOLECULE) --scenario-name workloads </dev/null
 
-scenario: dev-setup host-tools
+scenario: dev-setup host-tools python38
 	$(BIN)/molecule test $(MOLECULE) </dev/null
 
 test-faults: dev-setup host-tools
@@ -98,6 +98,13 @@ unit-tools:
 # For the pin set gvisor-go.
 go: setup
 	@tools/go.sh
+
+# The oldest Python that a host may have.
+python38: .venv/python38/.installed
+
+.venv/python38/.installed: tools/python38.py | .venv/.installed-dev
+	@$(BIN)/python -m tools.python38
+	@touch $@
 
 browser:
 	@tools/packages.sh chromium=chromium

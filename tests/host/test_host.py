@@ -1,10 +1,7 @@
 """The parts of the runner that need no engine."""
 
-import ast
 import json
 import shutil
-import subprocess
-import sys
 import time
 
 import pytest
@@ -17,65 +14,6 @@ from testbed.host.engines.docker import docker_config
 from testbed.host.linux import mounts, procfs
 from testbed.host.provision import apt
 from testbed.host.runner import schedule
-
-
-@pytest.mark.parametrize(
-    "path", sorted(ROOT.glob("src/testbed/host/**/*.py")), ids=lambda p: p.stem
-)
-def test_host_code_needs_only_python_38(path):
-    for node in ast.walk(ast.parse(path.read_text(), feature_version=(3, 8))):
-        if isinstance(node, ast.Import):
-            assert {alias.name.split(".")[0] for alias in node.names} <= sys.stdlib_module_names
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            assert node.module.split(".")[0] in sys.stdlib_module_names
-        elif isinstance(node, ast.ImportFrom):
-            assert node.level <= len(path.relative_to(ROOT / "src/testbed/host").parts)
-
-
-# The cleanup is for a host whose lock the runner holds. The scenarios test it there.
-WITHOUT_CLEANUP = """
-import runpy, sys
-del sys.argv[0]
-sys.path.insert(0, sys.argv[0])
-from host.runner import cleanup
-cleanup.remove = cleanup.remove_shared = lambda *plan: []
-runpy.run_path(sys.argv[0], run_name="__main__")
-"""
-
-
-def test_the_shipped_runner_stands_alone(tmp_path):
-    (tmp_path / "runner.pyz").write_bytes(runner_zip.runner())
-    (tmp_path / "private").mkdir()
-    stack = {
-        "name": "native",
-        "skip": "no luck",
-        "isolation": "shared-kernel",
-        "flags": {},
-        "components": {},
-        "needs_kvm": False,
-        "guest": None,
-        "settings": {},
-    }
-    case = {"workload": "lifecycle", "params": {}, "storage": None, "cache": None, "resources": {}}
-    plan = {
-        **{
-            "host": "h1",
-            "baseline": "native",
-            "pin_set": "p",
-            "images": {},
-            "storage": {},
-            "stacks": [stack],
-        },
-        **{"addresses": {}, "peers": [], "lends": [], "native": {}},
-        **{"tuning": {}, "kvm": False, "awaits_reboot": []},
-        **{"stand_ins": {}, "near_versions": [], "unavailable": {}, "setup": {"clients": {}}},
-        "cases": [{**case, "repetitions": 3, "warmup": 0, "image": "standard"}],
-    }
-    (tmp_path / "private/plan.json").write_text(json.dumps(plan))
-    python = [sys.executable, "-I", "-S", "-c", WITHOUT_CLEANUP]
-    subprocess.run([*python, tmp_path / "runner.pyz", tmp_path], check=True)
-    line = json.loads((tmp_path / "private/results/samples.jsonl").read_text())
-    assert (line["status"], line["reason"]) == ("skipped", "no luck")
 
 
 @pytest.fixture(scope="module")
