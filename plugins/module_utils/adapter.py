@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Mapping, Sequence
+from typing import Callable, Mapping, Sequence, TypedDict
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .host.common.errors import Refusal
+from .host.model import ChangeResult
 from .host.state import runs
 
 # Preflight's two only read. The others take the lock themselves, or have to work during a run.
 _WITHOUT_LOCK = ("survey", "host_room", "reset", "run_start", "run_stop", "run_fetch")
 
 
+class Argument(TypedDict, total=False):
+    """One entry of a module's Ansible argument spec."""
+
+    type: str
+    elements: str
+    required: bool
+    no_log: bool
+
+
 def serve(
-    arguments: Mapping[str, Mapping[str, Any]], act: Callable[[AnsibleModule], Mapping[str, Any]]
+    arguments: Mapping[str, Argument], act: Callable[[AnsibleModule], Mapping[str, object]]
 ) -> None:
     """An argument is required unless it says otherwise."""
     spec = {name: {"required": True, **options} for name, options in arguments.items()}
@@ -30,6 +40,6 @@ def serve(
     module.exit_json(**result)
 
 
-def changed(changes: Sequence[str]) -> dict[str, Any]:
+def changed(changes: Sequence[str]) -> ChangeResult:
     """A result that lists its changes under --diff."""
     return {"changed": bool(changes), "diff": {"prepared": "\n".join(changes)} if changes else {}}

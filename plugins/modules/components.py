@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
+from ..module_utils.host.model import ComponentsResult
 from ..module_utils.host.provision import repository
 from ..module_utils.host.provision.components import Installer
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ComponentsResult:
     apt = repository.open_apt(module.params["packages"], module.check_mode)
     installer = Installer(module.check_mode, apt)
     outcome = installer.ensure(module.params["components"], module.params["tools"])

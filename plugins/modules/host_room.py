@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
+from ..module_utils.host.model import HostRoomResult
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> HostRoomResult:
     return {"existing": [path for path in module.params["paths"] if Path(path).exists()]}
 
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
 from ..module_utils.host.common import paths
+from ..module_utils.host.model import ImageBuildResult
 from ..module_utils.host.provision import image_build
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ImageBuildResult:
     result = changed(["install mmdebstrap if it is missing; build the workload image; load it"])
     if module.check_mode:
-        return result
-    manifest = image_build.build(*(module.params[key] for key in ("recipe", "mirror", "snapshot")))
+        return {"changed": True, "diff": result["diff"]}
+    params = module.params
+    manifest = image_build.build(params["recipe"], params["mirror"], params["snapshot"])
     archive = paths.image_archive(manifest["digest"])
     return {**result, "manifest": manifest, "archive": str(archive)}
 

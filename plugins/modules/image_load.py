@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
+from ..module_utils.host.model import ProvisionResult
 from ..module_utils.host.provision import image
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ProvisionResult:
     digests = module.params["digests"]
     images = dict(zip(module.params["names"] or digests, digests))
     clients, unavailable = module.params["clients"], module.params["unavailable"]

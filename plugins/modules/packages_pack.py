@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
+from ..module_utils.host.model import PackagesPackResult
 from ..module_utils.host.provision import repository
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> PackagesPackResult:
     if module.check_mode:
         return {"changed": True}
     archive, missing = repository.pack(module.params["components"], module.params["tools"])

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import base64
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
+from ..module_utils.host.model import RunFetchResult
 from ..module_utils.host.runner import recovery
 from ..module_utils.host.state import runs
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> RunFetchResult:
     run = module.params["run"]
     if module.check_mode:
         return {"changed": True}

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import base64
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
 from ..module_utils.host.common import paths
+from ..module_utils.host.model import ChangeResult
 from ..module_utils.host.runner import resuming
 from ..module_utils.host.state import runs
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ChangeResult:
     plan = module.params["plan"]
     if not resuming.is_needed(plan, runs.journal(paths.RUNS / plan["run"])):
         return {"changed": False}

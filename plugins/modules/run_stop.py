@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
+from ..module_utils.host.model import ChangeResult
 from ..module_utils.host.state import runs
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ChangeResult:
     return {"changed": runs.stop(module.params["run"], module.check_mode)}
 
 

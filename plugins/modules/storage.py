@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
+from ..module_utils.host.model import ChangeResult
 from ..module_utils.host.provision import volumes
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ChangeResult:
     return changed(volumes.ensure(module.params["storage"], module.check_mode))
 
 

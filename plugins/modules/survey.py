@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import serve
+from ..module_utils.host.model import SurveyResult
 from ..module_utils.host.survey import survey
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
-    return {"survey": survey(*(module.params[key] for key in ("paths", "devices", "nodes")))}
+def act(module: AnsibleModule) -> SurveyResult:
+    params = module.params
+    return {"survey": survey(params["paths"], params["devices"], params["nodes"])}
 
 
 if __name__ == "__main__":

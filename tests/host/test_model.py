@@ -10,12 +10,12 @@ from record_types import SchemaComparison, fields, mismatches
 from ruamel.yaml import YAML
 
 from testbed import project
+from testbed.artifacts import runner_zip
 from testbed.artifacts.images.recipes import RECIPES
 from testbed.host import model
 from testbed.host import survey as surveying
 from testbed.host.engines import ENGINES
 from testbed.planning import plan, reproduction, storage
-from testbed.remote import shipping
 from tools import released
 
 EXAMPLE = project.ROOT / "results/example"
@@ -183,7 +183,7 @@ def test_a_plan_with_a_users_own_parts_conforms_when_shipped(tmp_path):
     variables = YAML(typ="safe").load(LAB / "variables.yml")
     variables["testbed_suite"] = str(LAB / "mine.yml")
     made = planned(variables, read(LAB / "survey.json"), tmp_path)
-    check(shipping.orders(EXAMPLE, made, {"crun": "it is missing"}), model.ShippedPlan)
+    check(runner_zip.orders(EXAMPLE, made, {"crun": "it is missing"}), model.ShippedPlan)
 
 
 def test_a_plan_has_each_shape_of_storage(tmp_path, survey):

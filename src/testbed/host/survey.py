@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
 from .common import paths, process
 from .common.errors import Refusal
@@ -14,13 +14,14 @@ from .linux import address, disks, folders, hardware, kvm, mounts, permissions
 from .linux.devices import describe_disk, describe_place
 from .linux.machine import describe as machine
 from .linux.machine import identity, refresh_tuned, wsl
+from .model import DiskDeclaration, RefusedDisk, ShortSurvey, Survey, SurveyedDisk, SurveyedPath
 from .provision import apt, pi_tools
 from .state import runs
 
 __all__ = ["machine", "place", "refresh_tuned", "survey", "wsl"]
 
 
-def place(path: str) -> dict[str, Any]:
+def place(path: str) -> SurveyedPath:
     mount = mounts.holding(path)
     facts = describe_place(path)
     return {
@@ -38,7 +39,7 @@ def place(path: str) -> dict[str, Any]:
     }
 
 
-def _disk(name: str, declared: Mapping[str, Any]) -> dict[str, Any]:
+def _disk(name: str, declared: DiskDeclaration) -> SurveyedDisk | RefusedDisk:
     try:
         decision = disks.decide(name, declared)
     except (Refusal, OSError) as reason:
@@ -63,19 +64,23 @@ def docker_version() -> str | None:
 
 
 def survey(
-    paths: Mapping[str, str], devices: Mapping[str, Any], nodes: Sequence[str]
-) -> dict[str, Any]:
+    paths: Mapping[str, str], devices: Mapping[str, DiskDeclaration], nodes: Sequence[str]
+) -> Survey | ShortSurvey:
     """`nodes` are the device files that the suite's stacks ask for."""
     exposed = permissions.exposed(permissions.sources())
     if exposed:
         raise Refusal(exposed)
-    facts = {**machine(), "identity": identity(), "busy": runs.busy()}
-    facts["runs"] = {"running": runs.running(), "unfetched": runs.unfetched()}
+    facts: ShortSurvey = {
+        **machine(),
+        "identity": identity(),
+        "busy": runs.busy(),
+        "runs": {"running": runs.running(), "unfetched": runs.unfetched()},
+    }
     if facts["busy"]:
         # The rest would disturb that run.
         return facts
     present = [node for node in nodes if os.path.exists(node)]
-    return {
+    full: Survey = {
         **facts,
         "nodes": present,
         "address": address.default(),
@@ -89,3 +94,4 @@ def survey(
         "docker_obstacle": docker_config.obstacle(),
         "docker_version": docker_version(),
     }
+    return full

@@ -8,7 +8,6 @@ import os
 from datetime import datetime, timezone
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
 
 
 def stream_digest(stream: BufferedIOBase, algorithm: str = "sha256") -> str:
@@ -70,11 +69,11 @@ def backup(path: Path) -> Path:
     return path.with_name(f"{path.name}.before-testbed")
 
 
-def to_json(value: Any) -> str:
+def to_json(value: object) -> str:
     return json.dumps(value, indent=2, allow_nan=False) + "\n"
 
 
-def write_json(path: Path, value: Any) -> None:
+def write_json(path: Path, value: object) -> None:
     replace(path, to_json(value).encode())
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import difflib
-from typing import Any, Iterable, Mapping
+from typing import Iterable
+
+from ..model import CaseKey
 
 # After the name of the baseline, for its second measurement.
 CONTROL = "+control"
@@ -20,7 +22,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}; the nearest is {nearest!r} (valid: {', '.join(names)})"
 
 
-def case_label(case: Mapping[str, Any]) -> str:
+def case_label(case: CaseKey) -> str:
     """A workload with its parameters and storage, in one line."""
     settings = {**case["params"], **(case.get("resources") or {})}
     if case.get("cache"):

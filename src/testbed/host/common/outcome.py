@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ..model import Unavailability
+
 
 @dataclass
 class Outcome:
     changes: list[str] = field(default_factory=list)
-    unavailable: dict[str, str] = field(default_factory=dict)
+    unavailable: Unavailability = field(default_factory=dict)
     # Those of the reasons that are failures, which end the playbook with an error.
     failed_steps: list[str] = field(default_factory=list)

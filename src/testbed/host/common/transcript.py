@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from typing import Any, Sequence
 
+from ..model import Readings
 from . import process
 from .errors import SampleFailed
 from .process import Finished
@@ -18,7 +19,7 @@ class Transcript:
         # The command whose output is the sample's result.
         self.main: Finished | None = None
         # The figures that no command printed.
-        self.readings: dict[str, Any] = {}
+        self.readings: Readings = {}
 
     def restart(self) -> None:
         self._deadline = time.monotonic() + self.timeout

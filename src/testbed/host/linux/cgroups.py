@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 from pathlib import Path
-from typing import Any, Mapping
 
 from ..common import units
 from ..common.errors import SampleFailed
 from ..common.files import read_text
+from ..model import CgroupMode, Resources
 
 ROOT = Path("/sys/fs/cgroup")
 PERIOD = 100_000
@@ -18,7 +18,7 @@ _NOTES = Path("/run")
 _NOTE = "testbed-cgroups-"
 
 
-def mode() -> str:
+def mode() -> CgroupMode:
     if (ROOT / "cgroup.controllers").exists():
         return "v2"
     return "hybrid" if (ROOT / "unified/cgroup.controllers").exists() else "v1"
@@ -33,7 +33,7 @@ def controllers() -> list[str]:
 class Limits:
     """The limits that an engine would set, as cgroups of our own."""
 
-    def __init__(self, name: str, resources: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, resources: Resources) -> None:
         self._name = name
         self._resources = resources
         self._groups: set[Path] = set()
@@ -74,9 +74,10 @@ class Limits:
             group /= name
             group.mkdir(exist_ok=True)
             # In v1 a new cpuset is empty, and takes no process.
-            for key in ("cpuset.cpus", "cpuset.mems") if controller == "cpuset" else ():
-                if not unified and not read_text(group / key):
-                    (group / key).write_text((group.parent / key).read_text())
+            if controller == "cpuset" and not unified:
+                for key in ("cpuset.cpus", "cpuset.mems"):
+                    if not read_text(group / key):
+                        (group / key).write_text((group.parent / key).read_text())
         self._groups.add(group)
         self._note.write_text("\n".join(map(str, self._groups)))
         return group

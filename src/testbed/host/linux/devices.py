@@ -6,23 +6,14 @@ import os
 import re
 import tempfile
 from pathlib import Path
-from typing import Sequence, TypedDict
+from typing import Sequence
 
 from ..common.files import read_text
+from ..model import DeviceFacts
 from . import mounts
 
 SYS = Path("/sys")
 _TEST_WRITE = 64 << 10
-
-
-class Facts(TypedDict):
-    """What preflight needs to know of a storage."""
-
-    disks: list[str]
-    read_only: bool
-    discard: bool
-    # The smallest direct I/O, in bytes.
-    sector: int
 
 
 def members(mount: mounts.Mount) -> list[Path]:
@@ -45,7 +36,7 @@ def _limits(devices: Sequence[Path], name: str) -> list[int]:
     return [int(read_text(mounts.whole(device) / "queue" / name) or 0) for device in devices]
 
 
-def _facts(devices: Sequence[Path], read_only: bool) -> Facts:
+def _facts(devices: Sequence[Path], read_only: bool) -> DeviceFacts:
     return {
         "disks": sorted({name for device in devices for name in mounts.disks(device)}),
         "read_only": read_only,
@@ -54,12 +45,12 @@ def _facts(devices: Sequence[Path], read_only: bool) -> Facts:
     }
 
 
-def describe_place(path: str) -> Facts:
+def describe_place(path: str) -> DeviceFacts:
     """The facts of a folder, which need not exist yet."""
     return _facts(members(mounts.holding(path)), mounts.is_read_only(path))
 
 
-def describe_disk(node: Path, point: Path) -> Facts:
+def describe_disk(node: Path, point: Path) -> DeviceFacts:
     """The facts of a whole disk, which is or will be mounted on `point`."""
     device = (SYS / "class/block" / node.name).resolve()
     mounted = device in members(mounts.holding(point))

@@ -9,11 +9,12 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping
+from typing import Callable, Iterator
 
 from ..common import paths, process
 from ..common.errors import Refusal
 from ..common.files import read_text
+from ..model import DiskAction, DiskDeclaration
 from . import mounts, procfs
 
 LABEL = "testbed"
@@ -29,7 +30,7 @@ class Decision:
     """`action` is `keep` for a filesystem of ours, `format`, or `wipe` and then format."""
 
     device: Path
-    action: str
+    action: DiskAction
     size: int
 
 
@@ -62,7 +63,7 @@ def _whole_disks() -> dict[str, str]:
     }
 
 
-def find(name: str, declared: Mapping[str, Any]) -> Path:
+def find(name: str, declared: DiskDeclaration) -> Path:
     """Kernel names change from boot to boot, so this is asked anew each time."""
     if "id" in declared:
         link = Path("/dev/disk/by-id", declared["id"])
@@ -175,7 +176,7 @@ def _contents(device: Path, size: int) -> tuple[bool, str]:
     return blank, f"data-{digest.hexdigest()[:12]}"
 
 
-def decide(name: str, declared: Mapping[str, Any]) -> Decision:
+def decide(name: str, declared: DiskDeclaration) -> Decision:
     """What may be done with the declared disk."""
     return judge(examine(find(name, declared), str(paths.mount_point(name))), declared)
 
@@ -203,7 +204,7 @@ def examine(device: Path, own_point: str) -> Facts:
     )
 
 
-def judge(disk: Facts, declared: Mapping[str, Any]) -> Decision:
+def judge(disk: Facts, declared: DiskDeclaration) -> Decision:
     """The decision itself. No consent overrides a disk that is in use."""
     device = disk.device
     if disk.uses:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import TypedDict
 
 from ..common import paths
 from ..common.files import read_text
+from ..model import SurveyedFolder
 from . import mounts
 
 # The first that exists counts.
@@ -16,16 +16,7 @@ _PODMAN_CONFIGURATIONS = ("/etc/containers/storage.conf", "/usr/share/containers
 _FLAGS = {"nodev": os.ST_NODEV, "noexec": os.ST_NOEXEC}
 
 
-class Folder(TypedDict):
-    path: str
-    fstype: str
-    flags: list[str]
-    free: int
-    # Folders on one filesystem have the same.
-    device: int
-
-
-def folder(path: Path) -> Folder:
+def folder(path: Path) -> SurveyedFolder:
     """One that is yet to be made has the facts of its nearest parent."""
     existing = next(each for each in (path, *path.parents) if each.exists())
     flags = os.statvfs(existing).f_flag
@@ -46,9 +37,9 @@ def podman_store(configuration: str) -> Path | None:
     return Path(found.get("graphroot", "/var/lib/containers/storage"))
 
 
-def survey() -> dict[str, Folder]:
-    places = {"state": paths.STATE, "prefix": paths.PREFIX}
+def survey() -> dict[str, SurveyedFolder]:
+    wanted = {"state": paths.STATE, "prefix": paths.PREFIX}
     store = podman_store(next(filter(None, map(read_text, _PODMAN_CONFIGURATIONS)), ""))
     if store:
-        places["podman"] = store
-    return {name: folder(path) for name, path in places.items()}
+        wanted["podman"] = store
+    return {name: folder(path) for name, path in wanted.items()}

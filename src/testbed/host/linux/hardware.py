@@ -8,17 +8,10 @@ from typing import Iterable, TypedDict
 
 from ..common import units
 from ..common.files import read_text
+from ..model import CoreType, Drive, HugePages
 
 SYS = Path("/sys")
 _CPU = "devices/system/cpu"
-
-
-class CoreType(TypedDict):
-    cpus: str
-    threads_per_core: int
-    level_2_cache: int | None
-    # The highest of its cores, in Hz.
-    max_frequency: int | None
 
 
 class Topology(TypedDict):
@@ -34,20 +27,6 @@ class Drivers(TypedDict):
     scaling_driver: str | None
     idle_driver: str | None
     microcode: str | None
-
-
-class HugePages(TypedDict):
-    transparent: str | None
-    defrag: str | None
-    # The reserved pages by their size, such as 2048kB.
-    static: dict[str, int]
-
-
-class Drive(TypedDict):
-    model: str | None
-    firmware: str | None
-    scheduler: str | None
-    write_cache: str | None
 
 
 def _first(folder: Path, *names: str) -> str | None:

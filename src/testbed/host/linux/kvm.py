@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
-from typing import Any, Mapping
 
 from ..common.files import read_text
+from ..model import KvmStatus, Machine
 from . import kvm_probe
 
 _NESTED = "this is a virtual machine without nested virtualisation; turn that on, or use bare metal"
@@ -19,7 +20,7 @@ def vendor_module() -> str | None:
     return {"vmx": "kvm_intel", "svm": "kvm_amd"}[flag[1]] if flag else None
 
 
-def absence(machine: Mapping[str, Any]) -> str | None:
+def absence(machine: Machine) -> str | None:
     """Why the host of a survey has no /dev/kvm."""
     arch, system = machine["hardware"]["arch"], machine["system"]
     if machine["hardware"]["kvm_device"]:
@@ -37,13 +38,12 @@ def absence(machine: Mapping[str, Any]) -> str | None:
     return _FIRMWARE
 
 
-def status(machine: Mapping[str, Any]) -> dict[str, Any]:
+def status(machine: Machine) -> KvmStatus:
     """KVM counts as usable only when a guest has really run."""
-    machine = {
-        **machine,
-        "hardware": {**machine["hardware"], "kvm_device": os.path.exists("/dev/kvm")},
-    }
-    reason = absence(machine)
+    # The device may have appeared since the description was made.
+    current = copy.deepcopy(machine)
+    current["hardware"]["kvm_device"] = os.path.exists("/dev/kvm")
+    reason = absence(current)
     if reason:
         return {"usable": False, "reason": f"there is no /dev/kvm: {reason}"}
     failure = kvm_probe.failure(60 if machine["emulated"] else 5)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 import platform
 import re
-from typing import Any, Mapping
 
 from ..common import paths, process
 from ..common.files import read_text
+from ..model import Machine
 from . import cgroups, hardware
 
 
@@ -53,13 +53,13 @@ def address_bits(maps: str | None) -> int | None:
     return int(start, 16).bit_length() if start else None
 
 
-def describe() -> dict[str, Any]:
+def describe() -> Machine:
     """What cannot be read is None."""
     release, uname = read_text("/etc/os-release"), os.uname()
     memory = read_text("/proc/meminfo")
     board = read_text("/proc/device-tree/model") or read_text("/sys/class/dmi/id/product_name")
     hypervisor, container = _detected("--vm"), _detected("--container")
-    drivers = hardware.drivers()
+    drivers, topology = hardware.drivers(), hardware.topology()
     # A virtual machine has it only here.
     microcode = _field(read_text("/proc/cpuinfo"), r"^microcode\s*:(.*)")
     return {
@@ -81,8 +81,14 @@ def describe() -> dict[str, Any]:
             "raspberry_pi": (board or "").startswith("Raspberry Pi"),
             "cpu": _field(process.run(["lscpu"], 30).text, r"^\s*Model name:(.*)"),
             "cpus": sorted(os.sched_getaffinity(0)),
-            **hardware.topology(),
-            **drivers,
+            "sockets": topology["sockets"],
+            "numa_nodes": topology["numa_nodes"],
+            "cores": topology["cores"],
+            "smt": topology["smt"],
+            "core_types": topology["core_types"],
+            "governor": drivers["governor"],
+            "scaling_driver": drivers["scaling_driver"],
+            "idle_driver": drivers["idle_driver"],
             "microcode": drivers["microcode"] or microcode,
             "memory": int(_field(memory, r"^MemTotal:\s+(\d+)") or 0) * 1024,
             "swap": int(_field(memory, r"^SwapTotal:\s+(\d+)") or 0) * 1024,
@@ -107,7 +113,7 @@ def describe() -> dict[str, Any]:
     }
 
 
-def refresh_tuned(host: Mapping[str, Any]) -> None:
+def refresh_tuned(host: Machine) -> None:
     """Read again what tuning changes, so that a description has what is in force."""
     host["hardware"]["governor"] = hardware.drivers()["governor"]
     host["kernel"]["huge_pages"] = hardware.huge_pages()

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import time
-from typing import Any, Callable, Dict
+from typing import Callable, Literal
 
 from ..common import process, units
 from ..common.files import read_text
+from ..model import HealthReading
 
 # The firmware begins to throttle at 80 degrees Celsius.
 COOL = 70.0
@@ -20,10 +21,6 @@ _MARGIN = 3.0
 _THROTTLED = "/sys/devices/platform/soc/soc:firmware/get_throttled"
 # In get_throttled, these bits say "now"; the same bits 16 higher say "since boot".
 _CONDITIONS = {1: "under-voltage", 2: "frequency cap", 4: "throttling", 8: "soft temperature limit"}
-
-# `temperature` in degrees Celsius, `clock` in Hz, `throttled`, `throttled_from` and
-# `under_voltage`; None is unknown.
-Reading = Dict[str, Any]
 
 
 def threshold(value: object) -> float:
@@ -53,8 +50,9 @@ def _temperature() -> float | None:
     return int(thousandths) / 1000 if thousandths else None
 
 
-def read() -> Reading:
+def read() -> HealthReading:
     clock = _firmware(r"frequency\(\d+\)=(\d+)", "measure_clock", "arm")
+    source: Literal["vcgencmd", "sysfs"]
     bits, source = _firmware(r"throttled=0x([0-9a-fA-F]+)", "get_throttled"), "vcgencmd"
     if not bits:
         # The kernel's file has no 0x, and is hexadecimal all the same.
@@ -78,7 +76,7 @@ class Cooling:
         self._began = time.monotonic()
         self._waited = 0.0
 
-    def is_warm(self, reading: Reading) -> bool:
+    def is_warm(self, reading: HealthReading) -> bool:
         return reading["temperature"] is not None and reading["temperature"] >= self._limit
 
     def _has_time(self) -> bool:
@@ -109,15 +107,17 @@ class Cooling:
             self._waited += _POLL
 
 
-def judge(before: Reading, after: Reading) -> tuple[str | None, bool]:
+def judge(before: HealthReading, after: HealthReading) -> tuple[str | None, bool]:
     """Why the sample between two readings is rejected, and whether throttling could be unseen."""
     old, new = before["throttled"], after["throttled"]
-    known = old is not None and new is not None
-    bits = (old or 0) | (new or 0) | ((new & ~old) >> 16 if known else 0)
+    bits = (old or 0) | (new or 0)
+    if old is not None and new is not None:
+        # A "since boot" bit that is new was set during the sample.
+        bits |= (new & ~old) >> 16
     found = [name for bit, name in _CONDITIONS.items() if bits & bit]
     if found:
         return f"the board reported {', '.join(found)}; check its power supply and cooling", False
     # Once a "since boot" bit is set, an episode within the sample leaves no trace.
     # Nor does it in the kernel's file, whose driver clears those bits every 2 s.
     forgetful = "sysfs" in (before.get("throttled_from"), after.get("throttled_from"))
-    return None, not known or bool(old >> 16) or forgetful
+    return None, old is None or new is None or bool(old >> 16) or forgetful

@@ -10,20 +10,17 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping, cast
 
 from ..common import files, paths, process
 from ..common.errors import Refusal
 from ..common.files import read_text
+from ..model import SavedTuning, Tuning, TuningOutcome, TuningStep, TuningValue
 
 SYS = Path("/sys")
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 # Where packages put their units. The operator's own are under /etc and /run.
 _PACKAGED = ("/lib/systemd/", "/usr/lib/systemd/")
-
-# One change: a file with its old and new value, or a command and the one that undoes it. A file
-# without a new value is one that the kernel changes along with another.
-Step = Mapping[str, Any]
 
 
 def _value(path: Path) -> str | None:
@@ -33,7 +30,7 @@ def _value(path: Path) -> str | None:
     return chosen[1] if chosen else text
 
 
-def _writes(values: Mapping[Path, str]) -> Iterator[Step]:
+def _writes(values: Mapping[Path, str]) -> Iterator[TuningStep]:
     for path, new in values.items():
         # The files of a CPU that is offline cannot be read.
         if _value(path) is not None:
@@ -44,7 +41,7 @@ def _policies() -> list[Path]:
     return sorted(SYS.glob("devices/system/cpu/cpufreq/policy*"))
 
 
-def _governor(name: str) -> list[Step] | None:
+def _governor(name: str) -> list[TuningStep] | None:
     """`performance` also sets the energy preference, which amd-pstate does not put back.
 
     It cannot be written under that governor, so its steps come last.
@@ -56,7 +53,7 @@ def _governor(name: str) -> list[Step] | None:
     return steps or None
 
 
-def _turbo(wanted: bool) -> list[Step] | None:
+def _turbo(wanted: bool) -> list[TuningStep] | None:
     cpu = SYS / "devices/system/cpu"
     on, off = str(int(wanted)), str(int(not wanted))
     steps = list(_writes({cpu / "intel_pstate/no_turbo": off, cpu / "cpufreq/boost": on}))
@@ -65,7 +62,7 @@ def _turbo(wanted: bool) -> list[Step] | None:
     return _nominal_clock()
 
 
-def _nominal_clock() -> list[Step] | None:
+def _nominal_clock() -> list[TuningStep] | None:
     """Without a switch for turbo, cap each CPU at the nominal frequency that its firmware gives."""
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     caps = {}
@@ -82,28 +79,28 @@ def _nominal_clock() -> list[Step] | None:
     return list(_writes(caps)) or None
 
 
-def _huge_pages(mode: str) -> list[Step] | None:
+def _huge_pages(mode: str) -> list[TuningStep] | None:
     return list(_writes({SYS / "kernel/mm/transparent_hugepage/enabled": mode})) or None
 
 
-def _swap(wanted: bool) -> list[Step]:
+def _swap(wanted: bool) -> list[TuningStep]:
     return [] if wanted else list(_swap_off())
 
 
-def _timers(wanted: bool) -> list[Step] | None:
+def _timers(wanted: bool) -> list[TuningStep] | None:
     if not paths.has_systemd():
         return None
     return [] if wanted else list(_timers_off())
 
 
-def _cool_below(_degrees: float) -> list[Step] | None:
+def _cool_below(_degrees: float) -> list[TuningStep] | None:
     """Changes nothing on the host: each sample on a Pi waits for it."""
     model = read_text(SYS / "firmware/devicetree/base/model") or ""
     return [] if model.startswith("Raspberry Pi") else None
 
 
 # The steps of each setting, or None where the host has no such setting.
-_SETTINGS: Mapping[str, Callable[[Any], list[Step] | None]] = {
+_SETTINGS: Mapping[str, Callable[[Any], list[TuningStep] | None]] = {
     "governor": _governor,
     "turbo": _turbo,
     "transparent_hugepages": _huge_pages,
@@ -122,7 +119,7 @@ def _swap_unit(area: str) -> str | None:
     return unit if process.output(show, 120).strip() else None
 
 
-def _swap_off() -> Iterator[Step]:
+def _swap_off() -> Iterator[TuningStep]:
     for line in (read_text("/proc/swaps") or "").splitlines()[1:]:
         name, *_, priority = line.split()
         area = name.replace("\\040", " ")
@@ -135,7 +132,7 @@ def _swap_off() -> Iterator[Step]:
         yield {"do": ["swapoff", area], "undo": ["swapon", *keep, area], "swap": name}
 
 
-def _timers_off() -> Iterator[Step]:
+def _timers_off() -> Iterator[TuningStep]:
     """Those of every package. The operator's own stay: stopping one could lose a backup."""
     show = ["systemctl", "show", "--property=Id,ActiveState,FragmentPath", "*.timer"]
     active = []
@@ -148,49 +145,69 @@ def _timers_off() -> Iterator[Step]:
         yield {"do": ["systemctl", "stop", *active], "undo": ["systemctl", "start", *active]}
 
 
-def apply(wanted: Mapping[str, Any], shares_kernel: bool) -> dict[str, Any]:
-    """Apply the settings, and return what became of each."""
+def apply(wanted: Tuning, shares_kernel: bool) -> dict[str, TuningOutcome]:
+    """Apply `testbed_tuning` to the host, and return the outcome of each setting."""
+    # mypy takes the values of any TypedDict for `object` in a loop.
+    values = cast("Mapping[str, TuningValue]", wanted)
     if shares_kernel:
         reason = "the host is a container, whose kernel is not ours to tune"
-        return {name: {"wanted": value, "reason": reason} for name, value in wanted.items()}
+        return {name: {"wanted": value, "reason": reason} for name, value in values.items()}
     restore()
-    planned = {name: _SETTINGS[name](value) for name, value in wanted.items()}
+    planned = {name: _SETTINGS[name](value) for name, value in values.items()}
     steps = [step for found in planned.values() for step in found or []]
     if steps:
-        files.write_json(paths.TUNING, {"boot": read_text(_BOOT_ID), "steps": steps})
-    record = {}
+        files.write_json(paths.TUNING, SavedTuning(boot=read_text(_BOOT_ID), steps=steps))
+    outcomes: dict[str, TuningOutcome] = {}
     for name, found in planned.items():
-        detail = {"reason": "the host has no such setting"} if found is None else {"steps": found}
-        record[name] = {"wanted": wanted[name], **detail}
-        for step in found or []:
-            try:
-                _take(step, "new", "do")
-            except (OSError, Refusal) as error:
-                raise Refusal(
-                    f"cannot set testbed_tuning.{name} to {wanted[name]} ({error}); choose a value "
-                    "that the host offers, or leave it out"
-                ) from error
-    return record
+        if found is None:
+            outcomes[name] = {"wanted": values[name], "reason": "the host has no such setting"}
+            continue
+        outcomes[name] = {"wanted": values[name], "steps": found}
+        try:
+            for step in found:
+                _do(step)
+        except (OSError, Refusal) as error:
+            raise Refusal(
+                f"cannot set testbed_tuning.{name} to {values[name]} ({error}); choose a value "
+                "that the host offers, or leave it out"
+            ) from error
+    return outcomes
 
 
-def _take(step: Step, value: str, command: str) -> None:
+def _write_if_different(path: Path, value: str) -> None:
+    if _value(path) != value:
+        path.write_text(value)
+
+
+def _do(step: TuningStep) -> None:
     if "file" not in step:
-        process.output(step[command], 1800)
-    elif value in step and _value(Path(step["file"])) != step[value]:
-        Path(step["file"]).write_text(step[value])
+        process.output(step["do"], 1800)
+    elif "new" in step:
+        _write_if_different(Path(step["file"]), step["new"])
+
+
+def _undo(step: TuningStep) -> None:
+    if "file" not in step:
+        # swapon fails for an area that is already on.
+        if step.get("swap") not in (read_text("/proc/swaps") or "").split():
+            process.output(step["undo"], 1800)
+    elif step["old"] is not None:
+        _write_if_different(Path(step["file"]), step["old"])
 
 
 def restore() -> list[str]:
     """Put back what a run changed, if that is still to do. One failure does not stop the rest."""
     if not paths.TUNING.exists():
         return []
-    record, failures = json.loads(paths.TUNING.read_text()), []
-    for step in record["steps"] if record["boot"] == read_text(_BOOT_ID) else []:
-        try:
-            if step.get("swap") not in (read_text("/proc/swaps") or "").split():
-                _take(step, "old", "undo")
-        except (OSError, Refusal) as error:
-            failures.append(str(error))
+    saved: SavedTuning = json.loads(paths.TUNING.read_text())
+    failures = []
+    # A reboot has already reset every setting.
+    if saved["boot"] == read_text(_BOOT_ID):
+        for step in saved["steps"]:
+            try:
+                _undo(step)
+            except (OSError, Refusal) as error:
+                failures.append(str(error))
     if failures:
         raise Refusal(
             f"cannot put back the tuning ({'; '.join(failures)}); reboot the host, or set the old "
@@ -200,7 +217,7 @@ def restore() -> list[str]:
     return ["put back the tuning"]
 
 
-def not_applied(outcomes: Mapping[str, Mapping[str, Any]]) -> list[str]:
+def not_applied(outcomes: Mapping[str, TuningOutcome]) -> list[str]:
     """A line for each reason in the result of `apply`, with the settings that it kept out."""
     names: dict[str, list[str]] = {}
     for name, outcome in outcomes.items():

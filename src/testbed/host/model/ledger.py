@@ -27,8 +27,11 @@ class CmdlineEntry(TypedDict):
     displaced: list[str]
 
 
-class TransactionEntry(TypedDict):
-    """The packages of the testbed's unfinished apt command, if any. Part of `Ledger`."""
+class TransactionEntry(TypedDict, total=False):
+    """The packages of the testbed's unfinished apt command, if any. Part of `Ledger`.
+
+    Both keys are written together. A ledger that has never noted a command has neither.
+    """
 
     added: list[str]
     upgraded: list[str]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import shutil
 from pathlib import Path
-from typing import Any, Mapping
 
 from ..common import files, process
 from ..common.errors import Refusal
 from ..linux import mounts
+from ..model import CgroupSetting, CmdlineEntry, Machine
 from ..state import ledger
 from . import cmdline
 
@@ -26,7 +26,7 @@ _MODES = {
 }
 
 
-def waiting(machine: Mapping[str, Any], mode: str) -> dict[str, tuple[str, ...]]:
+def waiting(machine: Machine, mode: CgroupSetting) -> dict[str, tuple[str, ...]]:
     """What the running kernel lacks, each with the tokens that bring it at the next boot."""
     found: dict[str, tuple[str, ...]] = {}
     if machine["system"]["shares_kernel"]:
@@ -38,12 +38,12 @@ def waiting(machine: Mapping[str, Any], mode: str) -> dict[str, tuple[str, ...]]
     return found
 
 
-def ensure(machine: Mapping[str, Any], mode: str, check: bool) -> list[str]:
+def ensure(machine: Machine, mode: CgroupSetting, check: bool) -> list[str]:
     """Make the next boot bring all that is `waiting`, and return the changes."""
     os.umask(0o022)
     if machine["system"]["shares_kernel"]:
         return []
-    running, wanted = machine["kernel"]["command_line"], waiting(machine, mode)
+    running, wanted = machine["kernel"]["command_line"] or "", waiting(machine, mode)
     # What an earlier provisioning wrote may be for another mode, and still await its reboot.
     added = [token for entry in ledger.read("cmdline").values() for token in entry["added"]]
     written = _GRUB.exists() or any(token.startswith("systemd.") for token in added)
@@ -100,7 +100,7 @@ def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
             files.replace(files.backup(path), old.encode())
             before = {"original": old, "written": old, "added": [], "displaced": []}
         was, now = {*cmdline.tokens(old.partition("\n")[0])}, {*cmdline.tokens(new)}
-        entry = {
+        entry: CmdlineEntry = {
             # None once somebody else has edited the file.
             "original": before["original"] if before["written"] == old else None,
             "written": new,
@@ -109,8 +109,10 @@ def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
         }
         ledger.note("cmdline", {str(path): entry})
         files.replace(path, new.encode())
-    note = [f"{path}: left out, from a line that was never read: {' '.join(left_out)}"]
-    return [f"{path}:\n-{old.strip()}\n+{new.strip()}", *(note if left_out else [])]
+    changes = [f"{path}:\n-{old.strip()}\n+{new.strip()}"]
+    if left_out:
+        changes.append(f"{path}: left out, from a line that was never read: {' '.join(left_out)}")
+    return changes
 
 
 def _is_gone(path: Path) -> bool:
@@ -149,9 +151,8 @@ def withdraw(check: bool) -> list[str]:
         if entry["original"] and text in (entry["written"], entry["original"]):
             old = entry["original"]
         else:
-            old = cmdline.edit(text, entry["displaced"], {*entry["added"]} - {*entry["displaced"]})[
-                0
-            ]
+            ours = set(entry["added"]) - set(entry["displaced"])
+            old, _ = cmdline.edit(text, entry["displaced"], ours)
         if old != text:
             changes.append(f"{path}:\n-{text.strip()}\n+{old.strip()}")
         if not check:

@@ -14,13 +14,14 @@ import shutil
 import tarfile
 import tempfile
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
 from ..common import files, paths, process
 from ..common.errors import Refusal, Unavailable
 from ..common.outcome import Outcome
 from ..engines import ENGINES
 from ..linux import mounts
+from ..model import Component, ComponentRecord, InstalledComponent
 from . import apt, archives, contents, dpkg
 
 _RECORD = "component.json"
@@ -38,7 +39,7 @@ def _engine_packages(name: str) -> list[str]:
     return dpkg.owners([path for path in paths if path])
 
 
-def system_engine(name: str) -> dict[str, Any] | None:
+def system_engine(name: str) -> InstalledComponent | None:
     """The engine on the host's PATH. None if it is missing, or dpkg has only unpacked it."""
     programs = ENGINES[name].programs
     program = _which(programs[-1])
@@ -56,7 +57,7 @@ def system_engine(name: str) -> dict[str, Any] | None:
     }
 
 
-def found(component: Mapping[str, Any]) -> dict[str, Any] | None:
+def found(component: Component) -> InstalledComponent | None:
     """The component as it is installed. None unless it is there, whole, and from its pin."""
     if not component["binary"]:
         engine = system_engine(component["name"])
@@ -64,34 +65,42 @@ def found(component: Mapping[str, Any]) -> dict[str, Any] | None:
     if difference(component):
         return None
     record = _record(component)
-    record.pop("contents", None)
+    if record:
+        record.pop("contents", None)
     return record
 
 
-def _record(component: Mapping[str, Any]) -> dict[str, Any]:
-    """Empty if it is missing or damaged."""
+def _path(planned: str | None) -> Path:
+    """A component's `folder`, `binary` or `download`, where its kind of source always has one."""
+    assert planned is not None
+    return Path(planned)
+
+
+def _record(component: Component) -> ComponentRecord | None:
+    """Read the component's component.json. None if it is missing or damaged."""
     try:
-        record: dict[str, Any] = json.loads(Path(component["folder"], _RECORD).read_text())
+        record: ComponentRecord = json.loads((_path(component["folder"]) / _RECORD).read_text())
     except (FileNotFoundError, ValueError):
-        return {}
+        return None
     return record
 
 
-def difference(component: Mapping[str, Any]) -> str | None:
+def difference(component: Component) -> str | None:
     """How a component under the prefix differs from its pin, or None if it does not."""
-    binary, record = Path(component["binary"]), _record(component)
+    binary, record = _path(component["binary"]), _record(component)
     if not binary.is_file():
         return f"{binary} is missing"
-    if record.get("source") != component["source"]:
+    if not record or record.get("source") != component["source"]:
         return f"{binary} is from another source"
     if record["digest"] != files.file_digest(binary):
         return f"{binary} has changed"
     # An older record has the main program alone.
-    return contents.first_difference(Path(component["folder"]), record.get("contents", {}))
+    return contents.first_difference(_path(component["folder"]), record.get("contents", {}))
 
 
-def packages_of(component: Mapping[str, Any], packages: apt.Apt) -> list[apt.Offer]:
+def packages_of(component: Component, packages: apt.Apt) -> list[apt.Offer]:
     """The component's package, and those that the distribution has split from it."""
+    assert component["package"]
     main = packages.choose(component["package"], component["version"])
     others = [offer for name in component["split_off"] for offer in packages.offers(name)]
     return [main, *(offer for offer in others if offer.version == main.version)]
@@ -103,7 +112,7 @@ class Installer:
         self._apt = packages
         self.outcome = Outcome()
 
-    def ensure(self, wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> Outcome:
+    def ensure(self, wanted: Sequence[Component], tools: Sequence[str]) -> Outcome:
         """`tools` are packages that provisioning itself needs, at any version."""
         os.umask(0o022)
         self._prepare(wanted, tools)
@@ -121,7 +130,7 @@ class Installer:
                 self.outcome.failed_steps.append(self.outcome.unavailable[name])
         return self.outcome
 
-    def _prepare(self, wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> None:
+    def _prepare(self, wanted: Sequence[Component], tools: Sequence[str]) -> None:
         """All that stops the whole host, before any component is installed."""
         for component in wanted:
             if component["download"] and not self._check and not found(component):
@@ -134,7 +143,7 @@ class Installer:
         if lacking:
             self.outcome.changes += self._apt.add("install", *lacking)
 
-    def _system_engine(self, component: Mapping[str, Any]) -> None:
+    def _system_engine(self, component: Component) -> None:
         name, pinned = component["name"], component["version"]
         present = system_engine(name)
         if present and not apt.satisfies(present["version"], pinned):
@@ -152,10 +161,10 @@ class Installer:
             self.outcome.changes += self._apt.add("install", *map(str, offers))
         self.outcome.changes += self._apt.hold(_engine_packages(name))
 
-    def _under_prefix(self, component: Mapping[str, Any]) -> None:
+    def _under_prefix(self, component: Component) -> None:
         if found(component) and not _lacks_companions(component):
             return
-        folder = Path(component["folder"])
+        folder = _path(component["folder"])
         offer = packages_of(component, self._apt)[0] if component["package"] else None
         if offer and offer.depends:
             self.outcome.changes += self._apt.add("satisfy", offer.depends)
@@ -163,7 +172,7 @@ class Installer:
         if self._check:
             self.outcome.changes.append(change)
             return
-        tool = None if offer else archives.decompressor(Path(component["download"]))
+        tool = None if offer else archives.decompressor(_path(component["download"]))
         if tool and not _which(tool):
             self.outcome.changes += self._apt.add("install", tool)
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -184,10 +193,10 @@ class Installer:
             draft.rename(folder)
         self.outcome.changes.append(change)
 
-    def _unpack(self, component: Mapping[str, Any], offer: apt.Offer | None, draft: Path) -> None:
+    def _unpack(self, component: Component, offer: apt.Offer | None, draft: Path) -> None:
         """Make `draft` what the component's folder is to be, with its record."""
-        binary = Path(component["binary"])
-        program = draft / binary.relative_to(component["folder"])
+        binary = _path(component["binary"])
+        program = draft / binary.relative_to(_path(component["folder"]))
         draft.mkdir()
         if offer:
             tree = self._apt.unpack(offer, draft.parent)
@@ -195,15 +204,18 @@ class Installer:
                 for path in filter(_is_program, tree.glob(f"usr/**/{name}")):
                     os.replace(path, draft / name)
         else:
-            archives.unpack(Path(component["download"]), draft, program)
+            archives.unpack(_path(component["download"]), draft, program)
         if not _is_program(program):
             raise Refusal(
                 f"{offer or 'its archive'} has no program {program.relative_to(draft)}; "
                 f"set `program` in the pin of {component['name']}"
             )
-        record = {
-            "version": offer.version if offer else component["version"],
-            "package": offer and str(offer),
+        version = offer.version if offer else component["version"]
+        # Only a distribution's package can be pinned to no version.
+        assert version is not None
+        record: ComponentRecord = {
+            "version": version,
+            "package": str(offer) if offer else None,
             "source": component["source"],
             "path": str(binary),
             "digest": files.file_digest(program),
@@ -212,16 +224,16 @@ class Installer:
         files.write_json(draft / _RECORD, record)
 
 
-def _lacks_companions(component: Mapping[str, Any]) -> bool:
+def _lacks_companions(component: Component) -> bool:
     """Whether its source may now have a program that an older testbed did not take or build."""
-    folder = Path(component["folder"])
+    folder = _path(component["folder"])
     missing = {name for name in component["companions"] if not (folder / name).exists()}
     if not missing or component["digest"]:
         return False
     if component["package"]:
         # Once only, since not every release's package has it.
-        return "contents" not in _record(component)
-    built = Path(component["download"])
+        return "contents" not in (_record(component) or {})
+    built = _path(component["download"])
     if not built.exists() or not tarfile.is_tarfile(built):
         return False
     with tarfile.open(built) as archive:
@@ -232,7 +244,7 @@ def _is_program(path: Path) -> bool:
     return path.is_file() and not path.is_symlink() and os.access(path, os.X_OK)
 
 
-def _verify(component: Mapping[str, Any]) -> None:
-    download, pinned = Path(component["download"]), component["digest"]
+def _verify(component: Component) -> None:
+    download, pinned = _path(component["download"]), component["digest"]
     if pinned and files.file_digest(download, pinned.partition(":")[0]) != pinned:
         raise Refusal(f"{download} is not {pinned}; delete it, and provision again")

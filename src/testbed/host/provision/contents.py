@@ -4,30 +4,23 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Mapping, TypedDict
+from typing import Mapping
 
 from ..common import files
-
-
-class Entry(TypedDict):
-    # A file's digest, or the target of a symbolic link.
-    content: str
-    mode: int
-    # Inode, size and change time. Any write moves the last, and no program can set it back.
-    stamp: list[int]
+from ..model import InstalledFile
 
 
 def _stamp(status: os.stat_result) -> list[int]:
     return [status.st_ino, status.st_size, status.st_ctime_ns]
 
 
-def _entry(path: Path) -> Entry:
+def _entry(path: Path) -> InstalledFile:
     status = path.lstat()
     content = os.readlink(path) if path.is_symlink() else files.file_digest(path)
     return {"content": content, "mode": status.st_mode, "stamp": _stamp(status)}
 
 
-def record(folder: Path) -> dict[str, Entry]:
+def record(folder: Path) -> dict[str, InstalledFile]:
     """Every file and link, except Kata's configuration files, which an operator may edit."""
     return {
         str(path.relative_to(folder)): _entry(path)
@@ -36,7 +29,7 @@ def record(folder: Path) -> dict[str, Entry]:
     }
 
 
-def first_difference(folder: Path, recorded: Mapping[str, Entry]) -> str | None:
+def first_difference(folder: Path, recorded: Mapping[str, InstalledFile]) -> str | None:
     """Which file is missing or has changed. Only one whose stamp has moved is read."""
     for name, before in recorded.items():
         path = folder / name

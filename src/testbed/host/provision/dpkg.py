@@ -87,7 +87,8 @@ def interrupted() -> bool:
 
 
 def begin(transaction: Transaction) -> None:
-    ledger.note("transaction", transaction._asdict())
+    added, upgraded = list(transaction.added), list(transaction.upgraded)
+    ledger.note("transaction", {"added": added, "upgraded": upgraded})
 
 
 def end() -> None:
@@ -107,7 +108,7 @@ def own_transaction() -> Transaction | None:
         # An older ledger has only the packages that were added.
         added = list(ledger.read("packages"))
         return Transaction(added) if left and left.keys() <= set(added) else None
-    own = Transaction(**noted)
+    own = Transaction(noted["added"], noted["upgraded"])
     if not own.added and not own.upgraded:
         return None
     others = left.keys() - {*own.added, *own.upgraded}

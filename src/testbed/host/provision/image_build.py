@@ -8,10 +8,11 @@ import shlex
 import tarfile
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, Mapping, Sequence
+from typing import Callable, Mapping, Sequence
 
 from ..common import files, paths, process
 from ..common.errors import Refusal
+from ..model import ImageManifest, ImageRecipe
 from . import apt, debian, proxy
 
 OPTIONS = (
@@ -31,7 +32,7 @@ _EPOCH = {"SOURCE_DATE_EPOCH": "1735689600"}
 _Bootstrap = Callable[[Path, Sequence[str], Sequence[str]], None]
 
 
-def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, Any]:
+def build(recipe: ImageRecipe, mirror: str, snapshot: bool) -> ImageManifest:
     """Leave the archive in the host's image folder, and return its manifest."""
     os.umask(0o022)
     paths.IMAGES.mkdir(parents=True, exist_ok=True)
@@ -48,7 +49,7 @@ def build(recipe: Mapping[str, Any], mirror: str, snapshot: bool) -> dict[str, A
         scratch.chmod(0o755)
         keys = debian.keyring(mirror, scratch)
         # A snapshot's signed index has long passed its date.
-        dated = ['--aptopt=Acquire::Check-Valid-Until "false"'] * snapshot
+        dated = ['--aptopt=Acquire::Check-Valid-Until "false"'] if snapshot else []
 
         def bootstrap(target: Path, packages: Sequence[str], options: Sequence[str]) -> None:
             argv = debian.mmdebstrap(target, mirror, keys, packages, [*options, *dated])
@@ -128,13 +129,15 @@ def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) 
 
 def _pip(wheels: Sequence[str]) -> list[str]:
     """From the Python index, trusting whom the host trusts."""
+    if not wheels:
+        return []
     install = ["pip", "install", "--break-system-packages", "--no-cache-dir", "--only-binary=:all:"]
     steps = [
         'cp /etc/ssl/certs/ca-certificates.crt "$1/tmp/trusted"',
         f'chroot "$1" {shlex.join([*install, "--cert=/tmp/trusted", *wheels])}',
         'rm "$1/tmp/trusted"',
     ]
-    return [f"--customize-hook={step}" for step in steps if wheels]
+    return [f"--customize-hook={step}" for step in steps]
 
 
 def _packages(tar: Path) -> dict[str, str]:

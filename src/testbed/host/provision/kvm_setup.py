@@ -21,7 +21,10 @@ def ensure(check: bool) -> tuple[list[str], list[str]]:
     changes, problems, loadable = [], [], []
     for module in (kvm.vendor_module() or "kvm", "vhost_vsock", "vhost_net"):
         # It names what it loads, and is silent about what is loaded already or built in.
-        result = process.run(["modprobe", "--verbose", *["--dry-run"] * check, module], 300)
+        argv = ["modprobe", "--verbose"]
+        if check:
+            argv.append("--dry-run")
+        result = process.run([*argv, module], 300)
         if result.status != 0:
             problems.append(f"the module {module} does not load ({result.complaint()})")
             continue
@@ -41,7 +44,8 @@ def _permissions(check: bool) -> list[str]:
         return []
     rules = "".join(f'KERNEL=="{name}", GROUP="kvm", MODE="0660"\n' for name in _DEVICES)
     changes = ledger.own_file(_RULES, rules, check)
-    for node in wrong if not check else []:
-        os.chown(node, 0, group)
-        node.chmod(node.stat().st_mode | 0o060)
+    if not check:
+        for node in wrong:
+            os.chown(node, 0, group)
+            node.chmod(node.stat().st_mode | 0o060)
     return changes + [f"give the group kvm {node}" for node in wrong]

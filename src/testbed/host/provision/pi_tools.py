@@ -3,23 +3,14 @@
 from __future__ import annotations
 
 import shutil
-from typing import TypedDict
 
 from ..common import paths
 from ..linux import pi_throttling
+from ..model import Board
 from . import apt
 
 # Raspberry Pi OS has renamed the package twice. Ubuntu has the last name, and Debian none.
 _PACKAGES = ("raspi-utils-core", "raspi-utils", "libraspberrypi-bin")
-
-
-class Board(TypedDict):
-    """What preflight needs to know of a Pi."""
-
-    temperature: float | None
-    # Whether it answers, and the package to install if it is missing.
-    vcgencmd: bool
-    package: str | None
 
 
 def survey() -> Board:

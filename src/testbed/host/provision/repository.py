@@ -6,14 +6,15 @@ import shutil
 import tarfile
 import tempfile
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
 from ..common import files, paths, process
 from ..common.errors import Unavailable
+from ..model import Component
 from . import apt, components
 
 
-def pack(wanted: Sequence[Mapping[str, Any]], tools: Sequence[str]) -> tuple[Path, list[str]]:
+def pack(wanted: Sequence[Component], tools: Sequence[str]) -> tuple[Path, list[str]]:
     """The archive, and the reasons for any component that is not in it."""
     packages, names, missing = apt.Apt(), list(tools), []
     packages.update()
@@ -63,11 +64,11 @@ def open_apt(archive: str | None, check: bool) -> apt.Apt:
         finally:
             if draft.exists():
                 shutil.rmtree(draft)
-    places = {
+    options = {
         "Dir::Etc::sourcelist": folder / "sources.list",
         "Dir::Etc::sourceparts": folder / "no-parts",
         "Dir::State::lists": folder / "lists",
         "Dir::Cache::pkgcache": "",
         "Dir::Cache::srcpkgcache": "",
     }
-    return apt.Apt(check, [f"--option={key}={value}" for key, value in places.items()])
+    return apt.Apt(check, [f"--option={key}={value}" for key, value in options.items()])

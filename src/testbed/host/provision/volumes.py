@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import stat
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Mapping
 
 from ..common import files, paths, process
 from ..common.errors import Refusal
 from ..linux import disks, mounts
+from ..model import DiskDeclaration, Filesystem, HostStorage, TmpfsStorage, disk_of
 from ..state import ledger
 
 FSTAB = Path("/etc/fstab")
@@ -21,26 +22,28 @@ FILESYSTEMS = {
 }
 
 
-def ensure(storage: Mapping[str, Mapping[str, Any]], check: bool) -> list[str]:
+def ensure(storage: Mapping[str, HostStorage], check: bool) -> list[str]:
     """Set up each storage of a plan that has a folder, and return the changes."""
     os.umask(0o022)
     # Every disk is judged before the first is touched.
-    decisions = {
-        name: disks.decide(name, place["device"])
-        for name, place in storage.items()
-        if "device" in place
-    }
+    declared = _declared_disks(storage)
+    decisions = {name: disks.decide(name, disk) for name, disk in declared.items()}
     if len({decision.device for decision in decisions.values()}) < len(decisions):
         raise Refusal(f"{' and '.join(decisions)} name the same disk; declare it once")
     changes = []
-    for name, place in storage.items():
+    for name, each in storage.items():
         if name in decisions:
-            changes += _disk(name, place["device"], decisions[name], check)
-        if place["kind"] == "tmpfs":
-            changes += _tmpfs(place, check)
-        elif "folder" in place:
-            changes += _folder(Path(place["folder"]), check)
+            changes += _disk(name, declared[name], decisions[name], check)
+        if each["kind"] == "tmpfs":
+            changes += _tmpfs(each, check)
+        elif "folder" in each:
+            changes += _folder(Path(each["folder"]), check)
     return changes
+
+
+def _declared_disks(storage: Mapping[str, HostStorage]) -> dict[str, DiskDeclaration]:
+    whole_disks = {name: disk_of(each) for name, each in storage.items()}
+    return {name: disk["device"] for name, disk in whole_disks.items() if disk}
 
 
 def _folder(folder: Path, check: bool) -> list[str]:
@@ -55,8 +58,8 @@ def _folder(folder: Path, check: bool) -> list[str]:
     return [f"make {folder}"]
 
 
-def _tmpfs(place: Mapping[str, Any], check: bool) -> list[str]:
-    point, size = place["folder"], f"size={place['free'] >> 10}k"
+def _tmpfs(tmpfs: TmpfsStorage, check: bool) -> list[str]:
+    point, size = tmpfs["folder"], f"size={tmpfs['free'] >> 10}k"
     changes = set_fstab(point, f"testbed {point} tmpfs {size},mode=0700,nosuid,nodev,nofail", check)
     mount = mounts.holding(point)
     if mount.point == point and size in mount.options.split(","):
@@ -68,14 +71,9 @@ def _tmpfs(place: Mapping[str, Any], check: bool) -> list[str]:
     return [*changes, f"mount {point} with {size}"]
 
 
-def _disk(
-    name: str, declared: Mapping[str, Any], decision: disks.Decision, check: bool
-) -> list[str]:
-    device, point, filesystem = (
-        decision.device,
-        str(paths.mount_point(name)),
-        declared["filesystem"],
-    )
+def _disk(name: str, declared: DiskDeclaration, decision: disks.Decision, check: bool) -> list[str]:
+    device, filesystem = decision.device, declared["filesystem"]
+    point = str(paths.mount_point(name))
     mount = mounts.holding(point)
     changes = []
     if mount.point == point and not (
@@ -101,7 +99,7 @@ def _disk(
     return changes
 
 
-def _format(decision: disks.Decision, filesystem: str) -> None:
+def _format(decision: disks.Decision, filesystem: Filesystem) -> None:
     device = str(decision.device)
     if disks.is_claimed(decision.device):
         raise Refusal(

@@ -10,21 +10,33 @@ import fcntl
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Literal, Mapping, overload
 
 from ..common import files, paths
 from ..common.errors import Refusal
+from ..model import CmdlineEntry, DockerConfigEntry, LedgerKind, TransactionEntry
+
+# The kinds whose entries are only names or paths. The overloads follow `model.Ledger`.
+_NameKind = Literal["packages", "holds", "files", "folders", "mounts"]
 
 
-def read(kind: str) -> dict[str, Any]:
-    entries: dict[str, Any] = _all().get(kind, {})
-    return entries
+@overload
+def read(kind: _NameKind) -> dict[str, None]: ...
+@overload
+def read(kind: Literal["docker_config"]) -> dict[str, DockerConfigEntry]: ...
+@overload
+def read(kind: Literal["cmdline"]) -> dict[str, CmdlineEntry]: ...
+@overload
+def read(kind: Literal["transaction"]) -> TransactionEntry: ...
+def read(kind: LedgerKind) -> Mapping[str, object]:
+    """Return the ledger's entries of one kind. They are empty if none was ever noted."""
+    return _all().get(kind, {})
 
 
-def _all() -> dict[str, Any]:
+def _all() -> dict[LedgerKind, dict[str, object]]:
     """A ledger that cannot be read is never taken for an empty one, and so overwritten."""
     try:
-        ledger: dict[str, Any] = json.loads(paths.LEDGER.read_bytes())
+        ledger: dict[LedgerKind, dict[str, object]] = json.loads(paths.LEDGER.read_bytes())
     except FileNotFoundError:
         return {}
     except ValueError as error:
@@ -35,7 +47,15 @@ def _all() -> dict[str, Any]:
     return ledger
 
 
-def note(kind: str, entries: dict[str, Any]) -> None:
+@overload
+def note(kind: _NameKind, entries: dict[str, None]) -> None: ...
+@overload
+def note(kind: Literal["docker_config"], entries: dict[str, DockerConfigEntry]) -> None: ...
+@overload
+def note(kind: Literal["cmdline"], entries: dict[str, CmdlineEntry]) -> None: ...
+@overload
+def note(kind: Literal["transaction"], entries: TransactionEntry) -> None: ...
+def note(kind: LedgerKind, entries: Mapping[str, object]) -> None:
     paths.make_state()
     # The folder is locked, since each write replaces the file.
     folder = os.open(paths.LEDGER.parent, os.O_RDONLY)

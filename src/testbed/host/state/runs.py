@@ -18,11 +18,12 @@ import sys
 import tarfile
 import time
 from pathlib import Path
-from typing import IO, Any, Iterator, Mapping
+from typing import IO, Iterator
 
 from ..common import files, paths
 from ..common.errors import Refusal
 from ..linux import procfs
+from ..model import ShippedPlan
 from . import retention
 from .journal import Journal
 
@@ -101,8 +102,9 @@ def journal(folder: Path) -> Journal:
     return Journal(folder / "private/results")
 
 
-def orders(folder: Path) -> Any:
-    return json.loads((folder / "private/plan.json").read_text())
+def orders(folder: Path) -> ShippedPlan:
+    plan: ShippedPlan = json.loads((folder / "private/plan.json").read_text())
+    return plan
 
 
 @contextlib.contextmanager
@@ -137,7 +139,7 @@ def _sign(lock: IO[str], name: str, pid: int) -> None:
         os.write(lock.fileno(), f"{name} {pid}\n".encode())
 
 
-def start(plan: Mapping[str, Any], runner: bytes) -> int:
+def start(plan: ShippedPlan, runner: bytes) -> int:
     """The folder is there already if the run is resumed."""
     os.umask(0o022)
     paths.RUNS.mkdir(parents=True, exist_ok=True)
@@ -167,7 +169,7 @@ def _arguments(folder: Path) -> tuple[str, str]:
     return str(folder / "private/runner.pyz"), str(folder)
 
 
-def _furnish(folder: Path, plan: Mapping[str, Any], runner: bytes) -> None:
+def _furnish(folder: Path, plan: ShippedPlan, runner: bytes) -> None:
     try:
         folder.mkdir(exist_ok=True)
         (folder / "private").mkdir(mode=0o700, exist_ok=True)
