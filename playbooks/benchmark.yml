@@ -4,7 +4,7 @@
   ansible.builtin.import_playbook: preflight.yml
   vars:
     __measuring: true
-- name: Start
+- name: Start the run
   ansible.builtin.import_playbook: stages/start.yml
-- name: Collect
+- name: Follow the run and fetch its results
   ansible.builtin.import_playbook: stages/collect.yml

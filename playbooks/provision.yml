@@ -7,5 +7,5 @@
 - name: Provision
   ansible.builtin.import_playbook: stages/provision.yml
   when: not __testbed_picked_up
-- name: Outcome
+- name: Report the outcome
   ansible.builtin.import_playbook: stages/provisioned.yml

@@ -2,5 +2,5 @@
 # Stops a run, the latest or testbed_run, and fetches and reports what it has measured.
 - name: Check the input
   ansible.builtin.import_playbook: stages/input.yml
-- name: Stop
+- name: Stop the run
   ansible.builtin.import_playbook: stages/stop.yml

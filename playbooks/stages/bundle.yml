@@ -1,10 +1,10 @@
 ---
-- name: Gather what the hosts need
+- name: Make the bundle
   hosts: all
   gather_facts: false
   become: true
   tasks:
-    - name: Downloads
+    - name: Fetch the downloads
       ansible.builtin.import_role:
         name: testbed.runtimes.downloads
         tasks_from: fetch
@@ -12,7 +12,7 @@
         downloads_settings: "{{ __testbed_input.settings }}"
         downloads_plan: "{{ __testbed_planned.plan }}"
 
-    - name: Image
+    - name: Find or build the images
       ansible.builtin.import_role:
         name: testbed.runtimes.image
         tasks_from: cache
@@ -21,14 +21,14 @@
         image_names: "{{ __testbed_planned.plan.setup.images }}"
         image_settings: "{{ __testbed_input.settings }}"
 
-    - name: Stop if the bundle would lack a download or an image
+    - name: Fail if a download or an image is missing
       ansible.builtin.fail:
-        msg: "the bundle would lack {{ __lacking | join(', ') }}: {{ __lacking.values() | first }}"
+        msg: "the bundle would be missing {{ __unavailable | join(', ') }}: {{ __unavailable.values() | first }}"
       vars:
-        __lacking: "{{ __downloads_unavailable | combine(__image_cached.unavailable) }}"
-      when: __lacking | length > 0
+        __unavailable: "{{ __downloads_unavailable | combine(__image_cached.unavailable) }}"
+      when: __unavailable | length > 0
 
-    - name: Bundle
+    - name: Write the bundle
       ansible.builtin.import_role:
         name: testbed.runtimes.bundle
       vars:
@@ -38,7 +38,7 @@
         bundle_hosts: "{{ __testbed_agreed.hosts }}"
       when: not ansible_check_mode
 
-    - name: Report a failed build that another host made up for
+    - name: Report a build that failed here, but succeeded on another host
       ansible.builtin.fail:
         msg: "the bundle is complete, but on this host {{ __image_cached.failed_steps | join('; ') }}"
       when: __image_cached.failed_steps | length > 0

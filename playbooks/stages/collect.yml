@@ -4,7 +4,7 @@
   gather_facts: false
   become: true
   tasks:
-    - name: Collect
+    - name: Follow the run and fetch its results
       ansible.builtin.import_role:
         name: testbed.runtimes.runner
         tasks_from: collect

@@ -3,7 +3,7 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: There are hosts to measure
+    - name: Fail if the inventory has no hosts
       ansible.builtin.fail:
         msg: the inventory has no hosts; give one with -i, such as -i inventories/lab
       when: groups['all'] | length == 0

@@ -4,7 +4,7 @@
   gather_facts: false
   become: true
   tasks:
-    - name: Plan
+    - name: Survey and plan each host
       ansible.builtin.import_role:
         name: testbed.runtimes.testbed
         tasks_from: plan

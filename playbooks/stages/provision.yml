@@ -8,11 +8,11 @@
     downloads_plan: "{{ __testbed_planned.plan }}"
   tasks:
     # First, so that a wrong digest stops before anything changes.
-    - name: Downloads
+    - name: Fetch the downloads
       ansible.builtin.import_role:
         name: testbed.runtimes.downloads
 
-    - name: Machine
+    - name: Set up the kernel
       ansible.builtin.import_role:
         name: testbed.runtimes.machine
       vars:
@@ -21,22 +21,22 @@
         machine_allow_reboot: "{{ __testbed_input.settings.allow_reboot }}"
       when: __testbed_planned.plan.kvm or __testbed_planned.plan.setup.boot
 
-    - name: A rebooted host is planned anew
+    - name: Plan again after a reboot
       when: __machine_reboot is changed and not ansible_check_mode
       block:
-        - name: Plan
+        - name: Survey and plan each host
           ansible.builtin.include_role:
             name: testbed.runtimes.testbed
             tasks_from: plan
 
-        - name: The reboot has brought what it was for
+        - name: Fail if the reboot did not apply the changes
           ansible.builtin.fail:
             msg: >-
-              after the reboot the host still lacks {{ __testbed_planned.plan.awaits_reboot | join(' and ') }};
+              after the reboot the host is still missing {{ __testbed_planned.plan.awaits_reboot | join(' and ') }};
               compare /proc/cmdline with its boot files
           when: __testbed_planned.plan.awaits_reboot | length > 0
 
-        - name: Downloads of the new plan
+        - name: Fetch the downloads of the new plan
           ansible.builtin.include_role:
             name: testbed.runtimes.downloads
 
@@ -69,7 +69,7 @@
         image_settings: "{{ __testbed_input.settings }}"
       when: __setup.clients | length > 0
   tasks:
-    - name: Note what could not be provisioned
+    - name: Record what could not be provisioned
       ansible.builtin.set_fact:
         __testbed_unavailable: "{{ __runtimes_unavailable | combine(__image_unavailable | default({})) }}"
         __testbed_failed_steps: >-

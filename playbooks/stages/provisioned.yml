@@ -1,10 +1,10 @@
 ---
-# After a run, its report tells this instead.
-- name: Judge the provisioning
+# Skipped if a run follows, because the run's report lists the same failures.
+- name: Check the outcome of provisioning
   hosts: all
   gather_facts: false
   tasks:
-    - name: Say what is broken
+    - name: Report the broken stacks
       testbed.runtimes.provision_outcome:
         plan: "{{ __testbed_planned.plan }}"
         unavailable: "{{ __testbed_unavailable | default({}) }}"

@@ -1,14 +1,14 @@
 ---
-- name: Give the hosts back
+- name: Reset the hosts
   hosts: all
   gather_facts: false
   become: true
   tasks:
-    - name: Reset
+    - name: Reset the hosts
       ansible.builtin.import_role:
         name: testbed.runtimes.reset
 
-    - name: Reboot, with consent
+    - name: Reboot if needed and allowed
       ansible.builtin.import_role:
         name: testbed.runtimes.machine
         tasks_from: reboot

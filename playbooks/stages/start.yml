@@ -4,7 +4,7 @@
   gather_facts: false
   become: true
   tasks:
-    - name: Start
+    - name: Start the run
       ansible.builtin.import_role:
         name: testbed.runtimes.runner
         tasks_from: start

@@ -1,8 +1,8 @@
 ---
-- name: See the hosts' runs
+- name: Show the status of the runs
   hosts: all
   gather_facts: false
   tasks:
-    - name: Say how far the run has come
+    - name: Show the run's progress
       testbed.runtimes.run_status:
         run: "{{ __testbed_input.settings.run }}"

@@ -4,14 +4,14 @@
   gather_facts: false
   become: true
   tasks:
-    - name: The runner has ended, and cleaned up
+    - name: Stop the runner, and wait for its cleanup
       testbed.runtimes.run_stop:
         results_dir: "{{ __testbed_input.settings.results_dir }}"
         run: "{{ __testbed_input.settings.run }}"
       register: __stopped
 
-    # Another operator's run is for them to fetch.
-    - name: Collect
+    # A run that was started from another control node is left for that node to fetch.
+    - name: Follow the run and fetch its results
       ansible.builtin.import_role:
         name: testbed.runtimes.runner
         tasks_from: collect

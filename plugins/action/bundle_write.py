@@ -1,4 +1,4 @@
-"""Write the bundle, from the cache and the hosts' packages."""
+"""Write a bundle from the cached downloads and images, and the hosts' packages."""
 
 from __future__ import annotations
 
@@ -7,21 +7,25 @@ from pathlib import Path
 from testbed.artifacts import bundle
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Plan, Settings
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class ActionModule(Adapter):
     def act(
-        self, settings: Values, plans: list[Values], archives: list[str], hosts: list[str]
-    ) -> Values:
-        lost = set(hosts) - {plan["host"] for plan in plans}
-        if lost:
+        self, settings: Settings, plans: list[Plan], archives: list[str], hosts: list[str]
+    ) -> TaskResult:
+        failed = set(hosts) - {plan["host"] for plan in plans}
+        if failed:
             raise Refusal(
-                f"a bundle would lack what {', '.join(sorted(lost))} need; mend that first"
+                f"the bundle would be incomplete for {', '.join(sorted(failed))}; "
+                "fix the errors above first"
             )
         target = Path(settings["new_bundle"])
-        with self.ticking():
+        with self.showing_progress():
             bundle.write(target, settings, list(zip(plans, archives, strict=True)))
-        self.say(f"wrote {target} ({files.file_digest(target)}); use it with -e testbed_bundle=")
+        self.display(
+            f"wrote {target} ({files.file_digest(target)}); use it with -e testbed_bundle="
+        )
         return {"changed": True}

@@ -1,4 +1,4 @@
-"""State the size of the downloads that the cache lacks, and check that it has room for them."""
+"""Print the size of the files to download, and check that the cache has enough disk space."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ from ansible.utils.display import Display
 
 from testbed.artifacts import disk_space
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class ActionModule(Adapter):
-    def act(self, cache_dir: str, missing: list[Values]) -> Values:
-        line = disk_space.check_cache([disk_space.Item(**item) for item in missing], cache_dir)
+    def act(self, cache_dir: str, missing: list[disk_space.Item]) -> TaskResult:
+        line = disk_space.check_cache(missing, cache_dir)
         if line:
             Display().display(line)
         return {}

@@ -1,24 +1,34 @@
-"""State the size of the downloads that a host lacks, and check that it has room for them."""
+"""Print the size of the downloads that a host still needs, and check its disk space for them."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
-
 from testbed.artifacts import disk_space
+from testbed.host.model import HostRoomResult, Plan, Settings, SurveyedFolder
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
+
+
+class _ModuleResult(HostRoomResult, TaskResult):
+    """What the module `host_room` returns."""
+
+
+class Checked(TaskResult):
+    """The result of this action."""
+
+    # The input of `cache_room`.
+    missing: list[disk_space.Item]
 
 
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, settings: Values, plan: Values, folders: Values) -> Values:
+    def act(self, settings: Settings, plan: Plan, folders: dict[str, SurveyedFolder]) -> TaskResult:
         paths = [part[key] for part in plan["setup"]["downloads"] for key in ("download", "binary")]
-        found: Values = self._execute_module(module_args={"paths": paths}, task_vars=self.variables)
+        found: _ModuleResult = self.run_module(paths=paths)
         if found.get("failed"):
             return found
         items = disk_space.missing(plan, settings, found["existing"])
         # No folders are given for a bundle, which installs nothing.
         if folders:
-            self.say("\n".join(disk_space.check_host(items, folders)))
-        return {"missing": [asdict(item) for item in items]}
+            self.display("\n".join(disk_space.check_host(items, folders)))
+        return Checked(missing=items)

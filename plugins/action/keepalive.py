@@ -1,18 +1,26 @@
-"""Add keepalives to a host's SSH options, unless the operator has set some. Connects to nothing."""
+"""Return a host's SSH options with keepalives added, unless it has some. Does not connect."""
 
 from __future__ import annotations
 
 import shlex
 import subprocess
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
+
+
+class SshOptions(TaskResult, total=False):
+    """The result of this action."""
+
+    # The extra arguments for ssh, sftp and scp. Absent if they need no change.
+    extra_args: dict[str, str]
 
 
 class ActionModule(Adapter):
-    def act(self) -> Values:
+    def act(self) -> SshOptions:
         if self._connection.transport != "ssh" or self._has_keepalive():
             return {}
-        # SSH gives up after four silent intervals. Of two values, it takes the first.
+        # SSH disconnects after four intervals without an answer. If an option is given twice, it
+        # uses the first.
         option = f"-o ServerAliveInterval={2 * int(self._option('timeout'))}"
         return {
             "extra_args": {
@@ -25,7 +33,7 @@ class ActionModule(Adapter):
         return str(self._connection.get_option(name) or "")
 
     def _has_keepalive(self) -> bool:
-        """Whether Ansible's settings or an ssh_config give an interval, as `ssh -G` reads them."""
+        """Whether Ansible's settings or an ssh_config set an interval, according to `ssh -G`."""
         # In batch mode, Debian's SSH has a default of its own, which waits for 20 minutes.
         argv = [self._option("ssh_executable"), "-G", "-o", "BatchMode=no"]
         for name in ("ssh_args", "ssh_common_args", "ssh_extra_args"):

@@ -1,8 +1,11 @@
-"""Check one host's variables and suite. A problem is returned, for agree_input to tell once."""
+"""Read and check one host's variables and suite.
+
+An error is returned instead of raised, so that `validate_inputs` prints it once for all hosts.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Unpack
 
 from ansible import context
 from ansible.errors import AnsibleError
@@ -11,19 +14,28 @@ from testbed import project
 from testbed.config import variants
 from testbed.config.origins import Origins
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Catalogue, CheckedInput, InputProblem
 from testbed.planning import continuation, settings, storage
 
-from ..plugin_utils.adapter import Adapter, Values, plain
+from ..plugin_utils.adapter import Adapter, TaskResult, plain
+
+
+class _Valid(CheckedInput, TaskResult):
+    """The result for valid input."""
+
+
+class _Invalid(InputProblem, TaskResult):
+    """The result for invalid input."""
 
 
 class ActionModule(Adapter):
-    def act(self, bundling: bool, **catalogue: Values) -> Values:
+    def act(self, bundling: bool, **catalogue: Unpack[Catalogue]) -> _Valid | _Invalid:
         inventories = plain(self.variables["ansible_inventory_sources"])
         origins = Origins(self.host, inventories, context.CLIARGS.get("extra_vars") or ())
         names = [name for name in self.variables if name.startswith("testbed_")]
         try:
             variables = {name: self._value(name, origins) for name in names}
-            address = self._value("ansible_host", origins)
+            address = str(self._value("ansible_host", origins))
             hosts = plain(self.variables["ansible_play_hosts_all"])
             checked = settings.check(
                 variables, address, origins, catalogue, project.SUITES, hosts, bundling
@@ -34,7 +46,8 @@ class ActionModule(Adapter):
         inputs = continuation.inputs(checked)
         return {"settings": checked, "inputs": inputs, "nodes": nodes, **storage.to_survey(checked)}
 
-    def _value(self, name: str, origins: Origins) -> Any:
+    def _value(self, name: str, origins: Origins) -> object:
+        """A variable's value, with its templates expanded."""
         try:
             return plain(self._templar.template(self.variables.get(name)))
         except AnsibleError as error:

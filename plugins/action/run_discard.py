@@ -1,4 +1,4 @@
-"""Remove the folder of a new run that every host has refused."""
+"""Remove the folder of a new run if every host has refused to start it."""
 
 from __future__ import annotations
 
@@ -6,11 +6,12 @@ from pathlib import Path
 
 from testbed.store.folder import discard
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
+from .run_start import StartResult
 
 
 class ActionModule(Adapter):
-    def act(self, folder: str, started: list[Values]) -> Values:
+    def act(self, folder: str, started: list[StartResult]) -> TaskResult:
         if not all(result.get("refused") for result in started):
             return {}
         discard(Path(folder))

@@ -1,25 +1,42 @@
-"""Unpack into the run's folder what the module of the same name returns."""
+"""Fetch a host's results with the module `run_fetch`, and unpack them into the run's folder."""
 
 from __future__ import annotations
 
 import base64
 from pathlib import Path
 
+from testbed.host.model import RunFetchResult
 from testbed.host.state import runs
 from testbed.store import folder
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
+
+
+class _ModuleResult(RunFetchResult):
+    """What the module `run_fetch` returns, including a failure."""
+
+    failed: bool
+    msg: str
+    module_stdout: str
+
+
+class Fetched(TaskResult):
+    """The result of this action."""
+
+    # The file to create on the host, to mark the results as fetched.
+    receipt: str
 
 
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, run: str, dest: str) -> Values:
-        result: Values = self._execute_module(module_args={"run": run}, task_vars=self.variables)
+    def act(self, run: str, dest: str) -> TaskResult:
+        result: _ModuleResult = self.run_module(run=run)
         if result.get("failed"):
-            # It may hold half of the archive.
+            # Truncated, because it may contain half of the archive.
             result["module_stdout"] = result.get("module_stdout", "")[-500:]
-            return {**result, "msg": f"{result['msg']}; {folder.STILL_THERE}"}
-        self.say("\n".join(result["said"]))
+            result["msg"] = f"{result['msg']}; {folder.STILL_THERE}"
+            return result
+        self.display("\n".join(result["said"]))
         folder.receive(base64.b64decode(result["archive"]), Path(dest))
-        return {"changed": True, "receipt": str(runs.receipt(run))}
+        return Fetched(changed=True, receipt=str(runs.receipt(run)))

@@ -1,4 +1,7 @@
-"""Show a host's progress until its runner ends."""
+"""Print a host's progress until its runner ends.
+
+The argument `patience` is the number of seconds for which a lost connection is retried.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +10,25 @@ from ansible.errors import AnsibleConnectionFailure
 from testbed.remote.run_progress import follow
 from testbed.store import folder
 
-from ..plugin_utils.adapter import Values
-from ..plugin_utils.watching import Watcher
+from ..plugin_utils.adapter import TaskResult
+from ..plugin_utils.shell_adapter import ShellAdapter
 
 
-class ActionModule(Watcher):
-    def act(self, results_dir: str, run: str | None, patience: float) -> Values:
+class Followed(TaskResult):
+    """The result of this action."""
+
+    folder: str
+    run: str
+
+
+class ActionModule(ShellAdapter):
+    def act(self, results_dir: str, run: str | None, patience: float) -> Followed:
         found = folder.find(results_dir, run)
         try:
-            follow(found.name, self.shell, self.say, patience)
+            follow(found.name, self.shell, self.display, patience)
         except ConnectionError as error:
             raise AnsibleConnectionFailure(
-                f"the connection is lost ({error}); run {found.name} goes on without it, and the "
-                "same command picks it up"
+                f"the connection is lost ({error}); run {found.name} continues on the host, and "
+                "the same command picks it up"
             ) from None
         return {"folder": str(found), "run": found.name}

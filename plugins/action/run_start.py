@@ -1,4 +1,4 @@
-"""Ship the runner and its plan to the module of the same name."""
+"""Send the runner and its plan to a host, and start it with the module `run_start`."""
 
 from __future__ import annotations
 
@@ -7,31 +7,38 @@ from pathlib import Path
 
 from testbed.artifacts import runner_zip
 from testbed.config import redact_urls
+from testbed.host.model import Plan, Unavailability
 from testbed.store.folder import as_provisioned, make_latest
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
+
+
+class StartResult(TaskResult, total=False):
+    """The result of this action."""
+
+    # True only if it is certain that the runner did not start. Absent for an unreachable host.
+    refused: bool
 
 
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, folder: str, plan: Values, unavailable: Values) -> Values:
+    def act(self, folder: str, plan: Plan, unavailable: Unavailability) -> StartResult:
         plan = as_provisioned(plan, unavailable)
-        arguments = {
-            "plan": runner_zip.shipped_plan(Path(folder), plan, redact_urls.concealed(unavailable)),
-            "runner": base64.b64encode(runner_zip.runner()).decode(),
-        }
+        shipped = runner_zip.shipped_plan(Path(folder), plan, redact_urls.concealed(unavailable))
+        runner = base64.b64encode(runner_zip.runner()).decode()
         refused = False
         try:
-            result: Values = self._execute_module(module_args=arguments, task_vars=self.variables)
+            result: TaskResult = self.run_module(plan=shipped, runner=runner)
             refused = bool(result.get("failed")) and "module_stderr" not in result
         finally:
-            # Also without an answer: the runner may have started, and is picked up by this link.
+            # Even if the host did not answer, the runner may have started. The next playbook
+            # finds it through the link `latest`.
             if not refused:
                 make_latest(Path(folder))
         if not result.get("failed"):
-            self.say(
-                "It goes on without this terminal; the same command picks it up again."
+            self.display(
+                "The run continues without this terminal; the same command picks it up again."
                 if result["changed"]
                 else "Nothing is missing here."
             )

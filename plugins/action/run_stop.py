@@ -1,4 +1,4 @@
-"""Name the run for the module of the same name: the given one, or our latest."""
+"""Stop the given run, or else the latest one, with the module `run_stop`."""
 
 from __future__ import annotations
 
@@ -6,18 +6,23 @@ from pathlib import Path
 
 from testbed.store import folder
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
+
+
+class Stopped(TaskResult):
+    """The result of this action."""
+
+    # Whether this control node has the run's folder, and so can fetch its results.
+    ours: bool
 
 
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, results_dir: str, run: str | None) -> Values:
+    def act(self, results_dir: str, run: str | None) -> Stopped:
         name = run or folder.find(results_dir, None).name
-        with self.ticking():
-            result: Values = self._execute_module(
-                module_args={"run": name}, task_vars=self.variables
-            )
+        with self.showing_progress():
+            result: TaskResult = self.run_module(run=name)
         if not result.get("failed"):
-            self.say(f"run {name} {'is stopped' if result['changed'] else 'is not under way'}")
+            self.display(f"run {name} {'is stopped' if result['changed'] else 'is not running'}")
         return {**result, "ours": Path(results_dir, name, "run.json").exists()}

@@ -1,10 +1,10 @@
-"""Ansible's usual output, with each of the testbed's errors told once and the table last."""
+"""Ansible's default output, with each testbed error as one message and the results table last."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible import constants
+from ansible.executor.stats import AggregateStats
+from ansible.executor.task_result import CallbackTaskResult
 from ansible.plugins.callback.default import CallbackModule as Default
 
 DOCUMENTATION = """
@@ -12,7 +12,7 @@ name: concise
 type: stdout
 short_description: The default output, with plain errors and the table of results last
 description:
-  - A refusal of the testbed is one message, without the task's source and result around it.
+  - A testbed error is printed as one message, without the task's source and result around it.
   - With -v, errors are shown as Ansible shows them.
 extends_documentation_fragment:
   - ansible.builtin.default_callback
@@ -27,11 +27,11 @@ class CallbackModule(Default):
 
     _closing: str | None = None
 
-    def v2_runner_on_ok(self, result: Any) -> None:
+    def v2_runner_on_ok(self, result: CallbackTaskResult) -> None:
         self._closing = result.result.pop("testbed_closing", self._closing)
         super().v2_runner_on_ok(result)
 
-    def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
+    def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
         self._closing = result.result.pop("testbed_closing", self._closing)
         ours = result.task.action.startswith(("testbed.runtimes.", "ansible.builtin.fail"))
         if not ours or self._display.verbosity or "module_stderr" in result.result:
@@ -43,7 +43,7 @@ class CallbackModule(Default):
         message = f"error{where}: {result.result.get('msg')}"
         self._display.display(message, color=constants.config.get_config_value("COLOR_ERROR"))
 
-    def v2_playbook_on_stats(self, stats: Any) -> None:
+    def v2_playbook_on_stats(self, stats: AggregateStats) -> None:
         super().v2_playbook_on_stats(stats)
         if self._closing:
             self._display.display(self._closing)

@@ -1,4 +1,4 @@
-"""What the action plugins share: plain arguments in, a Refusal as a failed task out."""
+"""The base class of the action plugins, which connects Ansible's tasks to `testbed`."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import itertools
 import json
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypedDict
 
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
@@ -17,26 +17,39 @@ from ansible.utils.display import Display
 from testbed.config.redact_urls import concealed
 from testbed.host.common.errors import Refusal
 
-Values = dict[str, Any]
-_TICK = 10
+_PROGRESS_INTERVAL = 10
 _NO_PASSWORD = re.compile("sudo: a password is required|Missing sudo password")
 _ASK_FOR_PASSWORD = (
     "sudo on this host needs a password; add -K to be asked for it, or set ansible_become_password"
 )
 
 
-def plain(value: Any) -> Any:
-    """Without Ansible's lazy containers and tags."""
+class TaskResult(TypedDict, total=False):
+    """The keys that Ansible defines for any task's result. An action adds its own to these."""
+
+    changed: bool
+    failed: bool
+    msg: str
+    # Only if a module crashed or its output was cut off, so that it returned no result.
+    module_stdout: str
+    module_stderr: str
+
+
+def plain(value: object) -> Any:
+    """Copy a value as plain JSON data, without Ansible's lazy containers and tags."""
     return json.loads(json.dumps(value, default=str))
 
 
 class Adapter(ActionBase):
+    """An action that implements `act`. A Refusal or OSError from it becomes a failed task."""
+
     _requires_connection = False
 
-    def run(self, tmp: None = None, task_vars: Values | None = None) -> Values:
+    def run(self, tmp: None = None, task_vars: Mapping[str, object] | None = None) -> TaskResult:
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         self.host = str(self.variables["inventory_hostname"])
+        result: TaskResult
         try:
             result = {"changed": False, **self.act(**plain(self._task.args))}
         except (Refusal, OSError) as error:
@@ -50,26 +63,33 @@ class Adapter(ActionBase):
             self._remove_tmp_path(self._connection._shell.tmpdir)
         if result.get("failed") and _NO_PASSWORD.search(str(result)):
             return {"failed": True, "msg": _ASK_FOR_PASSWORD}
-        return {**result, "msg": concealed(result["msg"])} if "msg" in result else result
+        if "msg" in result:
+            result["msg"] = concealed(result["msg"])
+        return result
 
-    def act(self, *args: Any, **kwargs: Any) -> Values:
-        """Do the task, given its arguments by name."""
+    def act(self, *args: Any, **kwargs: Any) -> TaskResult:
+        """Carry out the task. Each subclass declares the task's arguments as its parameters."""
         raise NotImplementedError
 
-    def say(self, text: str) -> None:
+    def run_module(self, **arguments: object) -> Any:
+        """Run the task's module on the host. The caller declares the type of its result."""
+        return self._execute_module(module_args=arguments, task_vars=self.variables)
+
+    def display(self, text: str) -> None:
+        """Print each line at once, prefixed with the host's name."""
         for line in text.splitlines():
             Display().display(f"[{self.host}] {line}")
 
     @contextmanager
-    def ticking(self) -> Iterator[None]:
-        """Show that something slow is still at work."""
+    def showing_progress(self) -> Iterator[None]:
+        """Print the elapsed time at regular intervals, until the block ends."""
         done = threading.Event()
 
         def tick() -> None:
-            for seconds in itertools.count(_TICK, _TICK):
-                if done.wait(_TICK):
+            for seconds in itertools.count(_PROGRESS_INTERVAL, _PROGRESS_INTERVAL):
+                if done.wait(_PROGRESS_INTERVAL):
                     return
-                self.say(f"{seconds} s at work on: {self._task.name}")
+                self.display(f"still running after {seconds} s: {self._task.name}")
 
         ticker = threading.Thread(target=tick)
         ticker.start()

@@ -163,7 +163,7 @@ def test_a_password_in_a_mirrors_url_is_sent_nowhere(settings, server, monkeypat
 def test_a_missing_file_costs_only_its_component(settings, server):
     server.script.append(404)
     lost, kept = component("lost", b"other"), component()
-    supplied = host_downloads.supply(plan(lost, kept), settings, print, progress.silent)
+    supplied = host_downloads.fetch_all(plan(lost, kept), settings, print, progress.silent)
     assert list(supplied.unavailable) == ["lost"]
     assert list(supplied.copies) == [kept["download"]]
     assert server.asked == [0, 0]
@@ -173,7 +173,7 @@ def test_a_missing_file_costs_only_its_component(settings, server):
 def test_a_wrong_digest_stops_the_host_and_leaves_nothing(settings):
     wrong = component(data=b"other")
     with pytest.raises(Refusal, match="is pinned to"):
-        host_downloads.supply(plan(wrong), settings, print, progress.silent)
+        host_downloads.fetch_all(plan(wrong), settings, print, progress.silent)
     assert not downloads.partial(wrong, settings["cache_dir"]).exists()
 
 
@@ -182,7 +182,7 @@ def test_a_dead_mirror_is_waited_for_once_and_its_files_are_listed_once(settings
     urls = [f"http://downloads.invalid/{name}" for name in ("runc", "crun")]
     parts = [component(url.rpartition("/")[2], url.encode(), url) for url in urls]
     states, settings["download_mirror"] = [], closed_port
-    supplied = host_downloads.supply(plan(*parts, component()), settings, print, states.append)
+    supplied = host_downloads.fetch_all(plan(*parts, component()), settings, print, states.append)
     assert list(supplied.unavailable) == ["runc", "crun"]
     assert not any("crun" in state for state in states)
     told = host_downloads.advice(supplied.missing * 2)
@@ -202,7 +202,7 @@ def folders(state, prefix, shared=False):
 def test_only_what_is_missing_is_counted(settings, server):
     part, cache = component(), settings["cache_dir"]
     server.script += ["cut", 404]
-    host_downloads.supply(plan(part), settings, print, progress.silent)
+    host_downloads.fetch_all(plan(part), settings, print, progress.silent)
     items = disk_space.missing(plan(part, component("twin")), settings, [])
     assert disk_space.check_cache(items, cache).endswith(": 90 KiB")
     assert disk_space.check_host(items, folders(1 << 30, 1 << 30)) == [

@@ -212,14 +212,14 @@ def test_a_cached_runsc_gains_its_shim_and_is_usable_without(settings, publish):
     lone.parent.mkdir(parents=True)
     lone.write_bytes(PROGRAM)
     plan, said = {"arch": "amd64", "setup": {"downloads": [part]}}, []
-    assert host_downloads.supply(plan, settings, said.append, print).copies == {
+    assert host_downloads.fetch_all(plan, settings, said.append, print).copies == {
         part["download"]: str(lone)
     }
     assert "runsc has no shim" in said[0]
 
     publish("gvisor.dev/gvisor", "shim")
     with tarfile.open(
-        host_downloads.supply(plan, settings, print, print).copies[part["download"]]
+        host_downloads.fetch_all(plan, settings, print, print).copies[part["download"]]
     ) as tar:
         assert tar.getnames() == ["runsc", "containerd-shim-runsc-v1"]
         assert tar.extractfile("runsc").read() == PROGRAM

@@ -5,7 +5,7 @@
     tools: "{{ bundle_setup.tools }}"
   register: __bundle_packed
 
-- name: Fetch them
+- name: Fetch the packages to the control node
   ansible.builtin.fetch:
     src: "{{ __bundle_packed.archive }}"
     dest: "{{ bundle_settings.cache_dir }}/packages/{{ inventory_hostname }}.tar"
@@ -13,7 +13,7 @@
   become: false
   register: __bundle_fetched
 
-- name: The host keeps no copy
+- name: Remove the package archive from the host
   ansible.builtin.file:
     path: "{{ __bundle_packed.archive }}"
     state: absent

@@ -3,8 +3,8 @@
   testbed.runtimes.keepalive:
   register: __connection_options
 
-# Facts, since an installed collection has no ansible.cfg. They include the operator's own values.
-- name: Have SSH notice a stalled connection  # noqa: var-naming[no-role-prefix]
+# Set as facts, because an installed collection has no ansible.cfg. They include the user's own options.
+- name: Enable SSH keepalives  # noqa: var-naming[no-role-prefix]
   ansible.builtin.set_fact:
     ansible_ssh_extra_args: "{{ __connection_options.extra_args.ssh }}"
     ansible_sftp_extra_args: "{{ __connection_options.extra_args.sftp }}"

@@ -1,16 +1,16 @@
 ---
 - name: Fetch the downloads into the control node's cache, and verify them
-  testbed.runtimes.supply:
+  testbed.runtimes.fetch_downloads:
     settings: "{{ downloads_settings }}"
     plan: "{{ downloads_plan }}"
   register: __downloads_supplied
 
-- name: Note the components that have no download
+- name: Record the components that could not be downloaded
   ansible.builtin.set_fact:
     __downloads_unavailable: "{{ __downloads_supplied.unavailable }}"
 
 - name: List the downloads that failed  # noqa: run-once[task]
-  testbed.runtimes.supply_advice:
+  testbed.runtimes.report_failed_downloads:
     missing: "{{ __downloads_missing }}"
   vars:
     __downloads_missing: >-

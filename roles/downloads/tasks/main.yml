@@ -1,5 +1,5 @@
 ---
-- name: Fetch
+- name: Fetch the downloads
   ansible.builtin.import_tasks: fetch.yml
 
 - name: Create the host's folder for downloads
@@ -10,7 +10,7 @@
     mode: "0755"
   when: __downloads_supplied.copies | length > 0
 
-- name: Copy
+- name: Copy the files, and tolerate a failure
   block:
     - name: Copy the downloads to the host
       ansible.builtin.copy:
@@ -24,17 +24,17 @@
         label: "{{ (item.key | basename)[:19] }}"
       register: __downloads_copied
   rescue:
-    - name: Stop without the bundle's packages, which every stack needs
+    - name: Fail if the bundle's packages could not be copied
       ansible.builtin.fail:
-        msg: cannot copy the bundle's packages to {{ downloads_plan.setup.download_dir }}; check the room there
+        msg: cannot copy the bundle's packages to {{ downloads_plan.setup.download_dir }}; check the free space there
       when: __downloads_supplied.packages in __downloads_copied.results | select('failed') | map(attribute='item.key')
 
-    - name: Note the components whose download did not reach the host
+    - name: Record the components that could not be copied
       ansible.builtin.set_fact:
         __downloads_unavailable: "{{ __downloads_unavailable | combine({item.name: __downloads_reason}) }}"
       vars:
         __downloads_reason: >-
-          cannot copy {{ item.name }} to {{ item.download | dirname }}; check the room there and in the SSH user's home
+          cannot copy {{ item.name }} to {{ item.download | dirname }}; check the free space there and in the SSH user's home
       loop: "{{ downloads_plan.setup.downloads }}"
       loop_control:
         label: "{{ item.name }}"

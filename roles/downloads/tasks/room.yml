@@ -1,5 +1,5 @@
 ---
-- name: Check the host's room for its downloads
+- name: Check the host's disk space for its downloads
   testbed.runtimes.host_room:
     settings: "{{ downloads_settings }}"
     plan: "{{ downloads_plan }}"
@@ -7,12 +7,12 @@
   register: __downloads_room
   when: downloads_plan.setup.downloads | length > 0
 
-- name: Check the cache's room for the downloads of all hosts  # noqa: run-once[task]
+- name: Check the cache's disk space for the downloads of all hosts  # noqa: run-once[task]
   testbed.runtimes.cache_room:
     cache_dir: "{{ downloads_settings.cache_dir }}"
-    missing: "{{ __downloads_lacking }}"
+    missing: "{{ __downloads_needed }}"
   vars:
-    __downloads_lacking: >-
+    __downloads_needed: >-
       {{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__downloads_room.missing', default=[]) | flatten }}
   run_once: true
-  when: __downloads_lacking | length > 0
+  when: __downloads_needed | length > 0

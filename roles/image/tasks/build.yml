@@ -1,15 +1,16 @@
 ---
-- name: Look whether another host has built the image {{ __image_name }}
+- name: Check whether another host has built the image {{ __image_name }}
   testbed.runtimes.image_cache:
     settings: "{{ image_settings }}"
     arch: "{{ image_arch }}"
     names: ["{{ __image_name }}"]
   register: __image_wanted
 
-- name: Build
+- name: Build the image and cache it
   when: __image_name in __image_wanted.to_build
   block:
-    - name: Build from Debian's packages, which takes minutes, the image {{ __image_name }}
+    # This takes several minutes.
+    - name: Build the image {{ __image_name }}
       testbed.runtimes.image_build:
         recipe: "{{ __image_wanted.to_build[__image_name].recipe }}"
         mirror: "{{ image_settings.mirror }}"
@@ -33,6 +34,6 @@
         admit: "{{ __image_built.manifest }}"
       when: not ansible_check_mode
   rescue:
-    - name: Note the failed build, and leave the image to the next host
+    - name: Record the failed build, so that the next host tries
       ansible.builtin.set_fact:
         __image_build_errors: "{{ __image_build_errors | default({}) | combine({__image_name: ansible_failed_result.msg}) }}"

@@ -8,7 +8,7 @@
 
 # Ansible runs the includes of different loop items one after another. So the hosts of one
 # architecture take turns, and those of different architectures build at the same time.
-- name: Have the hosts of each architecture try in turn to build a missing image
+- name: Build each missing image, on one host per architecture at a time
   ansible.builtin.include_tasks: build.yml
   loop: "{{ __image_cached.to_build | product([__image_peers.index(inventory_hostname)]) }}"
   loop_control:
@@ -20,7 +20,7 @@
       {{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__image_cached')
          | selectattr('arch', 'defined') | selectattr('arch', 'eq', image_arch) | map(attribute='host') }}
 
-- name: List the images that the cache has now
+- name: List the cached images
   testbed.runtimes.image_cache:
     settings: "{{ image_settings }}"
     arch: "{{ image_arch }}"

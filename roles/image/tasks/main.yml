@@ -6,10 +6,10 @@
     owner: root
     mode: "0755"
 
-- name: Cache
+- name: Find or build the images
   ansible.builtin.import_tasks: cache.yml
 
-- name: Copy
+- name: Copy the files, and tolerate a failure
   block:
     - name: Copy the images to the host
       ansible.builtin.copy:
@@ -22,9 +22,9 @@
       loop_control:
         label: "{{ item | basename }}"
   rescue:
-    - name: Go on with the images that have arrived
+    - name: Continue with the images that were copied
       ansible.builtin.debug:
-        msg: An engine that lacks one of the others will report it.
+        msg: Each image that is missing is reported when the engines load it.
 
 - name: Load the images into each engine
   testbed.runtimes.image_load:
@@ -34,7 +34,7 @@
     unavailable: "{{ image_unavailable }}"
   register: __image_loaded
 
-- name: Note the images that are missing, so that their stacks are skipped
+- name: Record the missing images, so that their stacks are skipped
   ansible.builtin.set_fact:
     __image_unavailable: "{{ __image_cached.unavailable | combine(__image_loaded.unavailable) }}"
     __image_failed_steps: "{{ __image_cached.failed_steps + __image_loaded.unavailable.values() | list }}"

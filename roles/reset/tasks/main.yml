@@ -1,4 +1,4 @@
 ---
-- name: All that the testbed added is removed
+- name: Remove everything that the testbed added
   testbed.runtimes.reset:
   register: __reset_done

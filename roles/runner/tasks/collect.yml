@@ -28,7 +28,7 @@
   run_once: true
   register: __runner_reported
 
-- name: Mark a run with nothing to resume, so that a later run may remove the host's copy
+- name: Mark the run as complete, so that a later run may remove the host's copy
   ansible.builtin.file:
     path: "{{ __runner_reported.mark }}"
     state: touch

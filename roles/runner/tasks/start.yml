@@ -1,5 +1,5 @@
 ---
-- name: Make the run's folder  # noqa: run-once[task]
+- name: Create the run's folder  # noqa: run-once[task]
   testbed.runtimes.run_create:
     settings: "{{ runner_settings }}"
     plans: "{{ runner_plans }}"
@@ -8,9 +8,9 @@
   run_once: true
   register: __runner_created
 
-- name: Start the run, or leave no trace of it
+- name: Start the run, and clean up if no host accepts it
   block:
-    - name: Start the runner, detached
+    - name: Start the runner in the background
       testbed.runtimes.run_start:
         folder: "{{ __runner_created.folder }}"
         plan: "{{ runner_plan }}"

@@ -1,5 +1,5 @@
 ---
-- name: The storage is set up
+- name: Set up the storage
   testbed.runtimes.storage:
     storage: "{{ storage_places }}"
   when: storage_places | length > 0

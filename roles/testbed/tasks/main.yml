@@ -8,9 +8,9 @@
   # A mirror's URL may hold a password.
   no_log: true
 
-# One task for all hosts, so that a mistake is told once and stops them all.
-- name: The input is valid  # noqa: run-once[task]
-  testbed.runtimes.agree_input:
+# One task for all hosts, so that an error is printed once and stops them all.
+- name: Validate the input of all hosts  # noqa: run-once[task]
+  testbed.runtimes.validate_inputs:
     checked: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__testbed_input'))) }}"
   run_once: true
   register: __testbed_agreed

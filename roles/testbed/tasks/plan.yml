@@ -1,6 +1,6 @@
 ---
 - name: Check that the system is supported
-  testbed.runtimes.interpreter:
+  testbed.runtimes.check_system:
 
 - name: Survey the host
   testbed.runtimes.survey:
@@ -19,13 +19,13 @@
   register: __testbed_found
   when: __measuring | default(false) and __testbed_planned is undefined
 
-- name: Plan its cells
+- name: Make the host's plan
   testbed.runtimes.plan:
     settings: "{{ __testbed_input.settings }}"
     survey: "{{ __testbed_survey.survey }}"
     pin_sets: "{{ __testbed_pin_sets }}"
     identities: "{{ dict(ansible_play_hosts | zip(__identities)) }}"
-    # A bundle has to last beyond a reboot by hand, too.
+    # A bundle must also cover the stacks that can run only after a manual reboot.
     as_rebooted: "{{ __bundling | default(false) or (__testbed_input.settings.allow_reboot and not __only_measuring) }}"
   vars:
     __identities: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_survey', 'survey', 'identity']) }}"
@@ -33,7 +33,7 @@
   register: __testbed_planned
   when: not __testbed_picked_up
 
-- name: State the size of the downloads, and check the room for them
+- name: Check the disk space for the downloads
   ansible.builtin.include_role:
     name: testbed.runtimes.downloads
     tasks_from: room

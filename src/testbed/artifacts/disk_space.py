@@ -10,8 +10,8 @@ import re
 import shutil
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import TypedDict
 
 from testbed.host.common.errors import Refusal
 from testbed.host.model import Component, Plan, Settings, SurveyedFolder
@@ -24,9 +24,8 @@ _EXPANSION = 3
 _COMPRESSED = re.compile(r"\.(t?gz|t?bz2?|t?xz|t?zstd?)\b")
 
 
-@dataclass(frozen=True)
-class Item:
-    """A download that the cache or a host still lacks."""
+class Item(TypedDict):
+    """A download that is missing from the cache or from a host. It passes between Ansible tasks."""
 
     name: str
     # Its name in the cache. Two components may come from one file.
@@ -75,11 +74,15 @@ def missing(plan: Plan, settings: Settings, on_host: Collection[str]) -> list[It
 
     with ThreadPoolExecutor(16) as pool:
         items = list(pool.map(item, plan["setup"]["downloads"]))
-    return [each for each in items if each.fetched is not None or each.to_copy or each.to_unpack]
+    return [
+        each
+        for each in items
+        if each["fetched"] is not None or each["to_copy"] or each["to_unpack"]
+    ]
 
 
 def _amount(count: int, items: Sequence[Item]) -> str:
-    unknown = sorted({each.name for each in items if each.size is None})
+    unknown = sorted({each["name"] for each in items if each["size"] is None})
     if not unknown:
         return size(count)
     names = ", ".join(unknown)
@@ -91,22 +94,22 @@ def check_host(items: Sequence[Item], folders: Mapping[str, SurveyedFolder]) -> 
 
     `folders` is from the host's survey.
     """
-    items = [each for each in items if each.to_copy or each.to_unpack]
+    items = [each for each in items if each["to_copy"] or each["to_unpack"]]
     if not items:
         return []
-    copied = sum({each.file: each.size or 0 for each in items if each.to_copy}.values())
+    copied = sum({each["file"]: each["size"] or 0 for each in items if each["to_copy"]}.values())
     unpacked = sum(
-        (each.size or 0) * (_EXPANSION if each.compressed else 1)
+        (each["size"] or 0) * (_EXPANSION if each["compressed"] else 1)
         for each in items
-        if each.to_unpack
+        if each["to_unpack"]
     )
     state, prefix = folders["state"], folders["prefix"]
     if copied > state["free"]:
-        largest = max(items, key=lambda each: each.size or 0)
+        largest = max(items, key=lambda each: each["size"] or 0)
         raise Refusal(
             f"the downloads need {size(copied)} in {state['path']}, which has "
             f"{size(state['free'])} free; make room there, or leave stacks out of the suite "
-            f"({largest.name} is the largest, at {size(largest.size or 0)})"
+            f"({largest['name']} is the largest, at {size(largest['size'] or 0)})"
         )
     line = f"downloads to install: {_amount(copied, items)}"
     if unpacked:
@@ -126,10 +129,10 @@ def check_cache(items: Sequence[Item], cache_dir: str) -> str | None:
 
     Otherwise return a line with the amount to fetch, or None if there is nothing to fetch.
     """
-    wanted = list({each.file: each for each in items if each.fetched is not None}.values())
+    wanted = list({each["file"]: each for each in items if each["fetched"] is not None}.values())
     if not wanted:
         return None
-    needed = sum(max((each.size or 0) - (each.fetched or 0), 0) for each in wanted)
+    needed = sum(max((each["size"] or 0) - (each["fetched"] or 0), 0) for each in wanted)
     cache = Path(cache_dir).absolute()
     free = shutil.disk_usage(next(path for path in (cache, *cache.parents) if path.exists())).free
     if needed > free:

@@ -29,7 +29,7 @@ class Missing(TypedDict):
 
 
 @dataclass
-class Supplied:
+class Fetched:
     """The outcome of fetching one host's downloads: the files to copy, and the failures."""
 
     # By its path on the host, each file in the cache.
@@ -39,17 +39,17 @@ class Supplied:
     missing: list[Missing] = field(default_factory=list)
 
 
-def supply(
+def fetch_all(
     plan: Plan,
     settings: Settings,
-    say: Callable[[str], None],
+    show: Callable[[str], None],
     progress: Progress,
-) -> Supplied:
+) -> Fetched:
     """Fetch the plan's downloads into the cache, and record those that fail.
 
-    Only a wrong digest raises. `say` prints a line for the operator.
+    Only a wrong digest raises. `show` prints a line for the operator.
     """
-    supplied, arch, mirror = Supplied(), plan["arch"], settings["download_mirror"]
+    fetched, arch, mirror = Fetched(), plan["arch"], settings["download_mirror"]
     # By server, why it gave no answer. Its other files are not waited for.
     unreachable: dict[str, str] = {}
     for component in plan["setup"]["downloads"]:
@@ -60,31 +60,31 @@ def supply(
             if server in unreachable and not held.exists():
                 raise downloads.DownloadFailed(url, mirror, unreachable[server], True)
             if downloads.fetch(component, arch, settings, progress):
-                say(f"fetched {name} {component['version']} ({size(held.stat().st_size)})")
+                show(f"fetched {name} {component['version']} ({size(held.stat().st_size)})")
         except downloads.WrongDigest:
             raise
         except downloads.DownloadFailed as error:
-            supplied.unavailable[name] = str(error)
+            fetched.unavailable[name] = str(error)
             packaged = name in _PACKAGED and name not in settings.get("components", {})
-            supplied.missing.append(
+            fetched.missing.append(
                 Missing(url=url, cause=error.cause, mirrored=bool(mirror), packaged=packaged)
             )
             if server and error.unreachable:
                 unreachable[server] = error.cause
             continue
         except (Refusal, OSError) as error:
-            supplied.unavailable[name] = redact_urls.concealed(str(error))
-            say(f"{name} is unavailable: {supplied.unavailable[name]}")
+            fetched.unavailable[name] = redact_urls.concealed(str(error))
+            show(f"{name} is unavailable: {fetched.unavailable[name]}")
             continue
         try:
             downloads.add_companions(component, arch, settings, progress)
         except Refusal as error:
-            say(f"{name} has no shim, which only containerd's CRI needs: {error}")
+            show(f"{name} has no shim, which only containerd's CRI needs: {error}")
         assert component["download"]
-        supplied.copies[component["download"]] = str(
+        fetched.copies[component["download"]] = str(
             downloads.cached(component, settings["cache_dir"])
         )
-    return supplied
+    return fetched
 
 
 def advice(missing: Sequence[Missing]) -> str:

@@ -17,7 +17,7 @@ _FOLDERS = ("etc", "proc", "run", "sys", "tmp", paths.DATA_MOUNT.lstrip("/"))
 
 
 def _copy(source: Path, image: tarfile.TarFile, rename: Callable[[str], str | None]) -> None:
-    """Copy an archive's members into `image`. `rename` gives each its new name, or None to omit it."""
+    """Copy an archive's members into `image`. `rename` gives each a new name, or None to skip."""
     with reading(source) as archive:
         for member in archive:
             name = rename(member_name(member.name))

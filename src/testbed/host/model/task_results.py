@@ -21,7 +21,7 @@ class CheckedInput(SurveyRequest):
 
 
 class InputProblem(TypedDict):
-    """The result of `read_input` for invalid input. `agree_input` reports each problem once."""
+    """The result of `read_input` for invalid input. `validate_inputs` reports each problem once."""
 
     problem: str
 

@@ -1,4 +1,4 @@
-"""The base of the actions that watch a run: a shell on the host, without sudo and Python."""
+"""The base class of the actions that follow a run without disturbing its measurements."""
 
 from __future__ import annotations
 
@@ -9,16 +9,21 @@ from ansible.errors import AnsibleConnectionFailure
 from .adapter import Adapter
 
 
-def _give_up(*_: object) -> None:
+def _raise_timeout(*_: object) -> None:
     raise TimeoutError("the host does not answer")
 
 
-class Watcher(Adapter):
+class ShellAdapter(Adapter):
+    """An action that runs shell commands on the host, without sudo and without Python."""
+
     _requires_connection = True
 
     def shell(self, command: str) -> str:
-        """SSH would wait for hours on a host that has lost its power."""
-        signal.signal(signal.SIGALRM, _give_up)
+        """Run a command and return its output. Raises ConnectionError if the host is unreachable.
+
+        It has its own timeout, because SSH would wait for hours on a host that has lost power.
+        """
+        signal.signal(signal.SIGALRM, _raise_timeout)
         signal.alarm(6 * int(self._play_context.timeout) + 5)
         try:
             return str(self._low_level_execute_command(command, sudoable=False)["stdout"])

@@ -1,16 +1,16 @@
-"""Refuse an unsupported system before a module runs, since its Python may be too old for one."""
+"""Check that the host's system is supported, through a shell: its Python may be too old."""
 
 from __future__ import annotations
 
 from testbed.remote import bootstrap_python
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, provisioning: bool = False) -> Values:
+    def act(self, provisioning: bool = False) -> TaskResult:
         bootstrap_python.ensure(self._shell, provisioning)
         return {}
 

@@ -1,4 +1,4 @@
-"""List the failed downloads of all hosts once, with the remedies."""
+"""Print the failed downloads of all hosts in one list, with the possible fixes."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from ansible.utils.display import Display
 
 from testbed.artifacts import host_downloads
 
-from ..plugin_utils.adapter import Adapter, Values
+from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class ActionModule(Adapter):
-    def act(self, missing: list[host_downloads.Missing]) -> Values:
+    def act(self, missing: list[host_downloads.Missing]) -> TaskResult:
         Display().display(host_downloads.advice(missing))
         return {}
