@@ -22,7 +22,9 @@ class Checked(TaskResult):
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, settings: Settings, plan: Plan, folders: dict[str, SurveyedFolder]) -> TaskResult:
+    def act(
+        self, settings: Settings, plan: Plan, folders: dict[str, SurveyedFolder]
+    ) -> Checked | _ModuleResult:
         paths = [part[key] for part in plan["setup"]["downloads"] for key in ("download", "binary")]
         found: _ModuleResult = self.run_module(paths=paths)
         if found.get("failed"):
@@ -31,4 +33,4 @@ class ActionModule(Adapter):
         # No folders are given for a bundle, which installs nothing.
         if folders:
             self.display("\n".join(disk_space.check_host(items, folders)))
-        return Checked(missing=items)
+        return {"missing": items}

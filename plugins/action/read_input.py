@@ -17,19 +17,11 @@ from testbed.host.common.errors import Refusal
 from testbed.host.model import Catalogue, CheckedInput, InputProblem
 from testbed.planning import continuation, settings, storage
 
-from ..plugin_utils.adapter import Adapter, TaskResult, plain
-
-
-class _Valid(CheckedInput, TaskResult):
-    """The result for valid input."""
-
-
-class _Invalid(InputProblem, TaskResult):
-    """The result for invalid input."""
+from ..plugin_utils.adapter import Adapter, plain
 
 
 class ActionModule(Adapter):
-    def act(self, bundling: bool, **catalogue: Unpack[Catalogue]) -> _Valid | _Invalid:
+    def act(self, bundling: bool, **catalogue: Unpack[Catalogue]) -> CheckedInput | InputProblem:
         inventories = plain(self.variables["ansible_inventory_sources"])
         origins = Origins(self.host, inventories, context.CLIARGS.get("extra_vars") or ())
         names = [name for name in self.variables if name.startswith("testbed_")]

@@ -30,7 +30,7 @@ class Fetched(TaskResult):
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, run: str, dest: str) -> TaskResult:
+    def act(self, run: str, dest: str) -> Fetched | _ModuleResult:
         result: _ModuleResult = self.run_module(run=run)
         if result.get("failed"):
             # Truncated, because it may contain half of the archive.
@@ -39,4 +39,4 @@ class ActionModule(Adapter):
             return result
         self.display("\n".join(result["said"]))
         folder.receive(base64.b64decode(result["archive"]), Path(dest))
-        return Fetched(changed=True, receipt=str(runs.receipt(run)))
+        return {"changed": True, "receipt": str(runs.receipt(run))}

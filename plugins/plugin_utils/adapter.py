@@ -45,11 +45,13 @@ class Adapter(ActionBase):
 
     _requires_connection = False
 
-    def run(self, tmp: None = None, task_vars: Mapping[str, object] | None = None) -> TaskResult:
+    def run(
+        self, tmp: None = None, task_vars: Mapping[str, object] | None = None
+    ) -> Mapping[str, object]:
         super().run(tmp, task_vars)
         self.variables = task_vars or {}
         self.host = str(self.variables["inventory_hostname"])
-        result: TaskResult
+        result: dict[str, object]
         try:
             result = {"changed": False, **self.act(**plain(self._task.args))}
         except (Refusal, OSError) as error:
@@ -67,7 +69,7 @@ class Adapter(ActionBase):
             result["msg"] = concealed(result["msg"])
         return result
 
-    def act(self, *args: Any, **kwargs: Any) -> TaskResult:
+    def act(self, *args: Any, **kwargs: Any) -> Mapping[str, object]:
         """Carry out the task. Each subclass declares the task's arguments as its parameters."""
         raise NotImplementedError
 

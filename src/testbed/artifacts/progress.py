@@ -16,8 +16,8 @@ def silent(state: str) -> None:
 
 
 @contextmanager
-def reporting(say: Callable[[str], None], interval: float = 10) -> Iterator[Progress]:
-    """Pass the latest state to `say` every `interval` seconds, even while the work is stalled."""
+def reporting(show: Callable[[str], None], interval: float = 10) -> Iterator[Progress]:
+    """Pass the latest state to `show` every `interval` seconds, even while the work is stalled."""
     latest = "starting"
     done = threading.Event()
 
@@ -29,7 +29,7 @@ def reporting(say: Callable[[str], None], interval: float = 10) -> Iterator[Prog
         for count in itertools.count(1):
             if done.wait(interval):
                 return
-            say(f"{count * interval:.0f} s: {latest}")
+            show(f"{count * interval:.0f} s: {latest}")
 
     ticker = threading.Thread(target=tick)
     ticker.start()

@@ -135,7 +135,7 @@ def _no_digest(name: str, pin: Pin, file: str, options: str) -> str:
     return f"a pin without a digest is refused; record one with `{command}{options}`"
 
 
-def has_gap(pin: Pin) -> bool:
+def is_uninstallable(pin: Pin) -> bool:
     """Whether a pin cannot be installed: it is refused, has no source, or has no digest.
 
     Only the pin sets of studies have such pins, to record the version that a paper used.
@@ -144,7 +144,7 @@ def has_gap(pin: Pin) -> bool:
     return "refused" in pin or not sourced or ("url" in pin and "digests" not in pin)
 
 
-def lack(name: str, pin: Pin, survey: Survey) -> str | None:
+def skip_reason(name: str, pin: Pin, survey: Survey) -> str | None:
     """The skip reason for the stacks that need this pin on this host, or None if it is usable."""
     arch, what = survey["system"]["package_arch"], f"{name} {pin.get('version', '')}".strip()
     command = f"testbed pin {name} {pin.get('version', 'VERSION')} --arch {arch} --into INVENTORY"
@@ -152,9 +152,9 @@ def lack(name: str, pin: Pin, survey: Survey) -> str | None:
     other = f", or consent to {near['version']} with testbed_near_versions: true" if near else ""
     if "refused" in pin:
         return f"{what} {pin['refused']}"
-    if has_gap(pin) and "url" not in pin:
+    if is_uninstallable(pin) and "url" not in pin:
         return f"{what} has no known binary; build it, and run `{command} --file FILE`{other}"
-    if has_gap(pin):
+    if is_uninstallable(pin):
         record = f"{command} --url {shlex.quote(pin['url'])}"
         return f"{what} has no known digest; if you trust its source, run `{record}`{other}"
     if releases.needs_cgroups_v1(name, pin) and survey["kernel"]["cgroups"] == "v2":

@@ -54,7 +54,7 @@ class Node:
     key: str = ""
 
     def error(self, message: str) -> Refusal:
-        """Make the exception for a mistake in this value, prefixed with its location."""
+        """Make the exception for an error in this value, prefixed with its location."""
         location = f"{self.file}:{self.line}" if self.line else self.file
         return Refusal(": ".join(part for part in (location, self.key, message) if part))
 

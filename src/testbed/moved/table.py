@@ -116,10 +116,16 @@ EMPTIED_PACKAGES = (
 # A method's line covers all subclasses, also those of other programs that override the old name.
 NAMES = {
     "testbed.host.provision.components:Outcome": "testbed.host.common.outcome:Outcome",
+    "testbed.host.workloads.base:Workload.obstacle": (
+        "testbed.host.workloads.base:Workload.skip_reason"
+    ),
     "testbed.images.supplied:root_filesystem": "testbed.config.supplied_files:root_filesystem",
     "testbed.images.supplied:y_cruncher": "testbed.config.supplied_files:y_cruncher",
+    "testbed.planning.pins:has_gap": "testbed.config.pins:is_uninstallable",
+    "testbed.planning.pins:lack": "testbed.config.pins:skip_reason",
     "testbed.planning.stacks:NATIVE": "testbed.config.stack_names:NATIVE",
     "testbed.planning.stacks:names": "testbed.config.stack_names:names",
     "testbed.planning.storage:OWN": "testbed.config.storage_names:OWN",
     "testbed.planning.storage:STORAGES": "testbed.config.storage_names:STORAGES",
+    "testbed.planning.storage:obstacle": "testbed.planning.storage:skip_reason",
 }

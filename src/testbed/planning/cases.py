@@ -91,8 +91,8 @@ def host_obstacle(
     workload = workloads.of(case)
     return (
         _resource_obstacle(case["resources"], survey)
-        or (storage.obstacle(case, place, survey) if place else None)
-        or workload.obstacle(case["params"], _offer(case, settings, survey))
+        or (storage.skip_reason(case, place, survey) if place else None)
+        or workload.skip_reason(case["params"], _offer(case, settings, survey))
         or _client_obstacle(workload.client(case["params"]), settings["suite"]["peers"])
     )
 
@@ -111,7 +111,7 @@ def obstacle(
     return (
         host_obstacle(case, place, settings, survey)
         or stacks.cannot_give(stack, case, place)
-        or workload.obstacle(case["params"], offer)
+        or workload.skip_reason(case["params"], offer)
         or _image_obstacle(settings["images"].get(case["image"]), stack, survey)
         or (_network_obstacle(stack) if workload.client(case["params"]) else None)
     )

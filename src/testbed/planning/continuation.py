@@ -48,7 +48,7 @@ def _changed(run: RunRecord, host: str, now: Mapping[str, str], seed: int | None
     recorded = run.get("inputs", {})
     # Of a host that dropped out before the start, only the suite is known.
     suite = next((each.get("suite") for each in recorded.values()), None)
-    before = recorded.get(host) or {**now, "suite": suite}
+    before: Mapping[str, str | None] = recorded.get(host) or {**now, "suite": suite}
     names = [name for key, name in _VARIABLES.items() if before.get(key) != now[key]]
     if seed not in (None, run["seed"]):
         names.append("testbed_seed")

@@ -71,7 +71,7 @@ def for_case(case: Mapping[str, Any], offer: Offer, hardware: Mapping[str, Any])
     def fits(memory: int) -> bool:
         if case["storage"] == "container-tmpfs" and not _holds_file(case, memory):
             return False
-        return not workload.obstacle(params, replace(offer, memory=memory))
+        return not workload.skip_reason(params, replace(offer, memory=memory))
 
     most = _most_memory(hardware)
     sizes = (*range(usual["memory"], most, _MEMORY_STEP), most)

@@ -19,7 +19,7 @@ def _broken_stacks(plan: ProvisionedPlan) -> Iterator[tuple[str, Skip]]:
             continue
         for case in plan["cases"]:
             planned = name in case.get("stacks", [name]) and name not in case["skip"]
-            if planned and (skip := skipping.for_want_of_image(case, stack, plan)):
+            if planned and (skip := skipping.of_missing_image(case, stack, plan)):
                 yield f"{case['workload']} on {name}", skip
 
 

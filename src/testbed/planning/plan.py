@@ -150,7 +150,7 @@ def _with_skips(
         reason = cases.obstacle(case, stack, case_storage, settings, survey)
         if reason:
             skip[stack["name"]] = reason
-    return {**case, "skip": skip}
+    return PlannedCase(**case, skip=skip)
 
 
 def _stand_ins(

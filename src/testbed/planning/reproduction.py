@@ -131,7 +131,7 @@ def _host(run: RunRecord, name: str, run_dir: Path) -> ReproducedHost:
     gaps: dict[str, Pin] = {
         key: {"refused": "could not be had in the run that is reproduced"}
         for key, pin in stored.items()
-        if pins.has_gap(pin)
+        if pins.is_uninstallable(pin)
     }
     whole = {key: _effective(key, pin) for key, pin in stored.items() if key not in gaps}
     records = [path for path in run_dir.glob("hosts/*/host.json") if path.parent.name == name]

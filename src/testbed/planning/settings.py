@@ -136,7 +136,7 @@ def check(
 ) -> Settings:
     """Check one host's variables, load its suite, and return its settings.
 
-    Raises a Refusal for the first mistake. `address` is its `ansible_host`, `hosts` are all hosts
+    Raises a Refusal for the first invalid value. `address` is its `ansible_host`, `hosts` are all hosts
     of the play, and `bundling` is true under playbooks/bundle.yml.
     """
     if PLACEHOLDER in f"{address} {variables}":
@@ -247,7 +247,7 @@ def problems(checked: Mapping[str, CheckedInput | InputProblem]) -> Collection[s
     found = dict.fromkeys(entry["problem"] for entry in checked.values() if "problem" in entry)
     if found:
         return found
-    valid = {host: entry["settings"] for host, entry in checked.items() if "problem" not in entry}
+    valid = {host: entry["settings"] for host, entry in checked.items() if "settings" in entry}
     (first, reference), *others = valid.items()
     suite = reference["suite"]
     for name in suite["peers"]:

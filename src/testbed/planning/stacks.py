@@ -41,7 +41,7 @@ def resolve(
     reason = _ruled_out(variant, survey)
     if name != NATIVE and not reason:
         lacks = (
-            pins.lack(part, pinned[part], survey)
+            pins.skip_reason(part, pinned[part], survey)
             for part in _roles(stack, variant).values()
             if part in pinned
         )

@@ -266,7 +266,7 @@ def _tmpfs(size: int | None, survey: Survey) -> TmpfsStorage:
     }
 
 
-def obstacle(case: Case, storage: Storage, survey: Survey) -> str | None:
+def skip_reason(case: Case, storage: Storage, survey: Survey) -> str | None:
     """The skip reason if no stack can run this case on this storage, or else None."""
     if missing := missing_storage_of(storage):
         return missing["skip"]

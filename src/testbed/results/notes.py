@@ -117,8 +117,8 @@ def _about_a_host(host: HostRecord, cases: Sequence[Case]) -> Iterator[str]:
     if host["system"].get("wsl"):
         yield "this is WSL2: even `native` ran in a virtual machine"
     if host.get("awaits_reboot"):
-        lacking = " and ".join(host["awaits_reboot"])
-        yield f"measured without {lacking}, because the host was not rebooted"
+        absent = " and ".join(host["awaits_reboot"])
+        yield f"measured without {absent}, because the host was not rebooted"
     yield from tuning.not_applied(host.get("tuning", {}))
     no_kvm = host["kvm"].get("reason") if "kvm" in host else None
     if no_kvm and all(stack.get("reason") != no_kvm for stack in host["stacks"].values()):

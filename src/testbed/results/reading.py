@@ -80,7 +80,7 @@ def load(path: Path) -> Results:
 
 def read_run(folder: Path) -> RunRecord:
     """Read and validate a run folder's run.json."""
-    return cast(RunRecord, schema.read(folder / "run.json", "run"))
+    return schema.read(folder / "run.json", "run")
 
 
 def read_summary(folder: Path) -> Summary:
@@ -90,7 +90,7 @@ def read_summary(folder: Path) -> Summary:
 
 def read_raw(path: Path) -> RawFile:
     """Read and validate a JSON file in a host's raw/ folder."""
-    return cast(RawFile, schema.read(path, "raw"))
+    return schema.read(path, "raw")
 
 
 def _file(path: Path) -> Results:
@@ -107,7 +107,7 @@ def _folder(path: Path) -> Results:
         results.run = read_run(path)
     for folder in sorted(path.glob("hosts/[!.]*/")):
         with results.noting_damage():
-            results.hosts[folder.name] = cast(HostRecord, schema.read(folder / "host.json", "host"))
+            results.hosts[folder.name] = schema.read(folder / "host.json", "host")
         results.samples += _samples(results, folder / "samples.jsonl", folder.name)
         for name, found in (("warmup", results.warmup), ("profiles", results.profiles)):
             if (folder / f"{name}.jsonl").exists():
@@ -131,7 +131,7 @@ def _samples(results: Results, path: Path, host: str | None = None) -> list[Samp
     for number, line in _lines(results, path):
         where = f"{file}:{number}"
         with results.noting_damage():
-            record = cast(StoredSample, schema.parse(line, "sample", where))
+            record = schema.parse(line, "sample", where)
             if host not in (None, record["host"]):
                 raise Damage(f"{where}: a sample of {record['host']} lies in the folder of {host}")
             sample = Sample.of(record, _case(results, record), file, number)

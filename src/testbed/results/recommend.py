@@ -110,11 +110,11 @@ def _candidates(
     left_out: dict[str, str] = {}
     for stack, record in analysis.results.hosts[host]["stacks"].items():
         isolation = "none" if stack == "native" else record["isolation"]
-        lacks = [a for a in weights if stack != analysis.baseline and not fair.get((a, stack))]
+        missing = [a for a in weights if stack != analysis.baseline and not fair.get((a, stack))]
         if ISOLATIONS.index(isolation) < ISOLATIONS.index(least):
             left_out[stack] = f"its isolation is {isolation}"
-        elif lacks:
-            left_out[stack] = record.get("reason") or f"no fair comparison in {', '.join(lacks)}"
+        elif missing:
+            left_out[stack] = record.get("reason") or f"no fair comparison in {', '.join(missing)}"
         else:
             isolations[stack] = isolation
     left_out = {stack: why for stack, why in left_out.items() if not stack.endswith(CONTROL)}

@@ -9,6 +9,7 @@ from pathlib import Path
 from testbed.host import workloads
 from testbed.host.common.errors import InvalidResult, Refusal
 from testbed.host.model import Metrics, RawFile
+from testbed.host.workloads.base import DefinedCase
 from testbed.host.workloads.output import Output
 from testbed.store import digests, schema
 from testbed.store.schema import Damage
@@ -100,7 +101,16 @@ def _sample(results: Results, sample: Sample) -> Iterator[str]:
     metrics: Metrics = {}
     try:
         if raw["sample"]["status"] == "ok":
-            case = {**sample.case.fields, "own": own} if own else sample.case.fields
+            fields = sample.case.fields
+            case: DefinedCase = {
+                "workload": fields["workload"],
+                "params": fields["params"],
+                "storage": fields["storage"],
+                "cache": fields["cache"],
+                "resources": fields["resources"],
+            }
+            if own:
+                case["own"] = own
             metrics = workloads.metrics(case, _output(results, sample, raw))
         derived = {**raw["sample"], "evidence": kept(raw["sample"])}
     except (InvalidResult, LookupError, TypeError, ValueError, AttributeError) as error:

@@ -71,7 +71,11 @@ def create(
         "seed": seed,
         "hosts": list(hosts),
         "suite": suite,
-        **of_hosts,
+        "pins": of_hosts["pins"],
+        "variants": of_hosts["variants"],
+        "inputs": of_hosts["inputs"],
+        "images": of_hosts["images"],
+        "addresses": of_hosts["addresses"],
     }
     reproduced = settings.get("reproduce")
     if reproduced:

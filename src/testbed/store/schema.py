@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Literal, overload
 
 import orjson
 from jsonschema_rs import Draft202012Validator
@@ -76,7 +76,7 @@ def read(path: Path, kind: Literal["host"]) -> HostRecord: ...
 @overload
 def read(path: Path, kind: Literal["raw"]) -> RawFile: ...
 @overload
-def read(path: Path, kind: Literal["summary"]) -> dict[str, Any]: ...
+def read(path: Path, kind: Literal["summary"]) -> Mapping[str, object]: ...
 def read(path: Path, kind: str) -> Mapping[str, object]:
     """Read a JSON file of a run, and validate it against the schema `kind`."""
     return parse(contents(path), kind, str(path))

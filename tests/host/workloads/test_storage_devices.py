@@ -124,7 +124,7 @@ def test_direct_io_has_to_fit_the_sectors(mounted, bs, fits):
     folder = mounted(("mkfs.ext4", "-q", "-b4096"), sector=4096)["folder"]
     params = {"bs": bs, "size": "1m", "direct": True}
     case = {"workload": "fio", "params": params, "storage": "disk"}
-    reason = planning.obstacle(case, preflight(folder), {})
+    reason = planning.skip_reason(case, preflight(folder), {})
     assert reason is None if fits else "sectors of 4096 bytes" in reason
     dd = ["dd", "if=/dev/zero", f"of={folder}/x", f"bs={bs}", "count=2", "oflag=direct"]
     assert (subprocess.run(dd, capture_output=True, check=False).returncode == 0) == fits

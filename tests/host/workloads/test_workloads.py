@@ -168,7 +168,11 @@ def test_the_memory_test_leaves_the_cache_and_fits_the_memory(cache, memory, thr
     workload = WORKLOADS["sysbench-memory"]
     params, offer = {"bs": "auto", "threads": threads}, Offer(4, memory, memory, cache, ())
     fitted = workload.fit(workload.complete(params), offer)
-    assert (fitted["bs"], fitted["scope"], workload.obstacle(fitted, offer)) == (bs, "local", None)
+    assert (fitted["bs"], fitted["scope"], workload.skip_reason(fitted, offer)) == (
+        bs,
+        "local",
+        None,
+    )
     assert workload.work(None, fitted) == {}
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TypedDict
+from typing import TypedDict, final
 
 from .images import ImageManifest
 from .plan import Unavailability
@@ -10,6 +10,7 @@ from .settings import Settings
 from .survey import ShortSurvey, Survey, SurveyRequest
 
 
+@final
 class CheckedInput(SurveyRequest):
     """The result of `read_input` for a host whose variables and suite are valid."""
 
@@ -20,6 +21,7 @@ class CheckedInput(SurveyRequest):
     nodes: list[str]
 
 
+@final
 class InputProblem(TypedDict):
     """The result of `read_input` for invalid input. `validate_inputs` reports each problem once."""
 

@@ -110,7 +110,7 @@ class Measurement:
         reason = proof.get("reason") or case.get("broken")
         if reason:
             return Skip(reason, True)
-        return skipping.for_want_of_image(case, self._stacks[stack], self._plan)
+        return skipping.of_missing_image(case, self._stacks[stack], self._plan)
 
     def _missing(self, case: PlannedCase, stacks: list[str], block: int) -> list[str]:
         """Return the stacks that have no successful sample of this block from before resuming."""

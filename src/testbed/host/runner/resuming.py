@@ -32,9 +32,9 @@ def is_needed(plan: ShippedPlan, journal: Journal) -> bool:
             )
         return True
     lines = (line for name in (SAMPLES, WARMUP, PROFILES) for line in journal.lines(name))
-    has_gaps = any(_needs_retry(line) or "broken" in line for line in lines)
+    is_incomplete = any(_needs_retry(line) or "broken" in line for line in lines)
     # A load generator on a second host waits for every host of the run.
-    if before["state"] == "finished" and not plan["peers"] and not has_gaps:
+    if before["state"] == "finished" and not plan["peers"] and not is_incomplete:
         return False
     _check_machine(before, survey.machine())
     return True

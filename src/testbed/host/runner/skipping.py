@@ -60,7 +60,7 @@ def of_stack(
     return _first([*components, *_image_keys(STANDARD_IMAGE, stack["engine"])], unavailable)
 
 
-def for_want_of_image(case: FittedCase, stack: Stack, plan: ProvisionedPlan) -> Skip | None:
+def of_missing_image(case: FittedCase, stack: Stack, plan: ProvisionedPlan) -> Skip | None:
     """Return a skip if provisioning could not supply the image that a cell needs, or None.
 
     Some cases need their image under `native` too: for a client, or for system calls' names.

@@ -106,7 +106,7 @@ class Workload(ABC, Generic[ParamsT]):
         """Return the parameters with each `auto` replaced by a value that suits the host."""
         return params
 
-    def obstacle(self, params: ParamsT, offer: Offer) -> str | None:
+    def skip_reason(self, params: ParamsT, offer: Offer) -> str | None:
         """Return why the workload cannot run with what the host has available, or None."""
         return None
 

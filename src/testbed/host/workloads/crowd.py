@@ -66,7 +66,9 @@ class _Crowd(Workload[_CrowdT]):
         fitted = params.copy()
         if params["reserve"] == AUTO:
             reserve = units.size(max(offer.host_memory // 10 >> 20, 256) << 20)
-            fitted.update({"reserve": reserve})
+            # mypy checks a key only on a concrete TypedDict, not on a type variable.
+            view: CrowdParams = fitted
+            view["reserve"] = reserve
         return fitted
 
     def timeout(self, params: _CrowdT) -> float:

@@ -62,7 +62,7 @@ class Pi(Workload[PiParams]):
             fitted["threads"] = offer.cpus
         return fitted
 
-    def obstacle(self, params: PiParams, offer: Offer) -> str | None:
+    def skip_reason(self, params: PiParams, offer: Offer) -> str | None:
         return _NOT_SUPPLIED if params["program"] not in (_STAND_IN, *offer.images) else None
 
     def image(self, params: PiParams) -> str:
@@ -106,7 +106,7 @@ class PiIo(FileWorkload[PiIoParams]):
     headline = "write"
     programs = Pi.programs
 
-    def obstacle(self, params: PiIoParams, offer: Offer) -> str | None:
+    def skip_reason(self, params: PiIoParams, offer: Offer) -> str | None:
         return None if Y_CRUNCHER in offer.images else _NOT_SUPPLIED
 
     def image(self, params: PiIoParams) -> str:

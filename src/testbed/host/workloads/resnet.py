@@ -36,7 +36,7 @@ class Resnet(Workload[ResnetParams]):
     headline = "rate"
     programs = ("python3", "tf_*")
 
-    def obstacle(self, params: ResnetParams, offer: Offer) -> str | None:
+    def skip_reason(self, params: ResnetParams, offer: Offer) -> str | None:
         if self.name in offer.images:
             return None
         return "its image is optional, for its size; set testbed_optional_images: [resnet]"

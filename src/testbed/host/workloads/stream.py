@@ -48,7 +48,7 @@ class Stream(Workload[StreamParams]):
             fitted["threads"] = offer.cpus
         return fitted
 
-    def obstacle(self, params: StreamParams, offer: Offer) -> str | None:
+    def skip_reason(self, params: StreamParams, offer: Offer) -> str | None:
         needed = 3 * units.size_bytes(params["size"])
         if needed > 0.8 * offer.memory:
             return (

@@ -60,11 +60,14 @@ class _Sysbench(Workload[_SysbenchT]):
             raise ValueError(f"give time (a fixed time) or {self.amount} (fixed work), not both")
         completed = params.copy()
         if self.amount not in params and "time" not in params:
-            completed.update({"time": 10})
+            # mypy checks a key only on a concrete TypedDict, not on a type variable.
+            view: SysbenchParams = completed
+            view["time"] = 10
         return completed
 
     def seconds(self, params: _SysbenchT) -> float:
-        return float(params.get("time", 0))
+        view: SysbenchParams = params
+        return float(view.get("time", 0))
 
     def command(self, params: _SysbenchT, events: int, *options: str) -> list[str]:
         """Return sysbench's command line with the test's own options.
@@ -212,7 +215,7 @@ class SysbenchMemory(_Sysbench[SysbenchMemoryParams]):
             block *= 2
         return {**params, "bs": units.size(block)}
 
-    def obstacle(self, params: SysbenchMemoryParams, offer: Offer) -> str | None:
+    def skip_reason(self, params: SysbenchMemoryParams, offer: Offer) -> str | None:
         needed = _working_set(params)
         if needed > 0.8 * offer.memory:
             return (

@@ -133,6 +133,6 @@ class Measured:
         if not cell.ok:
             raise Missing(f"{cell.stack} {cell.status}: {cell.samples[-1].reason}")
         offered = {name for figures in by_block.values() for name in figures}
-        lacking = next((name for name in metrics if name not in offered), None)
-        cause = unknown("metric", lacking, offered) if lacking else "it was not above 0"
+        absent = next((name for name in metrics if name not in offered), None)
+        cause = unknown("metric", absent, offered) if absent else "it was not above 0"
         raise Missing(f"{cell.stack} gave no {' + '.join(metrics)} in {cell.case.label}: {cause}")

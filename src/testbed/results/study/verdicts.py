@@ -258,8 +258,8 @@ def of(suite: Suite, hosts: Sequence[Measured]) -> list[ClaimRecord]:
         if "parts" in claim:
             found.append(_judge_all_of(claim, found))
         elif not claim["checks"] or not fitting:
-            lacking = f"the run has no results of an {claim['arch'] or 'inventory'} host; add one"
-            found.append({**_not_run(claim, None), "reason": claim.get("reason") or lacking})
+            no_host = f"the run has no results of an {claim['arch'] or 'inventory'} host; add one"
+            found.append({**_not_run(claim, None), "reason": claim.get("reason") or no_host})
         else:
             found += [_judge(claim, measured, caveats) for measured in fitting]
     return found
