@@ -119,6 +119,12 @@ NAMES = {
     "testbed.host.workloads.base:Workload.obstacle": (
         "testbed.host.workloads.base:Workload.skip_reason"
     ),
+    "testbed.host.workloads.file_io:FileWorkload.weigh": (
+        "testbed.host.workloads.file_io:FileWorkload.check_device_io"
+    ),
+    "testbed.host.workloads.served:Served.ask": "testbed.host.workloads.served:Served.run_client",
+    "testbed.host.workloads.served:lend": "testbed.host.workloads.served:generate_load",
+    "testbed.host.workloads.trial:Trial.lasting": "testbed.host.workloads.trial:Trial.open_sandbox",
     "testbed.images.supplied:root_filesystem": "testbed.config.supplied_files:root_filesystem",
     "testbed.images.supplied:y_cruncher": "testbed.config.supplied_files:y_cruncher",
     "testbed.planning.pins:has_gap": "testbed.config.pins:is_uninstallable",
@@ -128,4 +134,5 @@ NAMES = {
     "testbed.planning.storage:OWN": "testbed.config.storage_names:OWN",
     "testbed.planning.storage:STORAGES": "testbed.config.storage_names:STORAGES",
     "testbed.planning.storage:obstacle": "testbed.planning.storage:skip_reason",
+    "testbed.shipping:orders": "testbed.artifacts.runner_zip:shipped_plan",
 }

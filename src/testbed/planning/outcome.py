@@ -36,7 +36,7 @@ def broken(plan: Plan, unavailable: Unavailability, failed_steps: Collection[str
 
 
 def needed(plan: Plan, unavailable: Unavailability) -> list[str]:
-    """The keys of `unavailable` that break a stack or a cell. Only they count for testbed_strict."""
+    """The keys of `unavailable` that break a stack or a cell. Only they fail testbed_strict."""
     reasons = {skip.reason for _, skip in _broken_stacks({**plan, "unavailable": unavailable})}
     return [name for name, reason in unavailable.items() if reason in reasons]
 

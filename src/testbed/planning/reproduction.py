@@ -120,7 +120,7 @@ def _images(run: RunRecord, run_dir: Path) -> dict[str, PackedImage]:
 
 
 def _effective(name: str, pin: Pin) -> dict[str, object]:
-    """A stored pin without the keys that older runs recorded to no effect, such as a package's digest."""
+    """A stored pin without the unused keys that older runs recorded, such as a package digest."""
     unused = pins.unused_keys(name, pin)
     return {key: value for key, value in pin.items() if key not in unused}
 

@@ -136,8 +136,8 @@ def check(
 ) -> Settings:
     """Check one host's variables, load its suite, and return its settings.
 
-    Raises a Refusal for the first invalid value. `address` is its `ansible_host`, `hosts` are all hosts
-    of the play, and `bundling` is true under playbooks/bundle.yml.
+    Raises a Refusal for the first invalid value. `address` is its `ansible_host`, `hosts` are all
+    hosts of the play, and `bundling` is true under playbooks/bundle.yml.
     """
     if PLACEHOLDER in f"{address} {variables}":
         raise Refusal(

@@ -203,7 +203,7 @@ def unpack(archive: Path, destination: Path) -> None:
 
 
 def _samples(folder: Path) -> int:
-    """Count a host's samples, except those of broken cells, which a resumed run drops and retries."""
+    """Count a host's samples, except those of broken cells, which a resumed run retries."""
     lines = (files.read_text(folder / "samples.jsonl") or "").splitlines()
     return sum('"broken": true' not in line for line in lines)
 
