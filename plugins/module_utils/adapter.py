@@ -1,4 +1,4 @@
-"""What the modules share: they hold the host's lock, and a Refusal becomes a failed task."""
+"""Code that all modules share: argument parsing, the host's lock and error handling."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from .host.common.errors import Refusal
 from .host.model import ChangeResult
 from .host.state import runs
 
-# Preflight's two only read. The others take the lock themselves, or have to work during a run.
+# The first two only read. The others take the lock themselves, or have to work during a run.
 _WITHOUT_LOCK = ("survey", "host_room", "reset", "run_start", "run_stop", "run_fetch")
 
 
@@ -26,7 +26,11 @@ class Argument(TypedDict, total=False):
 def serve(
     arguments: Mapping[str, Argument], act: Callable[[AnsibleModule], Mapping[str, object]]
 ) -> None:
-    """An argument is required unless it says otherwise."""
+    """Run `act` as an Ansible module, and turn a Refusal or OSError into a failed task.
+
+    Arguments are required by default. The host's lock is held, except in check mode and for the
+    modules in `_WITHOUT_LOCK`.
+    """
     spec = {name: {"required": True, **options} for name, options in arguments.items()}
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     try:
@@ -41,5 +45,5 @@ def serve(
 
 
 def changed(changes: Sequence[str]) -> ChangeResult:
-    """A result that lists its changes under --diff."""
+    """Return a module result that lists its changes under --diff."""
     return {"changed": bool(changes), "diff": {"prepared": "\n".join(changes)} if changes else {}}

@@ -1,4 +1,4 @@
-"""Say which of the downloads and their programs the host has, for the action of the same name."""
+"""Report which of the given paths exist, for the disk space check of the `host_room` action."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Give the workload images to each engine."""
+"""Load the workload images into each engine."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Set up the kernel command line and KVM, and say what waits for a reboot."""
+"""Set up the kernel command line and KVM, and report which changes need a reboot."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Start the runner on a plan, detached."""
+"""Start or resume a run as a detached process, unless it has nothing left to measure."""
 
 from __future__ import annotations
 

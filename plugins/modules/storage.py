@@ -1,4 +1,4 @@
-"""Set up folders, the tmpfs, and the disks that the inventory consents to."""
+"""Set up storage folders and the tmpfs, and format and mount the declared disks."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Read what the host is and can do, and what lies under each of the paths and on each disk."""
+"""Gather the facts that planning needs: system, hardware, storage folders and disks."""
 
 from __future__ import annotations
 

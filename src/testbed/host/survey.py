@@ -1,4 +1,4 @@
-"""What a host can do, for its plan. Reads, and changes nothing."""
+"""The survey: the facts about a host that the planner needs. It changes nothing on the host."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ __all__ = ["machine", "place", "refresh_tuned", "survey", "wsl"]
 
 
 def place(path: str) -> SurveyedPath:
+    """Describe a storage folder: its filesystem, its disks and its free space."""
     mount = mounts.holding(path)
     facts = describe_place(path)
     return {
@@ -40,6 +41,7 @@ def place(path: str) -> SurveyedPath:
 
 
 def _disk(name: str, declared: DiskDeclaration) -> SurveyedDisk | RefusedDisk:
+    """Describe a declared disk and what provisioning would do with it, or why it is refused."""
     try:
         decision = disks.decide(name, declared)
     except (Refusal, OSError) as reason:
@@ -54,8 +56,14 @@ def _disk(name: str, declared: DiskDeclaration) -> SurveyedDisk | RefusedDisk:
     }
 
 
+def _kvm_skip_reason(facts: ShortSurvey) -> str | None:
+    """Return why KVM cannot be used, or None if it can."""
+    status = kvm.status(facts)
+    return None if status["usable"] else status["reason"]
+
+
 def docker_version() -> str | None:
-    """That of the system's Docker, or else of the one that apt would install."""
+    """Return the version of the system's Docker, or else of the one that apt would install."""
     found = re.search(r"^Docker version (\d+(\.\d+)+)", process.run(["dockerd", "-v"], 60).text)
     if not found:
         policy = process.run(["apt-cache", *apt.NO_CACHES, "policy", "docker.io"], 120).text
@@ -66,7 +74,11 @@ def docker_version() -> str | None:
 def survey(
     paths: Mapping[str, str], devices: Mapping[str, DiskDeclaration], nodes: Sequence[str]
 ) -> Survey | ShortSurvey:
-    """`nodes` are the device files that the suite's stacks ask for."""
+    """Survey this host. A busy host returns only the short survey.
+
+    `paths` and `devices` are the declared folders and disks, by storage name. `nodes` are the
+    device files that the suite's stacks need.
+    """
     exposed = permissions.exposed(permissions.sources())
     if exposed:
         raise Refusal(exposed)
@@ -77,7 +89,7 @@ def survey(
         "runs": {"running": runs.running(), "unfetched": runs.unfetched()},
     }
     if facts["busy"]:
-        # The rest would disturb that run.
+        # The other checks would disturb the run in progress.
         return facts
     present = [node for node in nodes if os.path.exists(node)]
     full: Survey = {
@@ -85,8 +97,8 @@ def survey(
         "nodes": present,
         "address": address.default(),
         "board": pi_tools.survey() if facts["hardware"]["raspberry_pi"] else None,
-        # Now, so that nothing is downloaded for guests that cannot run.
-        "kvm_obstacle": kvm.status(facts).get("reason") if "/dev/kvm" in present else None,
+        # Checked this early so that nothing is downloaded for guests that cannot run.
+        "kvm_obstacle": _kvm_skip_reason(facts) if "/dev/kvm" in present else None,
         "devices": {name: _disk(name, declared) for name, declared in devices.items()},
         "kvm_module": kvm.vendor_module(),
         "places": {name: place(path) for name, path in paths.items()},

@@ -1,4 +1,4 @@
-"""A program that runs beside the runner until it is stopped."""
+"""A program that runs in the background until the runner stops it."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ from .transcript import Transcript
 
 
 class Background:
-    """Its output goes to a file in memory, so that nothing has to read it during a sample."""
+    """A background process, such as a server or perf, that belongs to one sample.
+
+    Its output goes to a file in memory, so nothing has to read a pipe during the sample.
+    """
 
     def __init__(
         self, argv: Sequence[str], transcript: Transcript, enter: Callable[[], None] | None = None
@@ -40,10 +43,11 @@ class Background:
         transcript.commands.append(self._result)
 
     def output(self) -> bytes:
+        """Return what the program has written so far, on stdout and stderr together."""
         return os.pread(self._log.fileno(), OUTPUT_LIMIT, 0)
 
     def wait_for(self, reached: Callable[[bytes], bool]) -> bytes:
-        """Returns the output, once it has reached that point."""
+        """Wait until `reached` accepts the program's output, and return that output."""
         while not reached(self.output()):
             if self._child.poll() is not None or not self._transcript.left():
                 raise SampleFailed(
@@ -52,11 +56,11 @@ class Background:
             time.sleep(0.02)
         return self.output()
 
-    def stop(self, politely: bool = False) -> Finished:
-        """`politely`: with SIGINT first, for a program that has something to write."""
+    def stop(self, graceful: bool = False) -> Finished:
+        """Kill the program and return its result. `graceful` first lets it exit on SIGINT."""
         if self._log.closed:
             return self._result
-        if politely and self._child.poll() is None:
+        if graceful and self._child.poll() is None:
             self._child.send_signal(signal.SIGINT)
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._child.wait(300)

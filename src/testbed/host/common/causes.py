@@ -1,21 +1,22 @@
 """Finding the lines of a failed program's output that name the cause.
 
-It comes first in a usage dump or a Go panic, last in a Python traceback, and anywhere in a log.
+The cause comes first in a usage message or a Go panic, last in a Python traceback, and anywhere in
+a log.
 """
 
 from __future__ import annotations
 
 import re
 
-_MOST_LINES = 4
-_MOST_CHARACTERS = 700
-# A usage dump follows its complaint closely. Further down, the word is part of a log.
+_MAX_LINES = 4
+_MAX_CHARACTERS = 700
+# A usage message starts within this many lines. Further down, the word is part of a log.
 _USAGE_WITHIN = 10
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _LOGRUS = re.compile(r'(?:time="[^"]*" )?level=(\w+) msg=')
 _LOGRUS_FIELD = re.compile(r' (?:msg|error)=(?:"((?:[^"\\]|\\.)*)"|(\S+))')
-_CHATTER = re.compile(r"(?:warning|info|debug|trace|W|I): |(?:WARN|INFO|DEBU)\[", re.I)
+_LOG_NOISE = re.compile(r"(?:warning|info|debug|trace|W|I): |(?:WARN|INFO|DEBU)\[", re.I)
 _USAGE = re.compile(r"usage(?::| of )|NAME:$", re.I)
 _GO_CRASH = re.compile(r"panic: |fatal error: |SIG[A-Z]+: ")
 _TRACEBACK = "Traceback (most recent call last):"
@@ -25,7 +26,7 @@ _ERROR = re.compile(
 
 
 def _lines(output: str) -> list[str]:
-    """The lines that say something, with a logrus record reduced to its level and message."""
+    """Return the non-empty lines, with each logrus record reduced to its level and message."""
     found = []
     for line in _COLOUR.sub("", output).splitlines():
         record = _LOGRUS.match(line)
@@ -39,7 +40,7 @@ def _lines(output: str) -> list[str]:
 
 
 def _exception(lines: list[str]) -> list[str]:
-    """The first line that is not indented after the last traceback's heading."""
+    """Return the exception line of the last Python traceback, if there is one."""
     starts = [number for number, line in enumerate(lines) if line == _TRACEBACK]
     if not starts:
         return []
@@ -47,48 +48,53 @@ def _exception(lines: list[str]) -> list[str]:
 
 
 def _crash(lines: list[str]) -> list[str]:
+    """Return the first line of a Go crash, if there is one."""
     return [line for line in lines if _GO_CRASH.match(line)][:1]
 
 
 def _before_usage(lines: list[str]) -> list[str]:
+    """Return the lines just before a usage message, if there is one."""
     for number, line in enumerate(lines[:_USAGE_WITHIN]):
         if _USAGE.match(line):
-            return lines[:number][-_MOST_LINES:]
+            return lines[:number][-_MAX_LINES:]
     return []
 
 
 def _errors(lines: list[str]) -> list[str]:
-    """The first errors of a long log, of which the later ones follow, and its last line."""
+    """Return the first errors of a long log and its last line. Later errors are mostly effects."""
     marked = list(dict.fromkeys(filter(_ERROR.search, lines)))
-    if not marked or len(lines) <= _MOST_LINES:
+    if not marked or len(lines) <= _MAX_LINES:
         return []
-    return [*marked[: _MOST_LINES - 1], lines[-1]]
+    return [*marked[: _MAX_LINES - 1], lines[-1]]
 
 
 def _shortened(text: str) -> str:
-    """Cut in the middle: a chain of errors starts with what failed, and ends with why."""
-    if len(text) <= _MOST_CHARACTERS:
+    """Cut long text in the middle: an error chain starts with what failed, and ends with why."""
+    if len(text) <= _MAX_CHARACTERS:
         return text
-    return f"{text[: _MOST_CHARACTERS // 2]} ... {text[-_MOST_CHARACTERS // 2 :]}"
+    return f"{text[: _MAX_CHARACTERS // 2]} ... {text[-_MAX_CHARACTERS // 2 :]}"
 
 
 def quote(output: str) -> str:
-    """The cause in one line. Where no line stands out, the output's last few."""
+    """Summarise a failed program's output in one line: its cause, or else its last few lines."""
     every = _lines(output)
-    lines = [line for line in every if not _CHATTER.match(line)] or every
+    lines = [line for line in every if not _LOG_NOISE.match(line)] or every
     chosen = (
         _exception(lines)
         or _crash(lines)
         or _before_usage(lines)
         or _errors(lines)
-        or lines[-_MOST_LINES:]
+        or lines[-_MAX_LINES:]
     )
     return _shortened(" | ".join(dict.fromkeys(line.strip() for line in chosen)))
 
 
 def of(stdout: str, stderr: str) -> str:
-    """The cause from stderr, unless that is empty or only stdout has an error, as with sysbench."""
-    complains = any(not _CHATTER.match(line) for line in _lines(stderr))
-    if not stderr.strip() or (not complains and any(map(_ERROR.search, stdout.splitlines()))):
+    """Summarise the cause of a failure from a program's two output streams.
+
+    It uses stderr, unless that is empty or only stdout has an error, as with sysbench.
+    """
+    has_errors = any(not _LOG_NOISE.match(line) for line in _lines(stderr))
+    if not stderr.strip() or (not has_errors and any(map(_ERROR.search, stdout.splitlines()))):
         return quote(stdout)
     return quote(stderr)

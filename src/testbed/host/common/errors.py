@@ -1,8 +1,8 @@
-"""The ways in which work ends without a result."""
+"""The testbed's exceptions."""
 
 
 class Refusal(Exception):
-    """Something cannot be done. The message names the cause and the remedy."""
+    """An error for the operator. Its message names the cause and the remedy."""
 
 
 class SampleFailed(Exception):
@@ -14,7 +14,8 @@ class InvalidResult(Exception):
 
 
 class Unavailable(Refusal):
-    """This host cannot have something, and the stacks that need it are skipped.
+    """This host cannot provide something, so the stacks that need it are skipped.
 
-    From a proof it is a limit of the host. From provisioning it makes those stacks broken.
+    Raised by a proof, it means a limit of the host. Raised by provisioning, it marks those stacks
+    as broken.
     """

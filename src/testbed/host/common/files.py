@@ -1,4 +1,4 @@
-"""Digests, and writes that survive a crash."""
+"""File helpers: digests, JSON, and writes that survive a crash."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from pathlib import Path
 
 
 def stream_digest(stream: BufferedIOBase, algorithm: str = "sha256") -> str:
+    """Return the digest of a stream, as ALGORITHM:HEX."""
     digest = hashlib.new(algorithm)
     for chunk in iter(lambda: stream.read(1 << 20), b""):
         digest.update(chunk)
@@ -18,12 +19,13 @@ def stream_digest(stream: BufferedIOBase, algorithm: str = "sha256") -> str:
 
 
 def file_digest(path: Path, algorithm: str = "sha256") -> str:
+    """Return the digest of a file, as ALGORITHM:HEX."""
     with path.open("rb") as stream:
         return stream_digest(stream, algorithm)
 
 
 def read_text(path: str | Path) -> str | None:
-    """The stripped text of a file that not every kernel offers, or None."""
+    """Return a file's stripped text, or None if it cannot be read, as is common in /sys."""
     try:
         return Path(path).read_text(errors="replace").strip()
     except OSError:
@@ -31,6 +33,7 @@ def read_text(path: str | Path) -> str | None:
 
 
 def sync(path: Path) -> None:
+    """Flush a file or folder to disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -39,6 +42,7 @@ def sync(path: Path) -> None:
 
 
 def write_synced(path: Path, data: bytes, mode: str = "wb") -> None:
+    """Write a file in place, and flush it to disk."""
     with path.open(mode) as stream:
         stream.write(data)
         stream.flush()
@@ -46,12 +50,12 @@ def write_synced(path: Path, data: bytes, mode: str = "wb") -> None:
 
 
 def replace(path: Path, data: bytes) -> None:
-    """Readers see the old file or the new one, never a part. It keeps its owner and mode."""
+    """Replace a file atomically, keeping its owner and mode."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.touch()
     if path.exists():
         old, new = path.stat(), draft.stat()
-        # FAT, on which a Pi's boot files lie, refuses both calls; there nothing differs.
+        # Only if they differ: FAT, which holds a Pi's boot files, rejects both calls.
         if os.geteuid() == 0 and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
             os.chown(draft, old.st_uid, old.st_gid)
         if old.st_mode != new.st_mode:
@@ -65,7 +69,7 @@ def replace(path: Path, data: bytes) -> None:
 
 
 def backup(path: Path) -> Path:
-    """Where a file of the operator's is kept as it was before the testbed first changed it."""
+    """Return the path of the copy that is made before the testbed first edits a system file."""
     return path.with_name(f"{path.name}.before-testbed")
 
 
@@ -78,4 +82,5 @@ def write_json(path: Path, value: object) -> None:
 
 
 def timestamp() -> str:
+    """Return the current UTC time in ISO 8601 format."""
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

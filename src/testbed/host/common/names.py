@@ -1,4 +1,4 @@
-"""Names in messages."""
+"""Names that several packages share, and how names appear in messages."""
 
 from __future__ import annotations
 
@@ -7,14 +7,14 @@ from typing import Iterable
 
 from ..model import CaseKey
 
-# After the name of the baseline, for its second measurement.
+# The suffix of the control stack, which measures the baseline a second time.
 CONTROL = "+control"
-# From the weakest.
+# The isolation levels, weakest first.
 ISOLATIONS = ("none", "shared-kernel", "user-space-kernel", "virtual-machine", "enclave")
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
-    """Say that a name is unknown, and which valid one is nearest."""
+    """Return the error message for an unknown name, with the nearest valid one."""
     names = sorted(known)
     if not names:
         return f"unknown {kind} {name!r}; there is none to give here"
@@ -23,7 +23,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 
 def case_label(case: CaseKey) -> str:
-    """A workload with its parameters and storage, in one line."""
+    """Describe a case in one line: its workload, parameters and storage."""
     settings = {**case["params"], **(case.get("resources") or {})}
     if case.get("cache"):
         settings["cache"] = case["cache"]

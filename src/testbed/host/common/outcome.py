@@ -9,7 +9,9 @@ from ..model import Unavailability
 
 @dataclass
 class Outcome:
+    """What one provisioning step changed, and why anything is unavailable."""
+
     changes: list[str] = field(default_factory=list)
     unavailable: Unavailability = field(default_factory=dict)
-    # Those of the reasons that are failures, which end the playbook with an error.
+    # The reasons in `unavailable` that are failures. They end the playbook with an error.
     failed_steps: list[str] = field(default_factory=list)

@@ -21,6 +21,8 @@ OUTPUT_LIMIT = 16 << 20
 
 @dataclass
 class Finished:
+    """The result of running a program."""
+
     argv: list[str]
     status: int | None = None
     stdout: bytes = b""
@@ -35,7 +37,7 @@ class Finished:
         return self.stdout.decode(errors="replace")
 
     def complaint(self) -> str:
-        """What went wrong, in one line."""
+        """Describe the failure in one line: how the program ended, and why."""
         cause = causes.of(self.text, self.stderr.decode(errors="replace"))
         outcome = self.aborted or f"exit status {self.status}"
         return f"{outcome}: {cause}" if cause else outcome
@@ -52,7 +54,8 @@ def run(
 ) -> Finished:
     """Run `argv` in a process group of its own, which is killed at the deadline.
 
-    `enter` runs in the child before the program. `on_stderr` sees all of stderr as it grows.
+    A failure is reported in the result, and not raised. `enter` runs in the child before the
+    program starts. `on_stderr` is called with all of stderr so far, whenever that grows.
     """
     result = Finished(list(argv))
     began = time.monotonic()
@@ -92,6 +95,7 @@ def _drain(
     timeout: float,
     on_stderr: Callable[[bytearray], None] | None,
 ) -> None:
+    """Read the child's output into `result` until it ends, times out or writes too much."""
     assert child.stdout
     assert child.stderr
     out, err = bytearray(), bytearray()
@@ -121,7 +125,7 @@ def _drain(
 def output(
     argv: Sequence[str], timeout: float = 60, env: Mapping[str, str] = ENVIRONMENT, cwd: str = "/"
 ) -> str:
-    """The output of a program that has to succeed."""
+    """Run a program and return its stdout. Raises Refusal if it fails."""
     result = run(argv, timeout, env, cwd)
     if result.status != 0:
         raise Refusal(f"`{shlex.join(argv)}` failed: {result.complaint()}")

@@ -1,4 +1,4 @@
-"""The commands of one sample, under the sample's one deadline."""
+"""The record of the commands that one sample runs."""
 
 from __future__ import annotations
 
@@ -12,27 +12,31 @@ from .process import Finished
 
 
 class Transcript:
+    """Runs and records the commands of one sample, which all share one deadline."""
+
     def __init__(self, timeout: float) -> None:
         self.timeout = timeout
         self.restart()
         self.commands: list[Finished] = []
         # The command whose output is the sample's result.
         self.main: Finished | None = None
-        # The figures that no command printed.
+        # Measurements that the runner took itself, and that no command printed.
         self.readings: Readings = {}
 
     def restart(self) -> None:
+        """Start the timeout again from now."""
         self._deadline = time.monotonic() + self.timeout
 
     def left(self) -> float:
+        """Return the seconds left until the deadline."""
         return max(self._deadline - time.monotonic(), 0)
 
     def run(self, step: str, argv: Sequence[str], main: bool = False, **options: Any) -> Finished:
-        """Run a step that has to succeed."""
+        """Run and record a command, or raise SampleFailed. `options` go to `process.run`."""
         return self.keep(step, process.run(argv, self.left(), **options), main)
 
     def keep(self, step: str, result: Finished, main: bool = False) -> Finished:
-        """Note a step that had to succeed."""
+        """Record a command that has already run. Raises SampleFailed if it failed."""
         self.commands.append(result)
         if result.aborted and not self.left():
             result.aborted = f"no end within the deadline of {self.timeout:.0f} s"
@@ -43,6 +47,6 @@ class Transcript:
         return result
 
     def attempt(self, argv: Sequence[str]) -> bool:
-        """Run a step of cleaning up, which may come after the deadline, and may fail."""
+        """Run and record a cleanup command, even after the deadline. Return whether it worked."""
         self.commands.append(process.run(argv, 60))
         return self.commands[-1].status == 0

@@ -1,4 +1,4 @@
-"""Values as people type them, each brought to one spelling. Bad ones raise ValueError."""
+"""Parsing and formatting of sizes, times, counts and CPU sets. Bad input raises ValueError."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ _SECONDS = {"ms": Fraction(1, 1000), "": 1, "s": 1, "sec": 1, "m": 60, "min": 60
 
 
 def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
+    """Split a value into a positive number and its unit. `wanted` describes valid input."""
     text = str(value).strip().lower()
     if isinstance(value, float) and "e-" in text:
         text = f"{value:.20f}"
@@ -21,7 +22,7 @@ def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
 
 
 def size_bytes(value: object) -> int:
-    """As in fio and Docker, `k`, `KB` and `KiB` all mean 1024."""
+    """Parse a size into bytes. As in fio and Docker, `k`, `KB` and `KiB` all mean 1024."""
     amount, unit = _amount(value, r"(?:([kmgt])i?)?b?", "a size above zero, such as 4k or 1GiB")
     size = amount * _BYTES[unit]
     if size.denominator != 1:
@@ -30,6 +31,7 @@ def size_bytes(value: object) -> int:
 
 
 def size(value: object) -> str:
+    """Normalise a size to its largest whole unit, such as `4k` for 4096."""
     count = size_bytes(value)
     unit = next(unit for unit, factor in _BYTES.items() if count % factor == 0)
     return f"{count // _BYTES[unit]}{unit}"
@@ -40,17 +42,19 @@ def _plain(value: Fraction) -> float:
 
 
 def duration(value: object) -> float:
-    """Seconds."""
+    """Parse a time such as `500ms` or `2min` into seconds."""
     wanted = "a time above zero, such as 10, 10s, 500ms or 2min"
     amount, unit = _amount(value, r"(ms|sec|s|min|m|h)?", wanted)
     return _plain(amount * Fraction(str(_SECONDS[unit])))
 
 
 def number(value: object) -> float:
+    """Parse a number above zero."""
     return _plain(_amount(value, "()", "a number above zero, such as 1 or 0.5")[0])
 
 
 def whole(value: object, least: int = 0) -> int:
+    """Parse an integer of at least `least`."""
     text = str(value).strip()
     if not re.fullmatch(r"\d+", text, re.ASCII) or int(text) < least:
         raise ValueError(f"{value!r} is not a whole number of at least {least}")
@@ -58,10 +62,12 @@ def whole(value: object, least: int = 0) -> int:
 
 
 def count(value: object) -> int:
+    """Parse an integer of at least 1."""
     return whole(value, least=1)
 
 
 def switch(value: object) -> bool:
+    """Parse a boolean such as `true`, `no` or `on`."""
     text = str(value).strip().lower()
     if text in ("true", "yes", "on", "1"):
         return True
@@ -71,6 +77,7 @@ def switch(value: object) -> bool:
 
 
 def cpu_numbers(value: object) -> list[int]:
+    """Parse a CPU set such as `0,2-3` into a sorted list."""
     cpus: set[int] = set()
     for part in str(value).replace(" ", "").split(","):
         match = re.fullmatch(r"(\d{1,4})(?:-(\d{1,4}))?", part, re.ASCII)
@@ -81,6 +88,7 @@ def cpu_numbers(value: object) -> list[int]:
 
 
 def cpuset(value: object) -> str:
+    """Normalise a CPU set to the kernel's list format, such as `0,2-3`."""
     spans: list[list[int]] = []
     for cpu in cpu_numbers(value):
         if spans and spans[-1][1] == cpu - 1:
@@ -91,7 +99,7 @@ def cpuset(value: object) -> str:
 
 
 def percent(value: object) -> float:
-    """As a fraction. The sign is needed, since a bare 0.5 could mean either."""
+    """Parse a percentage into a fraction. The % sign is required: a bare 0.5 is ambiguous."""
     amount = _amount(value, "(%)", "a percentage above zero, such as 2%")[0]
     if amount >= 100:
         raise ValueError(f"{value!r} is not below 100%")
@@ -99,16 +107,18 @@ def percent(value: object) -> float:
 
 
 def clock(seconds: float) -> str:
+    """Format seconds as H:MM:SS."""
     whole = max(round(seconds), 0)
     return f"{whole // 3600}:{whole // 60 % 60:02}:{whole % 60:02}"
 
 
 def mebibytes(count: float) -> str:
+    """Format a number of bytes in whole MiB."""
     return f"{count / (1 << 20):.0f} MiB"
 
 
 def release(version: object) -> tuple[int, ...]:
-    """The leading numbers of a version, to compare with others."""
+    """Return the major and minor number of a version, for comparisons."""
     match = re.match(r"v?(\d+)\.(\d+)", str(version))
     if not match:
         raise ValueError(f"{version!r} does not begin with a release, such as 1.2")

@@ -14,7 +14,7 @@ _SIOCGIFADDR = 0x8915
 
 
 def default_interface(routes: str) -> str | None:
-    """That of the default route with the lowest metric, from the text of /proc/net/route."""
+    """Return the interface of the best default route, from the text of /proc/net/route."""
     rows = (line.split() for line in routes.splitlines()[1:])
     # `*` is a route that leads nowhere, such as a blackhole.
     defaults = [(int(row[6]), row[0]) for row in rows if row[7] == "00000000" and row[0] != "*"]
@@ -22,7 +22,7 @@ def default_interface(routes: str) -> str | None:
 
 
 def _of_interface(name: str) -> str | None:
-    """Asked of the kernel, since a minimal host has no `ip`."""
+    """Return an interface's IPv4 address. It uses an ioctl, since a minimal host has no `ip`."""
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as handle:
         try:
             reply = fcntl.ioctl(handle, _SIOCGIFADDR, struct.pack("40s", name.encode()))
@@ -32,7 +32,7 @@ def _of_interface(name: str) -> str | None:
 
 
 def default() -> str | None:
-    """The default route's. A network without a gateway has none, and gets the host's first."""
+    """Return the address on the default route, or the host's first if there is no gateway."""
     interface = default_interface(read_text("/proc/net/route") or "")
     routed = _of_interface(interface) if interface else None
     if routed:

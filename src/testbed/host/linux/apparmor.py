@@ -10,7 +10,7 @@ from ..common.files import read_text
 
 
 def confines_containers() -> bool:
-    """By the test that Docker and containerd's CRI make before they apply their profiles."""
+    """Return whether AppArmor is usable, by the same test as Docker and containerd's CRI."""
     return (
         read_text("/sys/module/apparmor/parameters/enabled") == "Y"
         and os.path.exists("/sys/kernel/security/apparmor")

@@ -13,25 +13,27 @@ from ..model import CgroupMode, Resources
 
 ROOT = Path("/sys/fs/cgroup")
 PERIOD = 100_000
-# Which groups are ours, for the cleaning up after a killed runner.
+# Files that list the testbed's cgroups, for the cleanup after a killed runner.
 _NOTES = Path("/run")
 _NOTE = "testbed-cgroups-"
 
 
 def mode() -> CgroupMode:
+    """Return the cgroup mode that the host has booted with."""
     if (ROOT / "cgroup.controllers").exists():
         return "v2"
     return "hybrid" if (ROOT / "unified/cgroup.controllers").exists() else "v1"
 
 
 def controllers() -> list[str]:
+    """Return the available controllers. On v1, only cpu, cpuset and memory are looked for."""
     if mode() == "v2":
         return sorted((read_text(ROOT / "cgroup.controllers") or "").split())
     return [name for name in ("cpu", "cpuset", "memory") if (ROOT / name / "tasks").exists()]
 
 
 class Limits:
-    """The limits that an engine would set, as cgroups of our own."""
+    """A sandbox's CPU and memory limits, in cgroups that the testbed creates itself."""
 
     def __init__(self, name: str, resources: Resources) -> None:
         self._name = name
@@ -40,6 +42,7 @@ class Limits:
         self._note = _NOTES / (_NOTE + name.replace("/", "-"))
 
     def create(self) -> None:
+        """Create the cgroups and write the limits."""
         try:
             self._create()
         except OSError as error:
@@ -67,6 +70,7 @@ class Limits:
                 swap.write_text("0" if unified else limit)
 
     def _group(self, controller: str, unified: bool) -> Path:
+        """Create the cgroup for one controller, with its parents, and record it for `sweep`."""
         group = ROOT if unified else ROOT / controller
         for name in self._name.split("/"):
             if unified:
@@ -83,11 +87,12 @@ class Limits:
         return group
 
     def join(self) -> None:
+        """Move the calling process into the cgroups."""
         for group in self._groups:
             (group / "cgroup.procs").write_text("0")
 
     def remove(self) -> None:
-        """A runtime may have removed them already."""
+        """Remove the cgroups, unless a runtime has already done so."""
         for group in filter(Path.exists, self._groups):
             group.rmdir()
         self._note.unlink(missing_ok=True)
@@ -97,16 +102,18 @@ def remove_scope(name: str) -> None:
     """Remove what is left of one container's scope in systemd's v1 hierarchy.
 
     On a host that is a container, with hybrid cgroups, crun moves its process out of the scope in
-    every other hierarchy. systemd takes the scope for ended, cannot remove it yet, and forgets it.
+    every other hierarchy. systemd concludes that the scope has ended, fails to remove it, and does
+    not try again.
     """
     for folder, children, _ in os.walk(ROOT / "systemd"):
         if name in children:
-            # systemd may be first, and the kernel refuses one that still has a process.
+            # systemd may have removed it first, or it may still have a process.
             with contextlib.suppress(OSError):
                 Path(folder, name).rmdir()
 
 
 def sweep() -> None:
+    """Remove the cgroups that a killed runner left behind."""
     for note in _NOTES.glob(f"{_NOTE}*"):
         for group in filter(Path.exists, map(Path, note.read_text().splitlines())):
             group.rmdir()

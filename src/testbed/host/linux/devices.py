@@ -17,7 +17,7 @@ _TEST_WRITE = 64 << 10
 
 
 def members(mount: mounts.Mount) -> list[Path]:
-    """The mount's devices in sysfs. A btrfs may have more than the one that it names."""
+    """Return the sysfs folders of a mount's devices. A btrfs filesystem may have several."""
     device = mounts.block_device(mount)
     if device is None:
         return []
@@ -28,7 +28,7 @@ def members(mount: mounts.Mount) -> list[Path]:
 
 
 def disks(mount: mounts.Mount) -> list[str]:
-    """The names of all whole disks under a mount."""
+    """Return the names of all whole disks under a mount."""
     return sorted({name for member in members(mount) for name in mounts.disks(member)})
 
 
@@ -46,12 +46,12 @@ def _facts(devices: Sequence[Path], read_only: bool) -> DeviceFacts:
 
 
 def describe_place(path: str) -> DeviceFacts:
-    """The facts of a folder, which need not exist yet."""
+    """Describe the devices under a folder, which need not exist yet."""
     return _facts(members(mounts.holding(path)), mounts.is_read_only(path))
 
 
 def describe_disk(node: Path, point: Path) -> DeviceFacts:
-    """The facts of a whole disk, which is or will be mounted on `point`."""
+    """Describe a whole disk, which is or will be mounted on `point`."""
     device = (SYS / "class/block" / node.name).resolve()
     mounted = device in members(mounts.holding(point))
     locked = read_text(device / "ro") == "1"
@@ -59,10 +59,10 @@ def describe_disk(node: Path, point: Path) -> DeviceFacts:
 
 
 def _counting(device: Path) -> list[Path]:
-    """The devices whose counters have the I/O of this one.
+    """Return the devices whose I/O counters include the I/O of this one.
 
-    With NVMe's native multipath, a partition, or on older kernels the namespace too, stays at
-    zero. The counts are in the hidden device of each path: nvme0c0n1 for nvme0n1.
+    With NVMe's native multipath, a partition, or on older kernels the namespace too, stays at zero.
+    The counts are in the hidden device of each path: nvme0c0n1 for nvme0n1.
     """
     whole = mounts.whole(device)
     for candidate in (device, whole):
@@ -74,7 +74,7 @@ def _counting(device: Path) -> list[Path]:
 
 
 def bytes_moved(devices: Sequence[Path]) -> dict[str, int] | None:
-    """What the devices together have read and written since boot. None if any does not tell."""
+    """Return the devices' total bytes read and written since boot. None if any has no counters."""
     readings = [reading for reading in map(mounts.bytes_moved, devices) if reading]
     if not devices or len(readings) < len(devices):
         return None
@@ -82,7 +82,7 @@ def bytes_moved(devices: Sequence[Path]) -> dict[str, int] | None:
 
 
 def counters(folder: str | Path) -> list[Path]:
-    """The devices that count the I/O in a folder. Empty unless a test write shows in them."""
+    """Return the devices that count a folder's I/O. Empty if a test write does not show there."""
     devices = [path for member in members(mounts.holding(folder)) for path in _counting(member)]
     before = bytes_moved(devices)
     if before is None:

@@ -18,7 +18,7 @@ from ..model import DiskAction, DiskDeclaration
 from . import mounts, procfs
 
 LABEL = "testbed"
-# What the kernel calls the disks of each storage.
+# The prefix of the kernel's device names, by storage name.
 DEVICE_NAMES = {"nvme": "nvme", "microsd": "mmcblk"}
 _BLOCK = Path("/sys/class/block")
 _SWAPS, _FSTAB, _CRYPTTAB = "/proc/swaps", "/etc/fstab", "/etc/crypttab"
@@ -27,7 +27,7 @@ _MIB = 1 << 20
 
 @dataclass(frozen=True)
 class Decision:
-    """`action` is `keep` for a filesystem of ours, `format`, or `wipe` and then format."""
+    """What provisioning may do with a disk: `keep` its filesystem, `format` it, or `wipe` it."""
 
     device: Path
     action: DiskAction
@@ -36,7 +36,7 @@ class Decision:
 
 @dataclass(frozen=True)
 class Facts:
-    """What is known of a disk when it is judged."""
+    """The facts about a disk that `judge` decides on."""
 
     device: Path
     size: int
@@ -53,7 +53,7 @@ class Facts:
 
 
 def _whole_disks() -> dict[str, str]:
-    """Each disk's serial. An eMMC's boot areas repeat that of their disk."""
+    """Return each disk's serial by kernel name, without eMMC boot areas, which repeat one."""
     argv = ["lsblk", "--nodeps", "--json", "--output=NAME,SERIAL"]
     rows = json.loads(process.output(argv, 120) or '{"blockdevices": []}')["blockdevices"]
     return {
@@ -64,7 +64,7 @@ def _whole_disks() -> dict[str, str]:
 
 
 def find(name: str, declared: DiskDeclaration) -> Path:
-    """Kernel names change from boot to boot, so this is asked anew each time."""
+    """Return the device file of a declared disk. Kernel names can change at every boot."""
     if "id" in declared:
         link = Path("/dev/disk/by-id", declared["id"])
         if not link.exists():
@@ -77,7 +77,7 @@ def find(name: str, declared: DiskDeclaration) -> Path:
             there = ", ".join(f"{serial} ({disk})" for disk, serial in serials.items() if serial)
             raise Refusal(
                 f"{len(named)} disks have the serial {declared['serial']!r}; the host has "
-                f"{there or 'no disk with a serial'}; mend it, or name the disk by `id`"
+                f"{there or 'no disk with a serial'}; correct the serial, or name the disk by `id`"
             )
         device = Path("/dev", named[0])
     if (_BLOCK / device.name / "partition").exists():
@@ -88,12 +88,13 @@ def find(name: str, declared: DiskDeclaration) -> Path:
 
 
 def partitions(device: Path) -> list[Path]:
+    """Return the device files of a disk's partitions."""
     found = (_BLOCK / device.name).glob(f"{device.name}*/partition")
     return sorted(Path("/dev", marker.parent.name) for marker in found)
 
 
 def probe(device: Path) -> dict[str, str]:
-    """What is on the device now, and not what udev remembers."""
+    """Return blkid's tags for a device, read from the device itself and not from a cache."""
     result = process.run(["blkid", "--probe", "--output", "export", str(device)], 120)
     # blkid exits with 2 if it finds nothing, and also if the device is not there.
     if result.status not in (0, 2) or not device.exists():
@@ -105,6 +106,7 @@ def probe(device: Path) -> dict[str, str]:
 
 
 def is_device(path: str, device: Path) -> bool:
+    """Return whether `path` refers to the same block device as `device`."""
     try:
         return Path(path).is_block_device() and os.stat(path).st_rdev == device.stat().st_rdev
     except OSError:
@@ -112,6 +114,7 @@ def is_device(path: str, device: Path) -> bool:
 
 
 def _uses(part: Path, own_point: str) -> Iterator[str]:
+    """Yield a description of each use of a disk or partition, except a mount on `own_point`."""
     sysfs = (_BLOCK / part.name).resolve()
     for mount in mounts.table():
         if mount.point != own_point and mounts.block_device(mount) == sysfs:
@@ -135,12 +138,13 @@ def _uses(part: Path, own_point: str) -> Iterator[str]:
 
 
 def _lines(path: str) -> list[str]:
+    """Return a file's lines, without blank lines and comments."""
     lines = (line.strip() for line in (read_text(path) or "").splitlines())
     return [line for line in lines if line and not line.startswith("#")]
 
 
 def is_claimed(device: Path) -> bool:
-    """Whether the kernel holds the device exclusively, as it does for any mount."""
+    """Return whether the kernel holds the device exclusively, as it does for any mount."""
     try:
         os.close(os.open(device, os.O_RDONLY | os.O_EXCL))
     except OSError as error:
@@ -151,7 +155,7 @@ def is_claimed(device: Path) -> bool:
 
 
 def _claims(device: Path, parts: list[Path]) -> Iterator[str]:
-    """Uses that no table of this host need show."""
+    """Yield the uses that `_uses` cannot see: exclusive holds by the kernel, and open files."""
     if is_claimed(device):
         yield f"the kernel has {device} in use, as for a mount that cannot be seen from here"
     for entry in procfs.processes():
@@ -161,7 +165,7 @@ def _claims(device: Path, parts: list[Path]) -> Iterator[str]:
 
 
 def _contents(device: Path, size: int) -> tuple[bool, str]:
-    """Whether the device looks blank, and a name for the data that it holds now."""
+    """Sample the device's data, and return whether it looks blank, and its wipe token."""
     spread = [size // 256 * step // 4096 * 4096 for step in range(1, 256)]
     reads = [(0, 4 * _MIB), (max(size - _MIB, 0), _MIB), *((offset, 4096) for offset in spread)]
     digest, blank = hashlib.sha256(str(size).encode()), True
@@ -177,12 +181,12 @@ def _contents(device: Path, size: int) -> tuple[bool, str]:
 
 
 def decide(name: str, declared: DiskDeclaration) -> Decision:
-    """What may be done with the declared disk."""
+    """Find and examine a declared disk, and decide what may be done with it."""
     return judge(examine(find(name, declared), str(paths.mount_point(name))), declared)
 
 
 def examine(device: Path, own_point: str) -> Facts:
-    """Being mounted on `own_point`, where the testbed mounts it, is no use of the disk."""
+    """Gather the facts about a disk. The testbed's mount on `own_point` does not count as a use."""
     parts = [device, *partitions(device)]
     tags = [probe(part) for part in parts]
     size = int(read_text(_BLOCK / device.name / "size") or 0) * 512
@@ -205,7 +209,10 @@ def examine(device: Path, own_point: str) -> Facts:
 
 
 def judge(disk: Facts, declared: DiskDeclaration) -> Decision:
-    """The decision itself. No consent overrides a disk that is in use."""
+    """Decide whether to keep, format or wipe a disk, or raise Refusal.
+
+    A disk that is in use is always refused, whatever the inventory consents to.
+    """
     device = disk.device
     if disk.uses:
         raise Refusal(

@@ -11,12 +11,13 @@ from . import network_undo
 
 
 def insert_rule(table: str, rule: Sequence[str]) -> None:
-    """At the top of its chain, above those of ufw and Docker."""
+    """Insert a temporary iptables rule at the top of its chain, above those of ufw and Docker."""
     iptables = ["iptables", "--wait", "-t", table]
     network_undo.change([*iptables, "-I", *rule], [*iptables, "-D", *rule])
 
 
 def device_towards(peer: str, own: str) -> str:
+    """Return the interface through which the address `own` reaches `peer`."""
     (route,) = json.loads(network_undo.run("ip", "-json", "route", "get", peer, "from", own))
     return str(route["dev"])
 
@@ -34,8 +35,8 @@ def admit(peer: str, own: str, first_port: int, last_port: int) -> None:
 
 def _admit_in_firewalld(peer: str, device: str, ports: str) -> None:
     command = ["firewall-cmd"]
-    for question in (f"--get-zone-of-source={peer}", f"--get-zone-of-interface={device}"):
-        zone = process.run(["firewall-cmd", question], 60)
+    for query in (f"--get-zone-of-source={peer}", f"--get-zone-of-interface={device}"):
+        zone = process.run(["firewall-cmd", query], 60)
         if zone.status == 0:
             command.append(f"--zone={zone.text.strip()}")
             break
@@ -43,7 +44,7 @@ def _admit_in_firewalld(peer: str, device: str, ports: str) -> None:
         rule = (
             f"rule family=ipv4 source address={peer} port port={ports} protocol={protocol} accept"
         )
-        # One that is there already is the operator's, and stays.
+        # A rule that already exists belongs to the operator, and must not be removed later.
         if process.run([*command, f"--query-rich-rule={rule}"], 60).status != 0:
             network_undo.change(
                 [*command, f"--add-rich-rule={rule}"], [*command, f"--remove-rich-rule={rule}"]

@@ -11,13 +11,13 @@ from ..common.files import read_text
 from ..model import SurveyedFolder
 from . import mounts
 
-# The first that exists counts.
+# Podman reads the first of these that exists.
 _PODMAN_CONFIGURATIONS = ("/etc/containers/storage.conf", "/usr/share/containers/storage.conf")
 _FLAGS = {"nodev": os.ST_NODEV, "noexec": os.ST_NOEXEC}
 
 
 def folder(path: Path) -> SurveyedFolder:
-    """One that is yet to be made has the facts of its nearest parent."""
+    """Describe a folder's filesystem. If it does not exist yet, its nearest parent is used."""
     existing = next(each for each in (path, *path.parents) if each.exists())
     flags = os.statvfs(existing).f_flag
     return {
@@ -30,7 +30,7 @@ def folder(path: Path) -> SurveyedFolder:
 
 
 def podman_store(configuration: str) -> Path | None:
-    """Its folder by the text of storage.conf, or None if that chooses a driver but overlay."""
+    """Return Podman's store from the text of storage.conf. None if the driver is not overlay."""
     found = dict(re.findall(r"""^\s*(driver|graphroot)\s*=\s*["'](.+?)["']""", configuration, re.M))
     if not found.get("driver", "overlay").startswith("overlay"):
         return None
@@ -38,6 +38,7 @@ def podman_store(configuration: str) -> Path | None:
 
 
 def survey() -> dict[str, SurveyedFolder]:
+    """Describe the state folder, the install prefix and Podman's store."""
     wanted = {"state": paths.STATE, "prefix": paths.PREFIX}
     store = podman_store(next(filter(None, map(read_text, _PODMAN_CONFIGURATIONS)), ""))
     if store:

@@ -1,4 +1,4 @@
-"""Processors, memory and drives, as sysfs describes them. What it does not tell is None."""
+"""Processors, memory and drives, as sysfs describes them. An unknown value is None."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ _CPU = "devices/system/cpu"
 
 
 class Topology(TypedDict):
+    """The processors' layout. `machine.describe` copies it into the host's description."""
+
     sockets: int | None
     numa_nodes: int | None
     cores: int | None
@@ -23,6 +25,8 @@ class Topology(TypedDict):
 
 
 class Drivers(TypedDict):
+    """The processors' frequency and idle drivers and microcode, for `machine.describe`."""
+
     governor: str | None
     scaling_driver: str | None
     idle_driver: str | None
@@ -30,30 +34,31 @@ class Drivers(TypedDict):
 
 
 def _first(folder: Path, *names: str) -> str | None:
+    """Return the text of the first of these files that has any."""
     return next(filter(None, (read_text(folder / name) for name in names)), None)
 
 
 def _selected(path: Path) -> str | None:
-    """The choice that is in force, from a list such as `always [madvise] never`."""
+    """Return the selected value from a list such as `always [madvise] never`."""
     text = read_text(path)
     match = re.search(r"\[(.+?)\]", text or "")
     return match[1] if match else text
 
 
 def _online(sys: Path) -> dict[int, Path]:
-    """The folder of each CPU by its number. An offline one has no topology."""
+    """Return each online CPU's sysfs folder by its number. An offline CPU has no topology."""
     folders = {int(path.name[3:]): path for path in (sys / _CPU).glob("cpu[0-9]*")}
     return {n: folders[n] for n in sorted(folders) if _siblings(folders[n])}
 
 
 def _siblings(cpu: Path) -> str | None:
-    """Some kernels end the list with a NUL."""
+    """Return the CPUs that share this one's core, without the NUL that some kernels append."""
     text = read_text(cpu / "topology/thread_siblings_list")
     return text and text.rstrip("\0\n")
 
 
 def _caches(cpu: Path) -> Iterable[tuple[int, str | None, int]]:
-    """The level, the sharing CPUs and the bytes of each cache that holds data."""
+    """Yield the level, the sharing CPUs and the size in bytes of each cache that holds data."""
     for index in cpu.glob("cache/index*"):
         size, level = read_text(index / "size") or "", read_text(index / "level")
         if level and re.fullmatch(r"\d+K", size) and read_text(index / "type") != "Instruction":
@@ -61,16 +66,16 @@ def _caches(cpu: Path) -> Iterable[tuple[int, str | None, int]]:
 
 
 def last_level_cache(sys: Path = SYS) -> int | None:
-    """The bytes of all last-level caches together."""
+    """Return the total size of all last-level caches, in bytes."""
     caches = {cache for cpu in (sys / _CPU).glob("cpu[0-9]*") for cache in _caches(cpu)}
     last = max((level for level, _, _ in caches), default=None)
     return sum(size for level, _, size in caches if level == last) or None
 
 
 def _core_types(cpus: dict[int, Path]) -> list[CoreType]:
-    """Cores are of one type if their threads, level 2 cache and Arm part number agree.
+    """Group the cores into types by thread count, level 2 cache and Arm part number.
 
-    The frequency does not count, since a processor lets its best cores run a little faster.
+    Frequency is ignored, since a processor lets its best cores run a little faster.
     """
     groups: dict[tuple[int, int | None, str | None], list[int]] = {}
     for number, cpu in cpus.items():
@@ -94,6 +99,7 @@ def _core_types(cpus: dict[int, Path]) -> list[CoreType]:
 
 
 def topology(sys: Path = SYS) -> Topology:
+    """Count the sockets, NUMA nodes and cores, and list the core types."""
     cpus = _online(sys)
     sockets = {read_text(cpu / "topology/core_siblings_list") for cpu in cpus.values()} - {None}
     cores = {_siblings(cpu) for cpu in cpus.values()}
@@ -107,7 +113,7 @@ def topology(sys: Path = SYS) -> Topology:
 
 
 def drivers(sys: Path = SYS) -> Drivers:
-    """Where the CPUs differ, a value lists all of theirs."""
+    """Read the CPUs' governor, drivers and microcode. Values that differ are joined by commas."""
     cpus = _online(sys).values()
 
     def of_all(name: str) -> str | None:
@@ -122,6 +128,7 @@ def drivers(sys: Path = SYS) -> Drivers:
 
 
 def mitigations(sys: Path = SYS) -> dict[str, str | None]:
+    """Return the kernel's status line for each known CPU vulnerability."""
     return {path.name: read_text(path) for path in sorted((sys / _CPU).glob("vulnerabilities/*"))}
 
 
@@ -130,6 +137,7 @@ def clock_source(sys: Path = SYS) -> str | None:
 
 
 def huge_pages(sys: Path = SYS) -> HugePages:
+    """Read the transparent huge page settings and the sizes of the static pools."""
     pools = sorted(sys.glob("kernel/mm/hugepages/hugepages-*"))
     return {
         "transparent": _selected(sys / "kernel/mm/transparent_hugepage/enabled"),
@@ -142,7 +150,7 @@ def huge_pages(sys: Path = SYS) -> HugePages:
 
 
 def drive(name: str, sys: Path = SYS) -> Drive:
-    """A whole disk, such as nvme0n1. NVMe, SCSI and SD cards each name their files differently."""
+    """Describe a whole disk, such as nvme0n1. NVMe, SCSI and SD cards use different file names."""
     disk = sys / "block" / name
     return {
         "model": _first(disk / "device", "model", "name"),

@@ -15,13 +15,13 @@ _FIRMWARE = "virtualisation is off in the firmware; turn on VT-x or AMD-V there"
 
 
 def vendor_module() -> str | None:
-    """The module for the x86 processor's extension, where the processor offers one."""
+    """Return `kvm_intel` or `kvm_amd` if the processor supports that, otherwise None."""
     flag = re.search(r"^flags\s*:.*\b(vmx|svm)\b", read_text("/proc/cpuinfo") or "", re.M)
     return {"vmx": "kvm_intel", "svm": "kvm_amd"}[flag[1]] if flag else None
 
 
 def absence(machine: Machine) -> str | None:
-    """Why the host of a survey has no /dev/kvm."""
+    """Return why a host has no /dev/kvm, or None if it has one."""
     arch, system = machine["hardware"]["arch"], machine["system"]
     if machine["hardware"]["kvm_device"]:
         return None
@@ -39,7 +39,7 @@ def absence(machine: Machine) -> str | None:
 
 
 def status(machine: Machine) -> KvmStatus:
-    """KVM counts as usable only when a guest has really run."""
+    """Check whether KVM is usable, by running a tiny guest."""
     # The device may have appeared since the description was made.
     current = copy.deepcopy(machine)
     current["hardware"]["kvm_device"] = os.path.exists("/dev/kvm")

@@ -1,7 +1,7 @@
-"""A guest of a few instructions, run through /dev/kvm itself.
+"""A test of /dev/kvm that runs a guest of a few instructions.
 
 Some hosts have a /dev/kvm that opens and then runs nothing, or interprets the guest so slowly that
-no kernel ever boots. So the guest has to count a long way, in 64-bit mode, before a deadline.
+no kernel ever boots. So the guest has to finish a long loop, in 64-bit mode, before a deadline.
 """
 
 from __future__ import annotations
@@ -37,6 +37,7 @@ def _ioctl(descriptor: int, request: int, data: bytearray) -> bytearray:
 
 
 def _prepare_x86(kvm: int, cpu: int, memory: mmap.mmap) -> int:
+    """Load the x86 guest and set up its CPU. Return the exit reason that means success."""
     memory[: len(_X86_CODE)] = _X86_CODE
     # Three levels of page tables, which map the one 2 MiB page to itself.
     for table, entry in ((0x1000, 0x2003), (0x2000, 0x3003), (0x3000, 0x83)):
@@ -53,12 +54,14 @@ def _prepare_x86(kvm: int, cpu: int, memory: mmap.mmap) -> int:
 
 
 def _prepare_arm(machine: int, cpu: int, memory: mmap.mmap) -> int:
+    """Load the Arm guest and set up its CPU. Return the exit reason that means success."""
     memory[: len(_ARM_CODE)] = _ARM_CODE
     _ioctl(cpu, _ARM_VCPU_INIT, _ioctl(machine, _ARM_PREFERRED_TARGET, bytearray(32)))
     return _EXIT_MMIO
 
 
 def _run() -> None:
+    """Create the guest and run it to its end, or raise OSError."""
     arm = os.uname().machine == "aarch64"
     kvm = os.open("/dev/kvm", os.O_RDWR)
     address_bits = fcntl.ioctl(kvm, _CHECK_EXTENSION, _CAP_ARM_VM_IPA_SIZE) if arm else 0
@@ -77,7 +80,7 @@ def _run() -> None:
 
 
 def failure(deadline: float) -> str | None:
-    """None if the guest ran to its end, or else what happened to it."""
+    """Run the guest in a child process. Return None if it finished, or else what went wrong."""
     reading, writing = os.pipe()
     child = os.fork()
     if not child:
@@ -92,8 +95,10 @@ def failure(deadline: float) -> str | None:
     try:
         if not select.select([reading], [], [], deadline)[0]:
             return f"it did not finish in {deadline:.0f} s"
-        said = os.read(reading, 500).decode()
-        return None if said == "ran" else said or "it crashed"
+        message = os.read(reading, 500).decode()
+        if message == "ran":
+            return None
+        return message or "it crashed"
     finally:
         os.close(reading)
         os.kill(child, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""What a host is: its system, hardware and kernel, as host.json records them."""
+"""The description of a host's system, hardware and kernel, as host.json records it."""
 
 from __future__ import annotations
 
@@ -13,54 +13,57 @@ from . import cgroups, hardware
 
 
 def _field(text: str | None, pattern: str) -> str | None:
+    """Return the first group of the first match of `pattern`, or None."""
     match = re.search(pattern, text or "", re.M)
     return match[1].strip() if match else None
 
 
 def _detected(option: str) -> str | None:
-    """None where the host has no systemd-detect-virt."""
+    """Return the answer of systemd-detect-virt, or None if the host lacks that program."""
     return process.run(["systemd-detect-virt", option], 30).text.strip() or None
 
 
 def _looks_like_a_container() -> bool:
-    """The kernel gives its first process namespace this fixed number."""
+    """Detect a container without systemd. The initial PID namespace has a fixed inode number."""
     first = os.readlink("/proc/self/ns/pid") == "pid:[4026531836]"
     return not first or any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv")))
 
 
 def identity() -> str:
-    """What tells running hosts apart: the kernel's boot, and a container's processes and root."""
+    """Return a string that differs between running hosts, even containers on one kernel."""
     boot = read_text("/proc/sys/kernel/random/boot_id")
     return f"{boot} {os.readlink('/proc/self/ns/pid')} {os.stat('/').st_dev}"
 
 
 def wsl(release: str) -> int | None:
-    """The version of Windows' subsystem for Linux, which names its kernels."""
+    """Return the WSL version that a kernel release belongs to, or None outside WSL."""
     if "microsoft-standard" in release or "WSL2" in release:
         return 2
     return 1 if release.endswith("-Microsoft") else None
 
 
 def _gic() -> int | None:
-    """The version of an Arm host's interrupt controller."""
+    """Return the version of an Arm host's interrupt controller."""
     found = _field(read_text("/proc/interrupts"), r"\b(GIC(?:v\d|-\d)?)\b")
-    return (3 if found == "GICv3" else 2) if found else None
+    if not found:
+        return None
+    return 3 if found == "GICv3" else 2
 
 
 def address_bits(maps: str | None) -> int | None:
-    """The width of a process's addresses, from its memory map: the stack lies at the top."""
+    """Return the width of a process's addresses. The stack is at the top of its memory map."""
     start = _field(maps, r"^([0-9a-f]+)-.* \[stack\]$")
     return int(start, 16).bit_length() if start else None
 
 
 def describe() -> Machine:
-    """What cannot be read is None."""
+    """Describe this host. A value that cannot be read is None."""
     release, uname = read_text("/etc/os-release"), os.uname()
     memory = read_text("/proc/meminfo")
     board = read_text("/proc/device-tree/model") or read_text("/sys/class/dmi/id/product_name")
     hypervisor, container = _detected("--vm"), _detected("--container")
     drivers, topology = hardware.drivers(), hardware.topology()
-    # A virtual machine has it only here.
+    # A virtual machine shows its microcode version only in /proc/cpuinfo.
     microcode = _field(read_text("/proc/cpuinfo"), r"^microcode\s*:(.*)")
     return {
         "system": {
@@ -114,6 +117,6 @@ def describe() -> Machine:
 
 
 def refresh_tuned(host: Machine) -> None:
-    """Read again what tuning changes, so that a description has what is in force."""
+    """Update a description with the current values of the settings that tuning changes."""
     host["hardware"]["governor"] = hardware.drivers()["governor"]
     host["kernel"]["huge_pages"] = hardware.huge_pages()

@@ -1,4 +1,4 @@
-"""Which filesystem and which devices lie under a path."""
+"""Finding the filesystem and the block devices that hold a path."""
 
 from __future__ import annotations
 
@@ -15,20 +15,24 @@ SYS_BLOCK = Path("/sys/dev/block")
 
 @dataclass(frozen=True)
 class Mount:
+    """One line of /proc/self/mountinfo."""
+
     point: str
     fstype: str
     source: str
     device: str
     options: str
-    # The folder of the filesystem that is seen at the point.
+    # The folder within the filesystem that is mounted, which differs from / for a bind mount.
     root: str = "/"
 
 
 def unescape(field: str) -> str:
+    """Decode the octal escapes, such as that of a space, in a field of mountinfo or fstab."""
     return re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), field)
 
 
 def parse(mountinfo: str) -> list[Mount]:
+    """Parse the text of a mountinfo file."""
     found = []
     for line in mountinfo.splitlines():
         before, _, after = line.partition(" - ")
@@ -39,11 +43,12 @@ def parse(mountinfo: str) -> list[Mount]:
 
 
 def table() -> list[Mount]:
+    """Return this process's mounts."""
     return parse(Path("/proc/self/mountinfo").read_text(errors="replace"))
 
 
 def holding(path: str | Path, mounts: list[Mount] | None = None) -> Mount:
-    """The mount that holds `path`, or would hold it once it is made."""
+    """Return the mount that holds `path`, or would hold it once it is created."""
     real = Path(os.path.realpath(path))
     above = [mount for mount in mounts or table() if Path(mount.point) in (real, *real.parents)]
     # Of several mounts on one point, the last hides the others.
@@ -51,7 +56,7 @@ def holding(path: str | Path, mounts: list[Mount] | None = None) -> Mount:
 
 
 def unmounted(path: str, fstab: str) -> str | None:
-    """A mount point of fstab at or above `path` on which nothing is mounted."""
+    """Return a mount point in fstab, at or above `path`, that is not mounted. None if none is."""
     real = Path(os.path.realpath(path))
     for fields in (line.split() for line in fstab.splitlines()):
         if len(fields) > 1 and not fields[0].startswith("#"):
@@ -62,7 +67,10 @@ def unmounted(path: str, fstab: str) -> str | None:
 
 
 def block_device(mount: Mount) -> Path | None:
-    """The mount's device in sysfs. btrfs has a made-up number, so its source is asked too."""
+    """Return the sysfs folder of a mount's device, or None if it has no block device.
+
+    btrfs reports a virtual device number, so the mount's source is tried too.
+    """
     numbers = [mount.device]
     if mount.source.startswith("/dev/") and os.path.exists(mount.source):
         node = os.stat(mount.source)
@@ -72,12 +80,12 @@ def block_device(mount: Mount) -> Path | None:
 
 
 def whole(device: Path) -> Path:
-    """The device that holds a partition. Any other device is its own."""
+    """Return the disk that holds a partition. Any other device is returned as it is."""
     return device.parent if (device / "partition").exists() else device
 
 
 def disks(device: Path | None) -> list[str]:
-    """The whole disks under a device, through partitions, LVM, RAID and encryption."""
+    """Return the whole disks under a device, through partitions, LVM, RAID and encryption."""
     if device is None:
         return []
     disk = whole(device)
@@ -86,7 +94,7 @@ def disks(device: Path | None) -> list[str]:
 
 
 def bytes_moved(device: Path | None) -> dict[str, int] | None:
-    """What the device has read and written since boot."""
+    """Return the bytes that a device has read and written since boot, or None if unknown."""
     fields = (read_text(device / "stat") or "").split() if device else []
     if len(fields) < 7:
         return None
@@ -94,16 +102,20 @@ def bytes_moved(device: Path | None) -> dict[str, int] | None:
 
 
 def nearest(path: str | Path) -> Path:
-    """The path itself, or the nearest folder above it that exists."""
+    """Return the path if it exists, otherwise its nearest parent that does."""
     return next(p for p in (Path(path), *Path(path).parents) if os.path.exists(p))
 
 
 def is_read_only(path: str | Path) -> bool:
-    """After an error, newer kernels leave an ext4 marked `rw` and add `emergency_ro`."""
+    """Return whether a path is on a read-only filesystem.
+
+    After an error, newer kernels leave an ext4 marked `rw` and add `emergency_ro`.
+    """
     flagged = bool(os.statvfs(nearest(path)).f_flag & os.ST_RDONLY)
     return flagged or "emergency_ro" in holding(path).options.split(",")
 
 
 def free_bytes(path: str | Path) -> int:
+    """Return the free space on a path's filesystem, without the part reserved for root."""
     usage = os.statvfs(nearest(path))
     return usage.f_bavail * usage.f_frsize

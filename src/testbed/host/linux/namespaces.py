@@ -19,28 +19,32 @@ _T = TypeVar("_T")
 
 
 def _checked(status: int, action: str) -> None:
+    """Raise OSError if a libc call failed."""
     if status != 0:
         raise OSError(ctypes.get_errno(), f"{action}: {os.strerror(ctypes.get_errno())}")
 
 
 def mount(source: object, target: object, kind: str = "", flags: int = 0, data: str = "") -> None:
+    """Call mount(2)."""
     names = (os.fsencode(str(name)) for name in (source, target, kind))
     _checked(_LIBC.mount(*names, ctypes.c_ulong(flags), data.encode()), f"mount {target}")
 
 
 def bind(source: object, target: object, writable: bool = True) -> None:
+    """Bind-mount `source` on `target`."""
     mount(source, target, flags=_BIND)
     if not writable:
         mount("none", target, flags=_REMOUNT | _BIND | READ_ONLY)
 
 
 def join_network(path: Path) -> None:
+    """Move the calling thread into the network namespace at `path`."""
     with path.open("rb") as namespace:
         _checked(_LIBC.setns(namespace.fileno(), _CLONE_NEWNET), f"enter {path}")
 
 
 def loopback_only() -> BinaryIO:
-    """A new network namespace with its loopback up. It lasts while the file is open."""
+    """Create a network namespace with only loopback. It lasts while the returned file is open."""
 
     def make() -> BinaryIO:
         _checked(_LIBC.unshare(_CLONE_NEWNET), "unshare")
@@ -52,16 +56,20 @@ def loopback_only() -> BinaryIO:
         return thread.submit(make).result()
 
 
-def _leave() -> None:
+def _unshare_mounts() -> None:
+    """Move the calling thread into a new, private mount namespace."""
     _checked(_LIBC.unshare(_CLONE_NEWNS), "unshare")
     mount("none", "/", flags=_REC | _PRIVATE)
 
 
 def apart(prepare: Callable[[], None], action: Callable[[], _T]) -> _T:
-    """Both in a thread that has mounts and a root of its own, which its children inherit."""
+    """Run `prepare` and then `action` in a thread with its own mounts and root folder.
+
+    Processes that `action` starts inherit both.
+    """
 
     def both() -> _T:
-        _leave()
+        _unshare_mounts()
         prepare()
         return action()
 
@@ -73,11 +81,11 @@ def apart(prepare: Callable[[], None], action: Callable[[], _T]) -> _T:
 
 
 def privately(prepare: Callable[[], None]) -> Callable[[], None]:
-    """`prepare` as the `enter` of a process, in a mount namespace of its own."""
+    """Return a `preexec_fn` that enters a private mount namespace and then runs `prepare`."""
 
     def enter() -> None:
         try:
-            _leave()
+            _unshare_mounts()
             prepare()
         except OSError as error:
             # An exception's text would not reach the parent.

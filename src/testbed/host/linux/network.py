@@ -19,12 +19,12 @@ SWITCH = NAMESPACES / "testbed-switch"
 # From the range that RFC 2544 sets aside for benchmarks.
 _SUBNET, PREFIX = "198.19.255", 24
 HOST = f"{_SUBNET}.1"
-# Where a server listens. netperf has its data on the second.
+# The ports that a server listens on. netperf uses the second for its data connection.
 PORT, DATA_PORT = 15201, 15202
 
 
 class Plug(NamedTuple):
-    """A sandbox's address, and the namespace or the tap device that has it."""
+    """A sandbox's network endpoint: its address, and the name of its namespace or tap device."""
 
     address: str
     name: str
@@ -35,6 +35,8 @@ def _in_switch(*args: str) -> None:
 
 
 class Network:
+    """A context manager that creates the bridge, connects sandboxes to it, and removes it all."""
+
     def __init__(self) -> None:
         self._plugs = 1
 
@@ -44,7 +46,7 @@ class Network:
         if taken or Path("/sys/class/net", DEVICE).exists() or SWITCH.exists():
             raise SampleFailed(f"the host already uses {_SUBNET}.0/{PREFIX} or {DEVICE}; free them")
         try:
-            self._lay()
+            self._create_bridge()
         except BaseException:
             remove()
             raise
@@ -53,7 +55,8 @@ class Network:
     def __exit__(self, *_: object) -> None:
         remove()
 
-    def _lay(self) -> None:
+    def _create_bridge(self) -> None:
+        """Create the bridge in its namespace, and connect the host to it."""
         network_undo.change(
             ["ip", "netns", "add", SWITCH.name], ["ip", "netns", "delete", SWITCH.name]
         )
@@ -65,11 +68,12 @@ class Network:
         network_undo.run("ip", "link", "set", DEVICE, "up")
 
     def _next(self, kind: str) -> Plug:
+        """Allocate the next address and name."""
         self._plugs += 1
         return Plug(f"{_SUBNET}.{self._plugs}", f"{kind}{self._plugs}")
 
     def namespace(self, pid: int | None = None) -> Plug:
-        """Wire up a new namespace, or that of a process."""
+        """Connect a new network namespace to the bridge, or that of the process `pid`."""
         plug, port = self._next("testbed-net"), f"port{self._plugs}"
         make = ["attach", plug.name, str(pid)] if pid else ["add", plug.name]
         network_undo.change(["ip", "netns", *make], ["ip", "netns", "delete", plug.name])
@@ -80,14 +84,14 @@ class Network:
         return plug
 
     def tap(self, user: int) -> Plug:
-        """It is in the namespace SWITCH, which its VMM has to enter."""
+        """Create a tap device on the bridge. Its VMM has to enter the namespace SWITCH."""
         plug = self._next(TAP)
         _in_switch("tuntap", "add", plug.name, "mode", "tap", "user", str(user))
         _in_switch("link", "set", plug.name, "master", "switch", "up")
         return plug
 
     def publish(self, server: str, own: str, peer: str) -> None:
-        """Pass on to `server` what `peer`, and no other host, sends to this host's address."""
+        """Forward the benchmark ports of this host's address `own` to `server`, for `peer` only."""
         # On the host itself netserver's data socket has every address, and answers UDP from `own`.
         # Translated, that answer would belong to no connection, and a firewall would drop it.
         last_port = PORT if server == HOST else DATA_PORT
@@ -95,9 +99,9 @@ class Network:
         devices = (firewall.device_towards(peer, own), DEVICE)
         keys = {device: f"net/ipv4/conf/{device}/forwarding" for device in devices}
         closed = [name for name, key in keys.items() if files.read_text(f"/proc/sys/{key}") == "0"]
-        # Each goes in above the last.
-        rules = [
-            *(["filter", "FORWARD", "-i", device, "-j", "DROP"] for device in closed),
+        # Each rule is inserted above the one before it.
+        rules = [["filter", "FORWARD", "-i", device, "-j", "DROP"] for device in closed]
+        rules += [
             ["filter", "FORWARD", "-o", DEVICE, "-j", "DROP"],
             ["filter", "FORWARD", "-s", peer, "-o", DEVICE, "-j", "ACCEPT"],
             ["filter", "FORWARD", "-i", DEVICE, "-d", peer, "-j", "ACCEPT"],
@@ -113,7 +117,7 @@ class Network:
 
 
 def configuration(plug: Plug) -> list[list[str]]:
-    """The arguments of `ip` that bring up a sandbox's end."""
+    """Return the arguments of the `ip` commands that configure eth0 inside a sandbox."""
     return [
         ["addr", "add", f"{plug.address}/{PREFIX}", "dev", "eth0"],
         ["link", "set", "eth0", "up"],
@@ -122,4 +126,5 @@ def configuration(plug: Plug) -> list[list[str]]:
 
 
 def remove() -> None:
+    """Undo all of the testbed's network changes, including those of a killed runner."""
     network_undo.everything()

@@ -1,4 +1,4 @@
-"""Changes to the host's network, each noted with the command that takes it back."""
+"""An undo log for changes to the host's network."""
 
 from __future__ import annotations
 
@@ -9,11 +9,12 @@ from typing import Sequence
 from ..common import files, process
 from ..common.errors import Refusal, SampleFailed
 
-# In a file, so that the next runner can take them back if this one is killed.
+# The log is a file, so that the next runner can undo the changes if this one is killed.
 _NOTES = Path("/run/testbed-network.json")
 
 
 def run(*argv: str) -> str:
+    """Run a network command and return its output. Raises SampleFailed if it fails."""
     try:
         return process.output(argv, 120)
     except Refusal as error:
@@ -25,12 +26,16 @@ def _noted() -> list[list[str]]:
 
 
 def change(do: Sequence[str], undo: Sequence[str]) -> None:
+    """Record the command `undo`, and then run the command `do`."""
     files.write_json(_NOTES, [*_noted(), undo])
     run(*do)
 
 
 def everything() -> None:
-    """A step is noted before it is made, so its undoing may find nothing to do."""
+    """Run all recorded undo commands, newest first.
+
+    Failures are ignored: a change is recorded before it is made, so it may never have happened.
+    """
     for step in reversed(_noted()):
         process.run(step, 120)
     _NOTES.unlink(missing_ok=True)

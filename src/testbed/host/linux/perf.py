@@ -1,4 +1,4 @@
-"""perf on the host: where the CPU's time goes, and which system calls processes make."""
+"""CPU profiles and system call counts, recorded with perf on the host."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, Literal, Sequence
 
 from ..common import paths, process
 from ..common.background import Background
@@ -21,11 +21,11 @@ from . import namespaces
 
 _FRAME = re.compile(r"\s+[0-9a-f]+ (.*?) \((.*)\)$")
 # Samples per second over all CPUs, so that a large host does not fill its disk.
-_BUDGET = 2000
+_SAMPLE_RATE = 2000
 
 
 def _program() -> str:
-    """Ubuntu's `perf` is a script that insists on the running kernel's own package."""
+    """Return the path of perf, avoiding Ubuntu's wrapper, which needs the kernel's own package."""
     found = sorted(glob.glob("/usr/lib/linux-tools*/**/perf", recursive=True))
     program = found[-1] if found else shutil.which("perf", path=paths.ENVIRONMENT["PATH"])
     if not program:
@@ -39,7 +39,7 @@ def _with_tracepoints() -> None:
 
 
 class Recording:
-    """`perf record`, from entering the `with` block until `lines` is called."""
+    """A `perf record` that runs from entering the `with` block until `lines` is called."""
 
     def __init__(self, options: Sequence[str], transcript: Transcript, trace: bool = False) -> None:
         self._options, self._transcript = options, transcript
@@ -64,8 +64,8 @@ class Recording:
         shutil.rmtree(self._data.parent)
 
     def lines(self, *options: str) -> Iterator[str]:
-        """What `perf script` makes of it, which may be more than fits into memory."""
-        ended = self._perf.stop(politely=True)
+        """Stop recording, and stream the output of `perf script`, which may not fit in memory."""
+        ended = self._perf.stop(graceful=True)
         if b"Captured and wrote" not in ended.stderr:
             raise SampleFailed(f"perf record: {ended.complaint()}")
         argv = [_program(), "script", "-i", str(self._data), "--show-lost-events", *options]
@@ -87,28 +87,33 @@ class Recording:
                 raise SampleFailed(f"perf script failed: {errors.read(700)}")
 
 
-def event() -> str:
-    """Asked for cycles where there are no counters, perf would take the clock without a word."""
+def event() -> Literal["cycles", "cpu-clock"]:
+    """Choose the event to sample: `cycles` if the host has counters, otherwise `cpu-clock`.
+
+    perf would fall back by itself, but silently, and the results have to name the event.
+    """
     probe = process.run([_program(), "stat", "-x,", "-e", "cycles", "true"], 120)
     return "cycles" if re.search(rb"^[1-9]\d*,", probe.stderr, re.M) else "cpu-clock"
 
 
 def sampling(name: str, transcript: Transcript) -> Recording:
+    """Return a recording of call stacks on all CPUs, sampled on the event `name`."""
     # Odd, so as not to run in step with the kernel's tick.
-    frequency = max(min(_BUDGET // (os.cpu_count() or 1), 999), 49) | 1
+    frequency = max(min(_SAMPLE_RATE // (os.cpu_count() or 1), 999), 49) | 1
     options = ["--all-cpus", "-g", "-e", name, "-F", str(frequency), "-k", "CLOCK_MONOTONIC"]
     return Recording([*options, "--mmap-pages=8M"], transcript)
 
 
 def stacks(recording: Recording, begin: float, end: float) -> Counter[str]:
+    """Return a recording's folded stacks between two times of the monotonic clock."""
     fields = ["-F", "comm,period,ip,sym,dso", "--no-inline"]
     return fold(recording.lines(*fields, f"--time={begin:.6f},{end:.6f}"))
 
 
 def fold(lines: Iterable[str]) -> Counter[str]:
-    """Each stack as PROCESS;CALLER;...;LEAF, with its weight.
+    """Fold the output of `perf script` into PROCESS;CALLER;...;LEAF stacks with their weights.
 
-    A kernel's frame is SYMBOL_[k], and any other is FILE`SYMBOL.
+    A kernel frame is written SYMBOL_[k], and any other FILE`SYMBOL.
     """
     found: Counter[str] = Counter()
     name, weight = "", 0
@@ -130,12 +135,12 @@ def fold(lines: Iterable[str]) -> Counter[str]:
 
 
 def tracing(pids: Iterable[int], transcript: Transcript) -> Recording:
-    """Of these processes, their threads, and all that they start."""
+    """Return a recording of the system calls of these processes, their threads and children."""
     options = ["-e", "raw_syscalls:sys_enter", "-p", ",".join(map(str, pids)), "--mmap-pages=64M"]
     return Recording(options, transcript, trace=True)
 
 
 def calls(recording: Recording) -> Counter[tuple[int, int]]:
-    """How often each process made the call of each number."""
+    """Count a recording's system calls by process id and call number."""
     found = (re.match(r" *(\d+) +NR (\d+) ", line) for line in recording.lines("-F", "pid,trace"))
     return Counter((int(match[1]), int(match[2])) for match in found if match)

@@ -1,4 +1,4 @@
-"""Finding the processes of a sandbox, and ending them by id."""
+"""Reading processes and system counters from /proc, and killing processes by id."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ from ..common.errors import Refusal
 
 @dataclass(frozen=True)
 class Process:
+    """One process, as /proc listed it."""
+
     pid: int
     parent: int
     name: str
@@ -24,7 +26,7 @@ class Process:
         return Path("/proc", str(self.pid), entry)
 
     def read(self, entry: str) -> str:
-        """Empty once the process is gone."""
+        """Return the text of /proc/PID/ENTRY, or "" if the process is gone."""
         try:
             return self.path(entry).read_text(errors="replace")
         except OSError:
@@ -34,10 +36,11 @@ class Process:
         return link(self.pid, entry)
 
     def is_on_this_host(self) -> bool:
-        """And not on another, which is a container on this one."""
+        """Return whether it is in our PID namespace, and not in a nested container host."""
         return self.link("ns/pid") == os.readlink("/proc/self/ns/pid")
 
     def open_files(self) -> list[str]:
+        """Return the paths of the process's open files."""
         try:
             return [self.link(f"fd/{entry}") for entry in os.listdir(self.path("fd"))]
         except OSError:
@@ -45,6 +48,7 @@ class Process:
 
 
 def link(pid: int, entry: str) -> str:
+    """Return the target of the link /proc/PID/ENTRY, or "" if it cannot be read."""
     try:
         return os.readlink(f"/proc/{pid}/{entry}")
     except OSError:
@@ -52,7 +56,7 @@ def link(pid: int, entry: str) -> str:
 
 
 def processes(wanted: Callable[[int], bool] = bool) -> list[Process]:
-    """Every process but the zombies."""
+    """List the processes whose id `wanted` accepts, without zombies."""
     found = []
     for entry in filter(str.isdigit, os.listdir("/proc")):
         if not wanted(int(entry)):
@@ -71,7 +75,7 @@ def processes(wanted: Callable[[int], bool] = bool) -> list[Process]:
 
 
 def cpu_ticks() -> dict[str, int]:
-    """The whole host's, since it booted."""
+    """Return the whole host's CPU time since boot, in clock ticks by category."""
     with open("/proc/stat") as stream:
         fields = [int(field) for field in stream.readline().split()[1:]]
     user, nice, system, _, iowait, irq, softirq, steal, guest, guest_nice = fields[:10]
@@ -82,13 +86,16 @@ def cpu_ticks() -> dict[str, int]:
 
 
 def memory() -> dict[str, int]:
-    """/proc/meminfo, in bytes."""
+    """Return the values of /proc/meminfo, in bytes."""
     lines = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
     return {fields[0].rstrip(":"): int(fields[1]) << 10 for fields in lines}
 
 
 def working_in(folder: Path) -> list[Process]:
-    """Told by the inode, since a jailed process has another name for the folder."""
+    """Return the processes whose working directory is `folder`.
+
+    It compares inodes, since a jailed process sees the folder under another path.
+    """
 
     def is_there(entry: Process) -> bool:
         try:
@@ -100,6 +107,7 @@ def working_in(folder: Path) -> list[Process]:
 
 
 def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
+    """Return the children of `roots` in `table`, their children, and so on."""
     found: list[Process] = []
     parents = {root.pid for root in roots}
     while parents:
@@ -109,20 +117,20 @@ def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
     return found
 
 
-def kill_all(find: Callable[[], list[Process]], patience: float = 30) -> None:
+def kill_all(find: Callable[[], list[Process]], timeout: float = 30) -> None:
     """SIGKILL what `find` returns until it returns nothing."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while True:
-        victims = find()
-        if not victims:
+        remaining = find()
+        if not remaining:
             return
         if time.monotonic() > deadline:
-            pids = ", ".join(str(victim.pid) for victim in victims)
+            pids = ", ".join(str(entry.pid) for entry in remaining)
             raise Refusal(
                 f"processes {pids} of a sandbox survive SIGKILL and would disturb every later "
                 "sample; see `dmesg` for stuck I/O, and reboot the host"
             )
-        for victim in victims:
+        for entry in remaining:
             with contextlib.suppress(ProcessLookupError):
-                os.kill(victim.pid, signal.SIGKILL)
+                os.kill(entry.pid, signal.SIGKILL)
         time.sleep(0.05)

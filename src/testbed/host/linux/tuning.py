@@ -1,7 +1,7 @@
-"""Settings that hold for the length of a run.
+"""Applying `testbed_tuning` for the length of a run, and restoring the old values.
 
-The old values are on disk before anything changes, so whoever comes next can put them back. Each
-setting is one that a reboot resets by itself.
+The old values are saved to disk before anything changes, so a later run or a reset can restore them
+after a crash. A reboot also resets every one of these settings.
 """
 
 from __future__ import annotations
@@ -10,7 +10,7 @@ import json
 import os
 import re
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, cast
+from typing import Callable, Iterator, Mapping
 
 from ..common import files, paths, process
 from ..common.errors import Refusal
@@ -24,13 +24,14 @@ _PACKAGED = ("/lib/systemd/", "/usr/lib/systemd/")
 
 
 def _value(path: Path) -> str | None:
-    """Of a list of choices, the one in brackets."""
+    """Read a sysfs setting. From a list of choices, return the selected one in brackets."""
     text = read_text(path)
     chosen = re.search(r"\[(.*)\]", text or "")
     return chosen[1] if chosen else text
 
 
 def _writes(values: Mapping[Path, str]) -> Iterator[TuningStep]:
+    """Yield a step for each of these files that the host has."""
     for path, new in values.items():
         # The files of a CPU that is offline cannot be read.
         if _value(path) is not None:
@@ -42,9 +43,10 @@ def _policies() -> list[Path]:
 
 
 def _governor(name: str) -> list[TuningStep] | None:
-    """`performance` also sets the energy preference, which amd-pstate does not put back.
+    """Return the steps that set the CPU frequency governor.
 
-    It cannot be written under that governor, so its steps come last.
+    `performance` also sets the energy preference, which amd-pstate does not restore. The preference
+    cannot be written under that governor, so its steps come last.
     """
     steps = list(_writes({policy / "scaling_governor": name for policy in _policies()}))
     for path in (policy / "energy_performance_preference" for policy in _policies()):
@@ -54,6 +56,7 @@ def _governor(name: str) -> list[TuningStep] | None:
 
 
 def _turbo(wanted: bool) -> list[TuningStep] | None:
+    """Return the steps that turn turbo on or off."""
     cpu = SYS / "devices/system/cpu"
     on, off = str(int(wanted)), str(int(not wanted))
     steps = list(_writes({cpu / "intel_pstate/no_turbo": off, cpu / "cpufreq/boost": on}))
@@ -63,7 +66,7 @@ def _turbo(wanted: bool) -> list[TuningStep] | None:
 
 
 def _nominal_clock() -> list[TuningStep] | None:
-    """Without a switch for turbo, cap each CPU at the nominal frequency that its firmware gives."""
+    """Return steps that cap each CPU at its nominal frequency, for hosts with no turbo switch."""
     kernel = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
     caps = {}
     for policy in _policies():
@@ -71,7 +74,7 @@ def _nominal_clock() -> list[TuningStep] | None:
         if not limit or not cpus:
             continue
         nominal = _value(SYS / f"devices/system/cpu/cpu{cpus.split()[0]}/acpi_cppc/nominal_freq")
-        # This driver took a limit and ignored it.
+        # Before Linux 6.7 this driver accepts a limit and ignores it.
         ignored = _value(policy / "scaling_driver") == "amd-pstate-epp" and kernel < (6, 7)
         if ignored or not int(nominal or 0):
             return None
@@ -93,25 +96,25 @@ def _timers(wanted: bool) -> list[TuningStep] | None:
     return [] if wanted else list(_timers_off())
 
 
-def _cool_below(_degrees: float) -> list[TuningStep] | None:
-    """Changes nothing on the host: each sample on a Pi waits for it."""
+def _cool_below() -> list[TuningStep] | None:
+    """Return no steps on a Raspberry Pi, where the runner waits before each sample instead."""
     model = read_text(SYS / "firmware/devicetree/base/model") or ""
     return [] if model.startswith("Raspberry Pi") else None
 
 
-# The steps of each setting, or None where the host has no such setting.
-_SETTINGS: Mapping[str, Callable[[Any], list[TuningStep] | None]] = {
-    "governor": _governor,
-    "turbo": _turbo,
-    "transparent_hugepages": _huge_pages,
-    "swap": _swap,
-    "timers": _timers,
-    "cool_below": _cool_below,
+# One entry for each key of `Tuning`. It returns the steps, or None if the host lacks the setting.
+_SETTINGS: Mapping[str, Callable[[Tuning], list[TuningStep] | None]] = {
+    "governor": lambda tuning: _governor(tuning["governor"]),
+    "turbo": lambda tuning: _turbo(tuning["turbo"]),
+    "transparent_hugepages": lambda tuning: _huge_pages(tuning["transparent_hugepages"]),
+    "swap": lambda tuning: _swap(tuning["swap"]),
+    "timers": lambda tuning: _timers(tuning["timers"]),
+    "cool_below": lambda tuning: _cool_below(),
 }
 
 
 def _swap_unit(area: str) -> str | None:
-    """The unit that set the area up. A zram device that was off needs it to come back."""
+    """Return the systemd unit of a swap area, or None. Only its unit can bring zram back."""
     if not paths.has_systemd():
         return None
     unit = process.output(["systemd-escape", "--path", "--suffix=swap", area], 120).strip()
@@ -120,6 +123,7 @@ def _swap_unit(area: str) -> str | None:
 
 
 def _swap_off() -> Iterator[TuningStep]:
+    """Yield a step that turns off each active swap area."""
     for line in (read_text("/proc/swaps") or "").splitlines()[1:]:
         name, *_, priority = line.split()
         area = name.replace("\\040", " ")
@@ -133,7 +137,10 @@ def _swap_off() -> Iterator[TuningStep]:
 
 
 def _timers_off() -> Iterator[TuningStep]:
-    """Those of every package. The operator's own stay: stopping one could lose a backup."""
+    """Yield a step that stops the active timers that packages have installed.
+
+    The operator's own timers keep running, since stopping one could skip a backup.
+    """
     show = ["systemctl", "show", "--property=Id,ActiveState,FragmentPath", "*.timer"]
     active = []
     for block in process.output(show, 120).split("\n\n"):
@@ -147,13 +154,15 @@ def _timers_off() -> Iterator[TuningStep]:
 
 def apply(wanted: Tuning, shares_kernel: bool) -> dict[str, TuningOutcome]:
     """Apply `testbed_tuning` to the host, and return the outcome of each setting."""
-    # mypy takes the values of any TypedDict for `object` in a loop.
-    values = cast("Mapping[str, TuningValue]", wanted)
+    values: dict[str, TuningValue] = {}
+    for name, value in wanted.items():
+        assert isinstance(value, (str, int, float))
+        values[name] = value
     if shares_kernel:
         reason = "the host is a container, whose kernel is not ours to tune"
         return {name: {"wanted": value, "reason": reason} for name, value in values.items()}
     restore()
-    planned = {name: _SETTINGS[name](value) for name, value in values.items()}
+    planned = {name: _SETTINGS[name](wanted) for name in values}
     steps = [step for found in planned.values() for step in found or []]
     if steps:
         files.write_json(paths.TUNING, SavedTuning(boot=read_text(_BOOT_ID), steps=steps))
@@ -196,7 +205,7 @@ def _undo(step: TuningStep) -> None:
 
 
 def restore() -> list[str]:
-    """Put back what a run changed, if that is still to do. One failure does not stop the rest."""
+    """Restore the saved settings, if any, and return the changes. It tries every step."""
     if not paths.TUNING.exists():
         return []
     saved: SavedTuning = json.loads(paths.TUNING.read_text())
@@ -218,7 +227,7 @@ def restore() -> list[str]:
 
 
 def not_applied(outcomes: Mapping[str, TuningOutcome]) -> list[str]:
-    """A line for each reason in the result of `apply`, with the settings that it kept out."""
+    """Return a log line for each reason why `apply` skipped settings."""
     names: dict[str, list[str]] = {}
     for name, outcome in outcomes.items():
         if "reason" in outcome:

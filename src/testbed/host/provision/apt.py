@@ -1,4 +1,7 @@
-"""apt, through its own commands: Ansible's module needs python3-apt, which --check cannot add."""
+"""Installing and removing packages with apt's commands.
+
+Ansible's apt module is not used: it needs python3-apt, which --check cannot install.
+"""
 
 from __future__ import annotations
 
@@ -28,18 +31,23 @@ _UNATTENDED = (
 
 
 def environment() -> dict[str, str]:
-    """Keeps proxy settings. Ubuntu's needrestart would restart services, Docker among them."""
+    """Return the environment for apt, which keeps the host's proxy settings.
+
+    It turns off Ubuntu's needrestart, which would restart services, Docker among them.
+    """
     quiet = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
     return {**os.environ, **ENVIRONMENT, **quiet}
 
 
 def without_passwords(message: str) -> str:
-    """apt and pip may quote the URL of a mirror or a proxy."""
+    """Remove credentials from the URLs in a message. apt and pip may quote a mirror or proxy."""
     return re.sub(r"(?<=://)[^/\s]+@", "", message)
 
 
 @dataclass(frozen=True)
 class Offer:
+    """One version of a package that apt can download."""
+
     package: str
     version: str
     depends: str
@@ -49,6 +57,7 @@ class Offer:
 
 
 def parse_offers(listing: str) -> list[Offer]:
+    """Parse the output of `apt-cache show`."""
     found = []
     for stanza in listing.split("\n\n"):
         fields = dict(re.findall(r"^([\w-]+): (.*)$", stanza, re.M))
@@ -59,30 +68,30 @@ def parse_offers(listing: str) -> list[Offer]:
 
 
 def satisfies(version: str, pinned: str | None) -> bool:
-    """Whether a version is the pinned release, whatever its epoch or distribution's revision."""
+    """Return whether a version matches a pin, ignoring its epoch and Debian revision."""
     pattern = rf"(\d+:)?{re.escape(pinned or '')}([+-].*)?"
     return pinned is None or re.fullmatch(pattern, version) is not None
 
 
 def owner(program: Path) -> str | None:
-    """The package and version that a file belongs to."""
+    """Return NAME=VERSION of the package that owns a file, or None."""
     package = process.run(["dpkg-query", "--search", str(program)], 300).text.partition(":")[0]
     if not package:
         return None
     return process.run(["dpkg-query", "-W", "-f=${Package}=${Version}", package], 300).text or None
 
 
-def _complaint(result: process.Finished) -> str:
-    """Why apt failed. It ends with a mere list of packages when dpkg has given the cause."""
+def _failure_message(result: process.Finished) -> str:
+    """Describe why apt failed, with dpkg's errors first: apt's own only list the packages."""
     causes = re.findall(
         r"^dpkg: error processing (?:package|archive) (\S+).*\n (.*)", result.text, re.M
     )
-    said = [f"{Path(package).name}: {cause.strip()}" for package, cause in causes[:2]]
-    return without_passwords(" | ".join([*said, result.complaint()]))
+    details = [f"{Path(package).name}: {cause.strip()}" for package, cause in causes[:2]]
+    return without_passwords(" | ".join([*details, result.complaint()]))
 
 
-def _withdraw(transaction: dpkg.Transaction) -> list[str]:
-    """Remove the packages that it added and dpkg could not complete, and return the change."""
+def _roll_back(transaction: dpkg.Transaction) -> list[str]:
+    """Remove the new packages that a failed transaction left unfinished. Return the changes."""
     names = sorted(set(transaction.added) & set(dpkg.unfinished()))
     if names:
         # If this fails, they stay unfinished and the transaction stays open, which callers report.
@@ -93,17 +102,19 @@ def _withdraw(transaction: dpkg.Transaction) -> list[str]:
 
 
 class Apt:
-    """Under `check` nothing is written. `options` may point apt at other sources."""
+    """Runs apt. With `check` it writes nothing. `options` may point it at other sources."""
 
     def __init__(self, check: bool = False, options: Sequence[str] = ()) -> None:
         self._check = check
         self._updated = check
         self._update_failure: Refusal | None = None
-        # Even a query would write apt's caches.
-        self._options = [*options, *(NO_CACHES if check else ())]
+        self._options = list(options)
+        if check:
+            # Even a query would write apt's caches.
+            self._options += NO_CACHES
 
-    def _patiently(self, program: str, *args: str, cwd: str = "/") -> process.Finished:
-        """apt waits for dpkg's lock, but not for that of its lists or archives."""
+    def _run_with_retries(self, program: str, *args: str, cwd: str = "/") -> process.Finished:
+        """Run an apt program, and retry while it is locked. apt itself waits only for dpkg."""
         deadline = time.monotonic() + dpkg.LOCK_WAIT
         while True:
             result = process.run([program, *self._options, *args], 7200, environment(), cwd)
@@ -113,17 +124,18 @@ class Apt:
             time.sleep(3)
 
     def do(self, program: str, *args: str, cwd: str = "/") -> str:
-        result = self._patiently(program, *args, cwd=cwd)
+        """Run an apt program and return its output. Raises Refusal if it fails."""
+        result = self._run_with_retries(program, *args, cwd=cwd)
         if result.status != 0:
             command = " ".join([program, *(arg for arg in args if arg not in _UNATTENDED)])
             raise Refusal(
-                f"`{command}` failed ({_complaint(result)}); fix the host's package sources, "
+                f"`{command}` failed ({_failure_message(result)}); fix the host's package sources, "
                 "network or packages"
             )
         return result.text
 
     def update(self) -> None:
-        """Once, also if it fails: sources that do not answer take minutes."""
+        """Run `apt-get update` once. A failure is remembered, since each try can take minutes."""
         if not self._updated:
             self._updated = True
             try:
@@ -136,7 +148,7 @@ class Apt:
     def repair(self) -> list[str]:
         """Complete an interrupted install or removal of the testbed's own, and return the changes.
 
-        Anyone else's is left alone.
+        An interrupted install that someone else started is left alone.
         """
         if not dpkg.interrupted():
             if not self._check:
@@ -148,7 +160,7 @@ class Apt:
         changes = [" ".join(["finish the interrupted install", *sorted(dpkg.unfinished())])]
         if self._check:
             return changes
-        # It fails for a package whose dependencies were never unpacked. What is left counts.
+        # This fails if a package's dependencies were never unpacked. The next steps handle that.
         process.run(["dpkg", "--force-confold", "--configure", "--pending"], 7200, environment())
         upgrades = {
             name: state for name, state in dpkg.unfinished().items() if name in own.upgraded
@@ -158,13 +170,13 @@ class Apt:
             partial = [name for name, state in upgrades.items() if state == "half-installed"]
             again = ["--no-remove", "--fix-broken", "--reinstall", "install", *partial]
             self.do("apt-get", *_UNATTENDED, *again)
-        changes += _withdraw(own)
+        changes += _roll_back(own)
         if dpkg.interrupted():
             raise Refusal(f"the testbed cannot finish its interrupted install: {dpkg.describe()}")
         return changes
 
     def require_clean(self) -> None:
-        """Refuse if dpkg has unfinished work, which apt would take up or undo along with ours."""
+        """Refuse if dpkg has unfinished work, which our next apt command would finish or undo."""
         if not dpkg.interrupted():
             return
         if not dpkg.own_transaction():
@@ -173,24 +185,26 @@ class Apt:
             raise Refusal(f"the testbed's package install is unfinished: {dpkg.describe()}")
 
     def _commit(self, transaction: dpkg.Transaction, *args: str) -> None:
+        """Run apt-get, with the transaction recorded in the ledger until it succeeds."""
         dpkg.begin(transaction)
         self.do("apt-get", *_UNATTENDED, *args)
         dpkg.end()
 
     def offers(self, package: str) -> list[Offer]:
-        """The versions that can be downloaded, newest first."""
-        listing = self._patiently("apt-cache", "show", package).text
+        """Return the versions of a package that can be downloaded, newest first."""
+        listing = self._run_with_retries("apt-cache", "show", package).text
         return [offer for offer in parse_offers(listing) if offer.package == package]
 
     def _has_lists(self) -> bool:
         return "/var/lib/" in self.do("apt-get", "indextargets", "--format", "$(FILENAME)")
 
     def choose(self, package: str, pinned: str | None) -> Offer:
+        """Return the version of a package that matches the pin, or apt's default without a pin."""
         self.update()
         offers = self.offers(package)
         if len(offers) > 1:
             # apt's own choice comes first: the newest may be a backport.
-            chosen = self._patiently("apt-cache", "show", "--no-all-versions", package).text
+            chosen = self._run_with_retries("apt-cache", "show", "--no-all-versions", package).text
             offers = parse_offers(chosen) + offers
         for offer in offers:
             if satisfies(offer.version, pinned):
@@ -208,11 +222,11 @@ class Apt:
         if self._check:
             return Offer(package, pinned or "any", "")
         raise Refusal(
-            "apt reaches none of its sources; mend the host's network, or use testbed_bundle"
+            "apt reaches none of its sources; fix the host's network, or use testbed_bundle"
         )
 
     def add(self, verb: str, *wanted: str) -> list[str]:
-        """`install` packages or `satisfy` dependencies, and return the change, if it is one."""
+        """Run `apt-get install` or `apt-get satisfy`, as `verb` says, and return the changes."""
         self.require_clean()
         self.update()
         if self._check and (dpkg.interrupted() or not self._has_lists()):
@@ -235,18 +249,18 @@ class Apt:
                 self._commit(transaction, "--no-remove", verb, *wanted)
             except Refusal:
                 # A half-configured package would fail every later install too.
-                _withdraw(transaction)
+                _roll_back(transaction)
                 raise
         return [f"{'upgrade' if old else 'install'} {name}={new}" for name, old, new in steps]
 
     def hold(self, packages: Sequence[str]) -> list[str]:
-        """Keep background upgrades from moving the packages."""
+        """Hold packages at their versions against unattended upgrades, and return the changes."""
         states = installed()
-        loose = sorted({name for name in packages if states.get(name) is False})
-        if loose and not self._check:
-            ledger.note("holds", dict.fromkeys(loose))
-            self.do("apt-mark", "hold", *loose)
-        return [f"hold {name}" for name in loose]
+        not_held = sorted({name for name in packages if states.get(name) is False})
+        if not_held and not self._check:
+            ledger.note("holds", dict.fromkeys(not_held))
+            self.do("apt-mark", "hold", *not_held)
+        return [f"hold {name}" for name in not_held]
 
     def _with_dependencies(self, packages: Collection[str]) -> set[str]:
         query = ["depends", "--recurse", "--installed", "--important"]
@@ -255,29 +269,29 @@ class Apt:
 
     def remove(self, packages: Sequence[str], keep: Sequence[str]) -> list[str]:
         """Remove those of `packages` that neither `keep` nor any other package depends on."""
-        doomed = set(packages) - self._with_dependencies(keep)
+        removable = set(packages) - self._with_dependencies(keep)
         if self._check and dpkg.interrupted():
             # apt cannot tell before the repair, which a check does not make.
-            return sorted(doomed)
-        while doomed:
-            trial = ["--simulate", "--allow-change-held-packages", "remove", *sorted(doomed)]
+            return sorted(removable)
+        while removable:
+            trial = ["--simulate", "--allow-change-held-packages", "remove", *sorted(removable)]
             # apt 2 would remove what depends on them too; apt 3 may refuse instead.
-            plan = self._patiently("apt-get", *_UNATTENDED, "--no-auto-remove", *trial)
+            plan = self._run_with_retries("apt-get", *_UNATTENDED, "--no-auto-remove", *trial)
             # An `Inst` means that apt would put something else in a package's place.
-            needed_by = set(re.findall(r"^Remv (\S+)", plan.text, re.M)) - doomed
+            needed_by = set(re.findall(r"^Remv (\S+)", plan.text, re.M)) - removable
             if plan.status == 0 and not needed_by and not re.search(r"^Inst ", plan.text, re.M):
                 break
-            needed = self._with_dependencies(needed_by or set(installed()) - doomed) & doomed
+            needed = self._with_dependencies(needed_by or set(installed()) - removable) & removable
             if not needed and plan.status != 0:
                 raise Refusal(
-                    f"apt cannot remove the testbed's packages ({_complaint(plan)}); run "
+                    f"apt cannot remove the testbed's packages ({_failure_message(plan)}); run "
                     "`apt-get --fix-broken install` on the host, then run again"
                 )
-            doomed = doomed - needed if needed else set()
-        if doomed and not self._check:
-            names = sorted(doomed)
+            removable = removable - needed if needed else set()
+        if removable and not self._check:
+            names = sorted(removable)
             self._commit(dpkg.Transaction(added=names), "--no-auto-remove", "remove", *names)
-        return sorted(doomed)
+        return sorted(removable)
 
     def unpack(self, offer: Offer, folder: Path) -> Path:
         """Unpack a package under `folder` without installing it."""

@@ -1,4 +1,4 @@
-"""Unpacking a component's download: a tar file, or one lone file."""
+"""Unpacking a component's download, which is a tar file or a single file."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Sequence
 from ..common import process
 from ..common.errors import Refusal
 
-# By a file's first bytes. Each is also the name of its package, which a minimal host lacks.
+# Decompressors by magic number. Each is also the name of its package, which a minimal host lacks.
 _DECOMPRESSORS = {b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
 # By the main program: words in the names of files that no variant uses. Kata's kernels, images and
 # QEMUs for GPUs and confidential guests belong to other configurations than `qemu` and `clh`.
@@ -19,7 +19,7 @@ _UNUSED = {"containerd-shim-kata-v2": ("nvidia", "confidential", "experimental")
 
 
 def decompressor(download: Path) -> str | None:
-    """The program that the download needs beside tar and gzip."""
+    """Return the program that unpacking needs besides tar and gzip, or None."""
     with download.open("rb") as stream:
         start = stream.read(4)
     return next((name for magic, name in _DECOMPRESSORS.items() if start.startswith(magic)), None)
@@ -47,12 +47,16 @@ def _extract(download: Path, folder: Path, unused: Sequence[str]) -> None:
 
 
 def _links_to(folder: Path, words: Sequence[str]) -> bool:
+    """Return whether any symbolic link in the folder has one of the words in its target."""
     targets = [os.readlink(path) for path in folder.rglob("*") if path.is_symlink()]
     return any(word in target for target in targets for word in words)
 
 
 def unpack(download: Path, folder: Path, program: Path) -> None:
-    """A tar file's tree is kept, since a program may need what lies beside it."""
+    """Unpack a tar file into `folder`, or copy any other download to `program`.
+
+    A tar file keeps its tree, since the program may need the files beside it.
+    """
     if not _is_tar(download):
         program.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(download, program)
@@ -62,7 +66,7 @@ def unpack(download: Path, folder: Path, program: Path) -> None:
     unused = [word for word in _UNUSED.get(program.name, ()) if word not in inside]
     _extract(download, folder, unused)
     if _links_to(folder, unused):
-        # Someone's own build, whose default kernel or image is such a file.
+        # In a custom build, the default kernel or image may be one of the excluded files.
         _extract(download, folder, ())
     # gVisor starts its helper programs as nobody.
     process.output(["chmod", "-R", "a+rX", str(folder)], 600)

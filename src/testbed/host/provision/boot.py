@@ -19,7 +19,7 @@ _MODES = {
     "v1": (
         "systemd.unified_cgroup_hierarchy=0",
         "systemd.legacy_systemd_cgroup_controller=1",
-        # From release 256 on, systemd wants to be told twice.
+        # From release 256 on, systemd also needs this option to use cgroups v1.
         "SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1",
     ),
     "v2": ("systemd.unified_cgroup_hierarchy=1", "systemd.legacy_systemd_cgroup_controller=0"),
@@ -27,7 +27,7 @@ _MODES = {
 
 
 def waiting(machine: Machine, mode: CgroupSetting) -> dict[str, tuple[str, ...]]:
-    """What the running kernel lacks, each with the tokens that bring it at the next boot."""
+    """Return the features that need a reboot, each with the kernel options that enable it."""
     found: dict[str, tuple[str, ...]] = {}
     if machine["system"]["shares_kernel"]:
         return found
@@ -39,7 +39,7 @@ def waiting(machine: Machine, mode: CgroupSetting) -> dict[str, tuple[str, ...]]
 
 
 def ensure(machine: Machine, mode: CgroupSetting, check: bool) -> list[str]:
-    """Make the next boot bring all that is `waiting`, and return the changes."""
+    """Add the kernel options that `waiting` lists to the boot loader, and return the changes."""
     os.umask(0o022)
     if machine["system"]["shares_kernel"]:
         return []
@@ -47,7 +47,9 @@ def ensure(machine: Machine, mode: CgroupSetting, check: bool) -> list[str]:
     # What an earlier provisioning wrote may be for another mode, and still await its reboot.
     added = [token for entry in ledger.read("cmdline").values() for token in entry["added"]]
     written = _GRUB.exists() or any(token.startswith("systemd.") for token in added)
-    options = _MODES[mode] if f"cgroups {mode}" in wanted or (written and mode != "keep") else ()
+    options: tuple[str, ...] = ()
+    if f"cgroups {mode}" in wanted or (written and mode != "keep"):
+        options = _MODES[mode]
     if machine["hardware"]["raspberry_pi"]:
         changes = _on_pi(running, (cmdline.MEMORY_ON, *options), bool(wanted or options), check)
     else:
@@ -66,6 +68,7 @@ def _has_grub() -> bool:
 
 
 def _through_grub(options: tuple[str, ...], check: bool) -> list[str]:
+    """Set kernel options in a GRUB drop-in file, and return the changes."""
     line = " ".join(options)
     if not _has_grub():
         raise Refusal(f"the host has no GRUB; add {line} to its boot loader yourself")
@@ -78,6 +81,7 @@ def _through_grub(options: tuple[str, ...], check: bool) -> list[str]:
 
 
 def _on_pi(running: str, options: tuple[str, ...], needed: bool, check: bool) -> list[str]:
+    """Set kernel options in a Pi's cmdline.txt. A missing file is an error only if `needed`."""
     path = cmdline.booted(Path("/boot"), running)
     if path:
         return edit(path, options, check)
@@ -90,6 +94,7 @@ def _on_pi(running: str, options: tuple[str, ...], needed: bool, check: bool) ->
 
 
 def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
+    """Add options to a cmdline.txt, with a backup and a ledger entry. Return the changes."""
     old = path.read_bytes().decode()
     new, left_out = cmdline.edit(old, options)
     if new == old:
@@ -116,12 +121,15 @@ def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
 
 
 def _is_gone(path: Path) -> bool:
-    """An upgrade that moves cmdline.txt may leave a note in its place."""
+    """Return whether a cmdline.txt is missing, or is only the note that an upgrade leaves."""
     return not path.exists() or b"root=" not in path.read_bytes()
 
 
 def out_of_reach() -> list[str]:
-    """What `withdraw` has to leave to the operator. Refuses if mounting would bring a file back."""
+    """Return instructions for each edited cmdline.txt that is gone and cannot be restored.
+
+    Raises Refusal if the file may only be missing because its partition is not mounted.
+    """
     notes = []
     for name, entry in ledger.read("cmdline").items():
         if not _is_gone(Path(name)):
@@ -141,7 +149,10 @@ def out_of_reach() -> list[str]:
 
 
 def withdraw(check: bool) -> list[str]:
-    """Take our tokens out again. A file that nobody else has changed gets its old bytes back."""
+    """Remove the testbed's kernel options, and return the changes.
+
+    A cmdline.txt that nobody else has edited is restored byte for byte.
+    """
     changes = []
     for name, entry in ledger.read("cmdline").items():
         path = Path(name)

@@ -14,22 +14,24 @@ _FOLDERS = ("firmware/current", "firmware", ".")
 
 
 def tokens(line: str) -> list[str]:
+    """Split a kernel command line into options, keeping quoted text together."""
     return re.findall(r'(?:"[^"]*"|\S)+', line)
 
 
 def _root(line: str) -> list[str]:
+    """Return the last root= option as a list, which is empty if there is none."""
     return [token for token in tokens(line) if token.startswith("root=")][-1:]
 
 
 def in_force(wanted: Sequence[str], running: str) -> bool:
-    """Whether a command line has the tokens, and does not take the memory cgroup back after."""
+    """Return whether a command line has the options, with no later one that disables memory."""
     words = tokens(running)
     memory = [token for token in words if token in (MEMORY_ON, MEMORY_OFF)]
     return set(wanted) <= set(words) and (MEMORY_ON not in wanted or memory[-1] == MEMORY_ON)
 
 
 def _settings(config: Path, depth: int = 0) -> dict[str, str]:
-    """What config.txt and its includes set for a Pi 4 on an ordinary boot."""
+    """Return what config.txt and its includes set for a Pi 4 on an ordinary boot."""
     found: dict[str, str] = {}
     applies = True
     for line in map(str.strip, (read_text(config) or "").splitlines()):
@@ -44,7 +46,7 @@ def _settings(config: Path, depth: int = 0) -> dict[str, str]:
 
 
 def booted(boot: Path, running: str) -> Path | None:
-    """The file whose root= is that of the running kernel. Others are stubs or leftovers."""
+    """Return the cmdline.txt whose root= matches the running kernel's, or None."""
     for folder in (boot / name for name in _FOLDERS):
         settings = _settings(folder / "config.txt")
         name = settings.get("cmdline", "cmdline.txt")
@@ -56,10 +58,10 @@ def booted(boot: Path, running: str) -> Path | None:
 
 
 def edit(text: str, add: Sequence[str], remove: Iterable[str] = ()) -> tuple[str, list[str]]:
-    """The text as one line with `add`, and the tokens of stray lines that were left out.
+    """Add and remove options. Return the new single line, and the options that were dropped.
 
-    The firmware never read a second line, so only its cgroup options are moved up: any other
-    could keep the board from booting.
+    The firmware reads only the first line. From any later line only the cgroup options are kept,
+    since any other could stop the board from booting.
     """
     first, _, rest = text.strip().partition("\n")
     words, stray = tokens(first), tokens(rest)
@@ -67,7 +69,9 @@ def edit(text: str, add: Sequence[str], remove: Iterable[str] = ()) -> tuple[str
     kernel = words[:end] + [token for token in stray if token.startswith("cgroup_")]
     # `cgroup_enable` may be given once for each controller; of our other options the last counts.
     keys = {token.partition("=")[0] for token in add if token != MEMORY_ON}
-    unwanted = {*remove, *([MEMORY_OFF] if MEMORY_ON in add else [])}
+    unwanted = set(remove)
+    if MEMORY_ON in add:
+        unwanted.add(MEMORY_OFF)
     kernel = [
         token
         for token in kernel

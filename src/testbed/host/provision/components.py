@@ -1,8 +1,9 @@
-"""Engines, runtimes and tools at their pinned versions.
+"""Installing engines, runtimes and tools at their pinned versions.
 
-A component lies under the testbed's prefix, whatever its source: there versions sit side by side,
-upgrades cannot move it, it conflicts with no package, and no engine takes it for its new default.
-Only an engine from the distribution is a package of the system; that is held, and never replaced.
+Components are unpacked under the testbed's prefix, whatever their source. There versions sit side
+by side, upgrades do not change them, they conflict with no package, and no engine adopts one as its
+default. The exception is an engine from the distribution: it is installed as a system package, held
+at its version, and never replaced.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from ..model import Component, ComponentRecord, InstalledComponent
 from . import apt, archives, contents, dpkg
 
 _RECORD = "component.json"
-# With less than this free after a failure, the disk is taken for the cause.
+# If fewer bytes than this are free after a failure, a full disk is reported as the cause.
 _FULL = 64 << 20
 
 
@@ -35,12 +36,13 @@ def _which(program: str) -> Path | None:
 
 
 def _engine_packages(name: str) -> list[str]:
+    """Return the packages that own a system engine's programs."""
     paths = map(_which, (*ENGINES[name].programs, *ENGINES[name].helpers))
     return dpkg.owners([path for path in paths if path])
 
 
 def system_engine(name: str) -> InstalledComponent | None:
-    """The engine on the host's PATH. None if it is missing, or dpkg has only unpacked it."""
+    """Describe the engine on the host's PATH. None if it is missing or only partly installed."""
     programs = ENGINES[name].programs
     program = _which(programs[-1])
     if not program or not all(map(_which, programs)):
@@ -58,7 +60,7 @@ def system_engine(name: str) -> InstalledComponent | None:
 
 
 def found(component: Component) -> InstalledComponent | None:
-    """The component as it is installed. None unless it is there, whole, and from its pin."""
+    """Describe an installed component. None if it is missing, changed or not from its pin."""
     if not component["binary"]:
         engine = system_engine(component["name"])
         return engine if engine and apt.satisfies(engine["version"], component["version"]) else None
@@ -71,7 +73,7 @@ def found(component: Component) -> InstalledComponent | None:
 
 
 def _path(planned: str | None) -> Path:
-    """A component's `folder`, `binary` or `download`, where its kind of source always has one."""
+    """Return a component's `folder`, `binary` or `download`, which the caller knows to be set."""
     assert planned is not None
     return Path(planned)
 
@@ -86,7 +88,7 @@ def _record(component: Component) -> ComponentRecord | None:
 
 
 def difference(component: Component) -> str | None:
-    """How a component under the prefix differs from its pin, or None if it does not."""
+    """Return how a component under the prefix differs from its pin, or None if it matches."""
     binary, record = _path(component["binary"]), _record(component)
     if not binary.is_file():
         return f"{binary} is missing"
@@ -94,12 +96,12 @@ def difference(component: Component) -> str | None:
         return f"{binary} is from another source"
     if record["digest"] != files.file_digest(binary):
         return f"{binary} has changed"
-    # An older record has the main program alone.
+    # Older records list only the main program.
     return contents.first_difference(_path(component["folder"]), record.get("contents", {}))
 
 
 def packages_of(component: Component, packages: apt.Apt) -> list[apt.Offer]:
-    """The component's package, and those that the distribution has split from it."""
+    """Return the component's package, and those that the distribution has split from it."""
     assert component["package"]
     main = packages.choose(component["package"], component["version"])
     others = [offer for name in component["split_off"] for offer in packages.offers(name)]
@@ -107,13 +109,15 @@ def packages_of(component: Component, packages: apt.Apt) -> list[apt.Offer]:
 
 
 class Installer:
+    """Installs a plan's components. One that fails is recorded, and the rest go on."""
+
     def __init__(self, check: bool, packages: apt.Apt) -> None:
         self._check = check
         self._apt = packages
         self.outcome = Outcome()
 
     def ensure(self, wanted: Sequence[Component], tools: Sequence[str]) -> Outcome:
-        """`tools` are packages that provisioning itself needs, at any version."""
+        """Install the components, and the packages `tools` at any version."""
         os.umask(0o022)
         self._prepare(wanted, tools)
         for component in wanted:
@@ -131,7 +135,7 @@ class Installer:
         return self.outcome
 
     def _prepare(self, wanted: Sequence[Component], tools: Sequence[str]) -> None:
-        """All that stops the whole host, before any component is installed."""
+        """Verify downloads, repair dpkg and install tools. A failure here fails the host."""
         for component in wanted:
             if component["download"] and not self._check and not found(component):
                 _verify(component)
@@ -144,6 +148,7 @@ class Installer:
             self.outcome.changes += self._apt.add("install", *lacking)
 
     def _system_engine(self, component: Component) -> None:
+        """Install an engine from the distribution if it is missing, and hold its packages."""
         name, pinned = component["name"], component["version"]
         present = system_engine(name)
         if present and not apt.satisfies(present["version"], pinned):
@@ -162,6 +167,7 @@ class Installer:
         self.outcome.changes += self._apt.hold(_engine_packages(name))
 
     def _under_prefix(self, component: Component) -> None:
+        """Unpack a component into a temporary folder, and then move that into place."""
         if found(component) and not _lacks_companions(component):
             return
         folder = _path(component["folder"])
@@ -194,7 +200,7 @@ class Installer:
         self.outcome.changes.append(change)
 
     def _unpack(self, component: Component, offer: apt.Offer | None, draft: Path) -> None:
-        """Make `draft` what the component's folder is to be, with its record."""
+        """Unpack a component into the new folder `draft`, and write its component.json."""
         binary = _path(component["binary"])
         program = draft / binary.relative_to(_path(component["folder"]))
         draft.mkdir()
@@ -225,13 +231,13 @@ class Installer:
 
 
 def _lacks_companions(component: Component) -> bool:
-    """Whether its source may now have a program that an older testbed did not take or build."""
+    """Return whether reinstalling may add a companion program that an older testbed left out."""
     folder = _path(component["folder"])
     missing = {name for name in component["companions"] if not (folder / name).exists()}
     if not missing or component["digest"]:
         return False
     if component["package"]:
-        # Once only, since not every release's package has it.
+        # Reinstall only once, since some releases of the package lack the program.
         return "contents" not in (_record(component) or {})
     built = _path(component["download"])
     if not built.exists() or not tarfile.is_tarfile(built):
@@ -245,6 +251,7 @@ def _is_program(path: Path) -> bool:
 
 
 def _verify(component: Component) -> None:
+    """Raise Refusal if a component's download does not have its pinned digest."""
     download, pinned = _path(component["download"]), component["digest"]
     if pinned and files.file_digest(download, pinned.partition(":")[0]) != pinned:
         raise Refusal(f"{download} is not {pinned}; delete it, and provision again")

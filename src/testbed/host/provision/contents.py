@@ -1,4 +1,4 @@
-"""What a component's folder held when it was unpacked, and whether it still does."""
+"""Recording the files of an unpacked component, and detecting later changes to them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def _entry(path: Path) -> InstalledFile:
 
 
 def record(folder: Path) -> dict[str, InstalledFile]:
-    """Every file and link, except Kata's configuration files, which an operator may edit."""
+    """Describe every file and link, except .toml configuration, which an operator may edit."""
     return {
         str(path.relative_to(folder)): _entry(path)
         for path in sorted(folder.rglob("*"))
@@ -30,7 +30,10 @@ def record(folder: Path) -> dict[str, InstalledFile]:
 
 
 def first_difference(folder: Path, recorded: Mapping[str, InstalledFile]) -> str | None:
-    """Which file is missing or has changed. Only one whose stamp has moved is read."""
+    """Return a message about the first missing or changed file, or None.
+
+    A file is read only if its inode, size or change time differs from the record.
+    """
     for name, before in recorded.items():
         path = folder / name
         if not (path.is_symlink() or path.is_file()):

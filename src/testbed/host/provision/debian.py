@@ -18,8 +18,8 @@ MIRROR = "http://deb.debian.org/debian"
 
 _KEYRINGS = Path("/usr/share/keyrings")
 _KEYRING_PACKAGE = "debian-archive-keyring"
-# The keys are pinned, and not their package: that leaves the mirrors when Debian replaces it, while
-# a key's file is the same in each version. The older keys sign the releases of the test hosts.
+# The keys are pinned instead of their package, since mirrors drop old versions of the package while
+# each key file stays the same. The older keys sign the releases of the test hosts.
 _SUITE_KEY = "sha256:8dbd0029697f8c9b009eeb9a153c6536b62ca031fa0a5b4cec74e8d718fccef6"
 _KEYS = {
     _SUITE_KEY: "trixie-automatic",
@@ -33,14 +33,14 @@ _REMEDY = f"check the mirror and apt's proxy, or install a {_KEYRING_PACKAGE} wi
 
 
 def keyring(mirror: str, scratch: Path) -> Path:
-    """Debian 13's archive keys. Ubuntu and older Debians get them from the mirror."""
+    """Return a keyring with Debian 13's archive keys: the host's, or else one from the mirror."""
     if any(_KEYRINGS.glob(f"debian-archive-{SUITE}-*")):
         return _KEYRINGS / "debian-archive-keyring.gpg"
     return download_keyring(mirror, scratch)
 
 
 def _download(mirror: str, path: str, target: Path) -> None:
-    """Through apt's own downloader, which has the host's proxy, logins and certificates."""
+    """Download a file with apt's helper, which uses the host's proxy, logins and certificates."""
     # apt's own user cannot write there. apt would go on as root, with a warning.
     argv = [apt.HELPER, "--option=APT::Sandbox::User=root", "download-file"]
     argv += [f"{mirror.rstrip('/')}/{path}", str(target)]
@@ -51,7 +51,7 @@ def _download(mirror: str, path: str, target: Path) -> None:
 
 
 def _keyring_package(mirror: str, scratch: Path) -> Path:
-    """The version that the mirror has today. Nothing has vouched for it yet."""
+    """Download the mirror's current keyring package, which is not yet verified."""
     arch = process.output(["dpkg", "--print-architecture"]).strip()
     index, package = scratch / "Packages.xz", scratch / "keyring.deb"
     _download(mirror, f"dists/{SUITE}/main/binary-{arch}/Packages.xz", index)
@@ -65,7 +65,7 @@ def _keyring_package(mirror: str, scratch: Path) -> Path:
 
 
 def _pinned_keys(package: Path) -> dict[str, bytes]:
-    """The package's files that have a pinned digest. It is only read, and never unpacked."""
+    """Return the package's files that have a pinned digest, without unpacking it to disk."""
     found = {}
     tree = process.run(["dpkg-deb", "--fsys-tarfile", str(package)], 300).stdout
     with tarfile.open(fileobj=io.BytesIO(tree)) as archive:
@@ -79,6 +79,7 @@ def _pinned_keys(package: Path) -> dict[str, bytes]:
 
 
 def download_keyring(mirror: str, scratch: Path) -> Path:
+    """Build a keyring from the pinned keys in the mirror's keyring package."""
     try:
         found = _pinned_keys(_keyring_package(mirror, scratch))
     except (lzma.LZMAError, EOFError, tarfile.TarError) as error:
@@ -87,7 +88,7 @@ def download_keyring(mirror: str, scratch: Path) -> Path:
         ) from error
     if _SUITE_KEY not in found:
         raise Refusal(f"the mirror's {_KEYRING_PACKAGE} lacks the pinned key; {_REMEDY}")
-    # Older versions of apt take a binary keyring only under this ending.
+    # Older versions of apt accept a binary keyring only with this suffix.
     keys = scratch / "keyring.gpg"
     keys.write_bytes(b"".join(found.values()))
     keys.chmod(0o644)
@@ -103,10 +104,12 @@ def mmdebstrap(
     options: Sequence[str],
     suite: str = SUITE,
 ) -> list[str]:
-    """The command, for root, that writes the tar file `target`."""
+    """Return the command that builds a root filesystem at `target`. It has to run as root."""
     return [
         # If it is killed, the host's /dev and /sys do not stay mounted in a folder that we delete.
-        *("unshare", "--mount", "--propagation=private"),
+        "unshare",
+        "--mount",
+        "--propagation=private",
         "mmdebstrap",
         "--mode=root",
         f"--include={','.join(packages)}",

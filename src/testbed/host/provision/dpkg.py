@@ -1,4 +1,4 @@
-"""The state of the host's packages, and whose work an interrupted dpkg was doing."""
+"""The state of the host's packages, and whether an interrupted install was the testbed's."""
 
 from __future__ import annotations
 
@@ -14,21 +14,23 @@ from ..state import ledger
 
 LOCK_WAIT = 600
 _DATABASE = Path("/var/lib/dpkg")
-# A package that only waits for triggers works, and the next run of apt sees to those.
+# A package that only waits for triggers works, and the next run of apt processes them.
 _INSTALLED = ("installed", "triggers-awaited", "triggers-pending")
 _UNFINISHED = ("half-installed", "unpacked", "half-configured")
 
 
 class Package(NamedTuple):
+    """One package in dpkg's database."""
+
     name: str
     status: str
     held: bool
 
 
 class Transaction(NamedTuple):
-    """The packages of one apt command of the testbed's."""
+    """The packages that one of the testbed's apt commands changes."""
 
-    # The host did not have these before the testbed came, so they may be removed again.
+    # The testbed installed these, so it may remove them again.
     added: Sequence[str] = ()
     upgraded: Sequence[str] = ()
 
@@ -40,27 +42,28 @@ def _packages() -> list[Package]:
 
 
 def installed() -> dict[str, bool]:
-    """Each installed package, and whether it is held."""
+    """Return whether each installed package is held, by name."""
     return {each.name: each.held for each in _packages() if each.status in _INSTALLED}
 
 
 def unfinished() -> dict[str, str]:
-    """Each package that dpkg has begun and not completed, with its status."""
+    """Return the status of each partly installed package, by name."""
     return {each.name: each.status for each in _packages() if each.status in _UNFINISHED}
 
 
 def owners(programs: Sequence[Path]) -> list[str]:
-    """The packages that these files belong to."""
+    """Return the packages that own these files."""
     listing = process.run(["dpkg-query", "--search", *map(str, programs)], 300).text
     return re.findall(r"^([^\s:]+): /", listing, re.M)
 
 
 def _needs_repair() -> bool:
-    """dpkg empties its journal when it ends, and apt refuses to work until it has."""
+    """Return whether dpkg has unfinished packages or journal entries, which block apt."""
     return bool(unfinished()) or any(_DATABASE.glob("updates/[0-9]*"))
 
 
-def _at_work() -> bool:
+def _is_locked() -> bool:
+    """Return whether another process holds one of dpkg's locks."""
     for lock in _DATABASE.glob("lock*"):
         with lock.open("rb") as stream:
             try:
@@ -71,11 +74,11 @@ def _at_work() -> bool:
 
 
 def interrupted() -> bool:
-    """Whether dpkg has left work undone. An install that is still running is waited for."""
+    """Return whether dpkg was interrupted. It first waits for any install that is running."""
     deadline = time.monotonic() + LOCK_WAIT
     while _needs_repair():
-        if not _at_work():
-            # It may have ended between the two looks.
+        if not _is_locked():
+            # It may have ended between the two checks.
             return _needs_repair()
         if time.monotonic() > deadline:
             raise Refusal(
@@ -87,22 +90,25 @@ def interrupted() -> bool:
 
 
 def begin(transaction: Transaction) -> None:
+    """Record in the ledger that an apt command is about to change these packages."""
     added, upgraded = list(transaction.added), list(transaction.upgraded)
     ledger.note("transaction", {"added": added, "upgraded": upgraded})
 
 
 def end() -> None:
+    """Clear the ledger's record of the current apt command."""
     if any(ledger.read("transaction").values()):
         begin(Transaction())
 
 
 def _has_triggers(name: str) -> bool:
+    """Return whether other packages can trigger this one."""
     lists = [*_DATABASE.glob(f"info/{name}.triggers"), *_DATABASE.glob(f"info/{name}:*.triggers")]
     return any(re.search(r"^interest", path.read_text(), re.M) for path in lists)
 
 
 def own_transaction() -> Transaction | None:
-    """The testbed's interrupted command, if that accounts for every unfinished package."""
+    """Return the testbed's interrupted command if it explains every unfinished package."""
     noted, left = ledger.read("transaction"), unfinished()
     if not noted:
         # An older ledger has only the packages that were added.
@@ -119,7 +125,7 @@ def own_transaction() -> Transaction | None:
 
 
 def describe() -> str:
-    """What is unfinished, and how the operator completes it."""
+    """Return a message that lists the unfinished packages and says how to complete them."""
     left = [f"{name} is {status}" for name, status in sorted(unfinished().items())]
     if len(left) > 8:
         left[8:] = [f"and {len(left) - 8} more, which `dpkg --audit` lists"]

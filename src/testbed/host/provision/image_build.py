@@ -19,7 +19,7 @@ OPTIONS = (
     "--variant=essential",
     f'--customize-hook=mkdir -p "$1{paths.DATA_MOUNT}" "$1/dev/shm"',
     f'--customize-hook=cp "$1/usr/bin/bash-static" "$1{paths.SHELL}"',
-    # Nothing of the host that builds it: its name, its resolver, a password in its mirror's URL.
+    # Remove the build host's name, its resolver, and its mirror's URL, which may have a password.
     '--customize-hook=cd "$1/etc" && : >hostname && : >resolv.conf && : >apt/sources.list',
     '--customize-hook=rm -rf "$1/var/lib/apt/lists" "$1/var/cache/apt"',
 )
@@ -33,7 +33,7 @@ _Bootstrap = Callable[[Path, Sequence[str], Sequence[str]], None]
 
 
 def build(recipe: ImageRecipe, mirror: str, snapshot: bool) -> ImageManifest:
-    """Leave the archive in the host's image folder, and return its manifest."""
+    """Build an image into the host's image folder, and return its manifest."""
     os.umask(0o022)
     paths.IMAGES.mkdir(parents=True, exist_ok=True)
     tools = {"mmdebstrap", "ca-certificates"} if recipe["wheels"] else {"mmdebstrap"}
@@ -48,11 +48,11 @@ def build(recipe: ImageRecipe, mirror: str, snapshot: bool) -> ImageManifest:
         scratch, tar = Path(name), Path(name, "image.tar")
         scratch.chmod(0o755)
         keys = debian.keyring(mirror, scratch)
-        # A snapshot's signed index has long passed its date.
-        dated = ['--aptopt=Acquire::Check-Valid-Until "false"'] if snapshot else []
+        # A snapshot's signed index has expired.
+        snapshot_options = ['--aptopt=Acquire::Check-Valid-Until "false"'] if snapshot else []
 
         def bootstrap(target: Path, packages: Sequence[str], options: Sequence[str]) -> None:
-            argv = debian.mmdebstrap(target, mirror, keys, packages, [*options, *dated])
+            argv = debian.mmdebstrap(target, mirror, keys, packages, [*options, *snapshot_options])
             argv = [*_with_device_files(scratch), *argv]
             # /tmp may be small, or mounted without devices.
             result = process.run(argv, 7200, {**environment, "TMPDIR": name})
@@ -80,10 +80,11 @@ def build(recipe: ImageRecipe, mirror: str, snapshot: bool) -> ImageManifest:
 
 
 def _with_device_files(scratch: Path) -> list[str]:
-    """What to put before mmdebstrap's command, on a host that is a container without a console.
+    """Return the command prefix that an old mmdebstrap needs on a host without /dev/console.
 
     On a `nodev` filesystem mmdebstrap binds the host's device files, and its releases before 1.0
-    fail if one is missing. They are given a view of the folder in which they can make their own.
+    fail if one is missing. The prefix remounts the folder with `dev` in a private mount namespace,
+    so that mmdebstrap can create its own.
     """
     if os.path.exists("/dev/console"):
         return []
@@ -94,16 +95,19 @@ def _with_device_files(scratch: Path) -> list[str]:
 
 
 def _cause(result: process.Finished) -> str:
-    """The first errors of pip, apt or mmdebstrap. The last lines are only about cleaning up."""
-    said = (result.stdout + result.stderr).decode(errors="replace")
-    errors = re.findall(r"^(?:ERROR: |Could not fetch |E: |dpkg: error).*", said, re.M)
+    """Return the first errors of pip, apt or mmdebstrap. The last lines are only about cleanup."""
+    output = (result.stdout + result.stderr).decode(errors="replace")
+    errors = re.findall(r"^(?:ERROR: |Could not fetch |E: |dpkg: error).*", output, re.M)
     if result.aborted or not errors:
         return apt.without_passwords(result.complaint())
     return apt.without_passwords(" | ".join(errors[:3]))[:700]
 
 
 def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) -> Path:
-    """The files to add to the image. The compiler is Debian's too, and stays out of it."""
+    """Compile the recipe's programs, and return a folder of files to add to the image.
+
+    The compiler runs in a separate Debian root filesystem, and is not part of the image.
+    """
     toolchain = scratch / "toolchain"
     overlay, inside = toolchain / "overlay", f"/overlay{paths.PROGRAMS}"
     compiled = [name for name in sources if name.endswith(".c")]
@@ -128,7 +132,7 @@ def _programs(sources: Mapping[str, str], scratch: Path, bootstrap: _Bootstrap) 
 
 
 def _pip(wheels: Sequence[str]) -> list[str]:
-    """From the Python index, trusting whom the host trusts."""
+    """Return the mmdebstrap hooks that install wheels, using the host's CA certificates."""
     if not wheels:
         return []
     install = ["pip", "install", "--break-system-packages", "--no-cache-dir", "--only-binary=:all:"]
@@ -141,6 +145,7 @@ def _pip(wheels: Sequence[str]) -> list[str]:
 
 
 def _packages(tar: Path) -> dict[str, str]:
+    """Return the version of each Debian package and Python wheel in an image."""
     with tarfile.open(tar) as archive:
         status = archive.extractfile("./var/lib/dpkg/status")
         assert status

@@ -1,4 +1,4 @@
-"""KVM's kernel modules, now and at boot, and who may open its devices."""
+"""Loading KVM's kernel modules, now and at boot, and setting the permissions of its devices."""
 
 from __future__ import annotations
 
@@ -16,11 +16,11 @@ _DEVICES = ("kvm", "vhost-vsock", "vhost-net")
 
 
 def ensure(check: bool) -> tuple[list[str], list[str]]:
-    """The changes, and the modules that this kernel cannot load, each with its cause."""
+    """Set up KVM. Return the changes, and a warning for each module that does not load."""
     os.umask(0o022)
     changes, problems, loadable = [], [], []
     for module in (kvm.vendor_module() or "kvm", "vhost_vsock", "vhost_net"):
-        # It names what it loads, and is silent about what is loaded already or built in.
+        # modprobe prints each module that it loads, but none that is already loaded or built in.
         argv = ["modprobe", "--verbose"]
         if check:
             argv.append("--dry-run")
@@ -36,7 +36,7 @@ def ensure(check: bool) -> tuple[list[str], list[str]]:
 
 
 def _permissions(check: bool) -> list[str]:
-    """The group `kvm`, which udev's package makes, may use the devices."""
+    """Give the group `kvm`, if it exists, access to the devices. Return the changes."""
     group = next((entry.gr_gid for entry in grp.getgrall() if entry.gr_name == "kvm"), None)
     nodes = [node for node in (Path("/dev", name) for name in _DEVICES) if node.exists()]
     wrong = [n for n in nodes if (n.stat().st_gid, n.stat().st_mode & 0o060) != (group, 0o060)]

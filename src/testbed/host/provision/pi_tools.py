@@ -14,6 +14,7 @@ _PACKAGES = ("raspi-utils-core", "raspi-utils", "libraspberrypi-bin")
 
 
 def survey() -> Board:
+    """Read the board's temperature, and find the package to install if vcgencmd is missing."""
     reading, package = pi_throttling.read(), None
     if not shutil.which("vcgencmd", path=paths.ENVIRONMENT["PATH"]):
         package = next(filter(apt.Apt(check=True).offers, _PACKAGES), None)

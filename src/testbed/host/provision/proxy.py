@@ -12,7 +12,7 @@ from . import apt
 
 
 def _setting(*keys: str) -> str | None:
-    """The value of the first of these keys that apt has."""
+    """Return the value of the first of these keys that is set in apt's configuration."""
     for key in keys:
         assignment = process.output(["apt-config", "shell", "value", key], env=apt.environment())
         value = "".join(shlex.split(assignment)).partition("=")[2]
@@ -22,9 +22,10 @@ def _setting(*keys: str) -> str | None:
 
 
 def _for_mirror(scheme: str, host: str) -> str | None:
-    """In apt's own order: the host's entry or a detection script's answer, then the general one.
+    """Return the proxy that apt would use for a mirror, or None.
 
-    For https, apt falls back to its settings for http.
+    As in apt, an entry for the host or a detection script wins over the general setting, and https
+    falls back to the settings for http.
     """
     detect = [apt.HELPER, "auto-detect-proxy", f"{scheme}://{host}/"]
     detected = re.match(r"Using proxy '(.+)' for", process.output(detect, env=apt.environment()))
@@ -36,9 +37,9 @@ def _for_mirror(scheme: str, host: str) -> str | None:
 
 
 def variables(mirror: str) -> dict[str, str]:
-    """Environment variables that send a program to `mirror` the way that the host's apt goes.
+    """Return the environment variables that make a program reach `mirror` as apt does.
 
-    A proxy for https also serves pip. One for http does not, as it may be a cache for apt alone.
+    An https proxy is also passed to pip. An http proxy is not, as it may be a cache for apt alone.
     """
     found = {}
     secure = _setting("Acquire::https::Proxy")

@@ -1,4 +1,4 @@
-"""Distribution packages as one file, from which a host without a network installs."""
+"""An offline apt repository in one tar file, for hosts without a network."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from . import apt, components
 
 
 def pack(wanted: Sequence[Component], tools: Sequence[str]) -> tuple[Path, list[str]]:
-    """The archive, and the reasons for any component that is not in it."""
+    """Download packages into a tar file. Return its path, and why any component is left out."""
     packages, names, missing = apt.Apt(), list(tools), []
     packages.update()
     for component in wanted:
@@ -47,7 +47,10 @@ def pack(wanted: Sequence[Component], tools: Sequence[str]) -> tuple[Path, list[
 
 
 def open_apt(archive: str | None, check: bool) -> apt.Apt:
-    """An apt that knows the archive's packages alone. The host's own sources stay as they are."""
+    """Return an apt that uses only the archive's packages, or the host's sources without one.
+
+    The host's own apt configuration is not changed.
+    """
     if not archive:
         return apt.Apt(check)
     folder = Path(archive).with_suffix(".d")

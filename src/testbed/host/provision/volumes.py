@@ -10,7 +10,7 @@ from typing import Mapping
 from ..common import files, paths, process
 from ..common.errors import Refusal
 from ..linux import disks, mounts
-from ..model import DiskDeclaration, Filesystem, HostStorage, TmpfsStorage, disk_of
+from ..model import DiskDeclaration, Filesystem, HostStorage, TmpfsStorage, disk_of, host_storage_of
 from ..state import ledger
 
 FSTAB = Path("/etc/fstab")
@@ -36,17 +36,19 @@ def ensure(storage: Mapping[str, HostStorage], check: bool) -> list[str]:
             changes += _disk(name, declared[name], decisions[name], check)
         if each["kind"] == "tmpfs":
             changes += _tmpfs(each, check)
-        elif "folder" in each:
+        elif host_storage_of(each):
             changes += _folder(Path(each["folder"]), check)
     return changes
 
 
 def _declared_disks(storage: Mapping[str, HostStorage]) -> dict[str, DiskDeclaration]:
+    """Return the declaration of each storage that is a whole disk, by name."""
     whole_disks = {name: disk_of(each) for name, each in storage.items()}
     return {name: disk["device"] for name, disk in whole_disks.items() if disk}
 
 
 def _folder(folder: Path, check: bool) -> list[str]:
+    """Create a storage folder. An existing path is refused unless it is a folder owned by root."""
     if os.path.lexists(folder):
         status = folder.lstat()
         if not stat.S_ISDIR(status.st_mode) or status.st_uid != 0:
@@ -59,6 +61,7 @@ def _folder(folder: Path, check: bool) -> list[str]:
 
 
 def _tmpfs(tmpfs: TmpfsStorage, check: bool) -> list[str]:
+    """Add the tmpfs to fstab, and mount or resize it."""
     point, size = tmpfs["folder"], f"size={tmpfs['free'] >> 10}k"
     changes = set_fstab(point, f"testbed {point} tmpfs {size},mode=0700,nosuid,nodev,nofail", check)
     mount = mounts.holding(point)
@@ -72,6 +75,7 @@ def _tmpfs(tmpfs: TmpfsStorage, check: bool) -> list[str]:
 
 
 def _disk(name: str, declared: DiskDeclaration, decision: disks.Decision, check: bool) -> list[str]:
+    """Carry out the decision for a disk: format it if needed, add it to fstab and mount it."""
     device, filesystem = decision.device, declared["filesystem"]
     point = str(paths.mount_point(name))
     mount = mounts.holding(point)
@@ -100,6 +104,7 @@ def _disk(name: str, declared: DiskDeclaration, decision: disks.Decision, check:
 
 
 def _format(decision: disks.Decision, filesystem: Filesystem) -> None:
+    """Create the filesystem, after a last check that the disk is not in use."""
     device = str(decision.device)
     if disks.is_claimed(decision.device):
         raise Refusal(
@@ -118,7 +123,10 @@ def _format(decision: disks.Decision, filesystem: Filesystem) -> None:
 
 
 def set_fstab(point: str, entry: str | None, check: bool) -> list[str]:
-    """Set or remove the line for one mount point of ours. All other lines keep their bytes."""
+    """Set the fstab line of a mount point, or remove it if `entry` is None.
+
+    All other lines are kept byte for byte.
+    """
     old = (FSTAB.read_bytes() if FSTAB.exists() else b"").splitlines(keepends=True)
     ours = [line for line in old if line.split()[1:2] == [point.encode()] and line[:1] != b"#"]
     wanted = [f"{entry} 0 0\n".encode()] if entry else []

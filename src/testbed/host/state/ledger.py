@@ -1,4 +1,4 @@
-"""What the testbed has added to a host outside its own folders, so that reset can take it back.
+"""The ledger: a list of the testbed's changes outside its own folders, for reset to undo.
 
 An entry is written before the change that it describes: a crash may leave an entry without its
 change, but never a change without its entry.
@@ -34,7 +34,7 @@ def read(kind: LedgerKind) -> Mapping[str, object]:
 
 
 def _all() -> dict[LedgerKind, dict[str, object]]:
-    """A ledger that cannot be read is never taken for an empty one, and so overwritten."""
+    """Read the whole ledger. A damaged one is an error, so that it is never overwritten."""
     try:
         ledger: dict[LedgerKind, dict[str, object]] = json.loads(paths.LEDGER.read_bytes())
     except FileNotFoundError:
@@ -56,6 +56,7 @@ def note(kind: Literal["cmdline"], entries: dict[str, CmdlineEntry]) -> None: ..
 @overload
 def note(kind: Literal["transaction"], entries: TransactionEntry) -> None: ...
 def note(kind: LedgerKind, entries: Mapping[str, object]) -> None:
+    """Add or update entries of one kind. Call this before making the change."""
     paths.make_state()
     # The folder is locked, since each write replaces the file.
     folder = os.open(paths.LEDGER.parent, os.O_RDONLY)
@@ -69,7 +70,7 @@ def note(kind: LedgerKind, entries: Mapping[str, object]) -> None:
 
 
 def own_file(path: Path, text: str, check: bool) -> list[str]:
-    """Make a file that is wholly ours, and return the change, if it is one."""
+    """Write a file that belongs to the testbed, for reset to delete. Return the change, if any."""
     if path.exists() and path.read_text() == text:
         return []
     if not check:

@@ -12,7 +12,7 @@ _KEPT = 5
 
 
 def mark(run: str) -> Path:
-    """The file that the control node leaves once a run has nothing to resume on any host."""
+    """Return the path of the marker file that says that no host has this run left to resume."""
     return paths.RUNS / run / "complete"
 
 

@@ -1,4 +1,4 @@
-"""Starting a run detached, one at a time, stopping it, and packing its results.
+"""Runs on a host: the host's lock, and starting, stopping and packing a run.
 
 A run's folder has `progress.log` and `alive` for anyone to read, so that following it needs no
 sudo. The runner holds a lock on `alive` and on the host's lock file for as long as it lives.
@@ -27,16 +27,17 @@ from ..model import ShippedPlan
 from . import retention
 from .journal import Journal
 
-# The control node leaves this beside the results, once it has them safely.
+# The control node creates this file in a run's folder once it has fetched the results.
 RECEIPT = "fetched"
-_PATIENCE = 600
-# In the lock file, in place of a run's name.
+_STOP_TIMEOUT = 600
+# The holder's name in the lock file during provisioning and reset.
 _MAINTENANCE = "(maintenance)"
-# Asking who holds the lock takes it for a moment, so taking it is tried for this many seconds.
-_LOCK_PATIENCE = 1
+# Seconds to retry the lock for, since `_holder` in another process takes it for a moment.
+_LOCK_TIMEOUT = 1
 
 
 def _take(descriptor: int, kind: int) -> bool:
+    """Try to take a file lock without waiting, and return whether that worked."""
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -45,7 +46,7 @@ def _take(descriptor: int, kind: int) -> bool:
 
 
 def _holder() -> tuple[str, str] | None:
-    """The name and process id of whoever holds the host's lock."""
+    """Return the name and process id of the holder of the host's lock, or None if it is free."""
     try:
         with paths.LOCK.open() as lock:
             if _take(lock.fileno(), fcntl.LOCK_SH):
@@ -57,13 +58,13 @@ def _holder() -> tuple[str, str] | None:
 
 
 def running() -> str | None:
-    """The run whose runner is at work."""
+    """Return the name of the run in progress, or None."""
     holder = _holder()
     return holder[0] if holder and holder[0] != _MAINTENANCE else None
 
 
 def busy() -> str | None:
-    """What to tell a second operator, while the host's lock is held."""
+    """Return a message that says who holds the host's lock, or None if it is free."""
     holder = _holder()
     if not holder:
         return None
@@ -79,38 +80,41 @@ def busy() -> str | None:
     )
 
 
-def _busy() -> str:
+def _busy_message() -> str:
     return busy() or "the host was busy a moment ago; try again"
 
 
 def unfetched() -> list[str]:
-    """The runs whose results exist only here."""
+    """Return the runs whose results the control node has not fetched."""
     names = [path.parents[1].name for path in sorted(paths.RUNS.glob("*/private/results"))]
     return [name for name in names if not any(path.exists() for path in _receipts(name))]
 
 
 def receipt(run: str) -> Path:
+    """Return the path of the marker file that says that a run's results were fetched."""
     return paths.RUNS / run / RECEIPT
 
 
 def _receipts(run: str) -> tuple[Path, Path]:
-    """Earlier releases left the receipt in `private`."""
+    """Return both possible paths of a run's receipt. Earlier releases put it in `private`."""
     return receipt(run), paths.RUNS / run / "private" / RECEIPT
 
 
 def journal(folder: Path) -> Journal:
+    """Return the journal of the run in `folder`."""
     return Journal(folder / "private/results")
 
 
 def orders(folder: Path) -> ShippedPlan:
+    """Read the plan of the run in `folder`."""
     plan: ShippedPlan = json.loads((folder / "private/plan.json").read_text())
     return plan
 
 
 @contextlib.contextmanager
 def locked() -> Iterator[IO[str] | None]:
-    """The host's lock, or None while another process has it."""
-    deadline = time.monotonic() + _LOCK_PATIENCE
+    """Hold the host's lock. Yields the lock file, or None if another process holds it."""
+    deadline = time.monotonic() + _LOCK_TIMEOUT
     while time.monotonic() < deadline:
         paths.make_state()
         with open(os.open(paths.LOCK, os.O_RDWR | os.O_CREAT, 0o600), "w") as lock:
@@ -128,27 +132,30 @@ def maintenance() -> Iterator[None]:
     """Hold the host's lock for a step of provisioning or reset, or refuse if it is taken."""
     with locked() as lock:
         if not lock:
-            raise Refusal(_busy())
-        _sign(lock, _MAINTENANCE, os.getpid())
+            raise Refusal(_busy_message())
+        _record_holder(lock, _MAINTENANCE, os.getpid())
         yield
 
 
-def _sign(lock: IO[str], name: str, pid: int) -> None:
-    """Say who holds the lock. A full disk must not keep reset from making room."""
+def _record_holder(lock: IO[str], name: str, pid: int) -> None:
+    """Write the holder's name and id to the lock file.
+
+    Errors are ignored, so that reset still works on a full disk.
+    """
     with contextlib.suppress(OSError):
         os.write(lock.fileno(), f"{name} {pid}\n".encode())
 
 
 def start(plan: ShippedPlan, runner: bytes) -> int:
-    """The folder is there already if the run is resumed."""
+    """Start or resume a run as a detached process, and return its process id."""
     os.umask(0o022)
     paths.RUNS.mkdir(parents=True, exist_ok=True)
     with locked() as lock:
         if not lock:
-            raise Refusal(_busy())
+            raise Refusal(_busy_message())
         folder = paths.RUNS / plan["run"]
         retention.prune(keep=[plan["run"], *unfetched()])
-        _furnish(folder, plan, runner)
+        _prepare_folder(folder, plan, runner)
         with (folder / "alive").open("w") as alive, (folder / "progress.log").open("a") as log:
             fcntl.flock(alive, fcntl.LOCK_EX)
             child = subprocess.Popen(
@@ -161,7 +168,7 @@ def start(plan: ShippedPlan, runner: bytes) -> int:
                 start_new_session=True,
                 pass_fds=(lock.fileno(), alive.fileno()),
             )
-        _sign(lock, plan["run"], child.pid)
+        _record_holder(lock, plan["run"], child.pid)
     return child.pid
 
 
@@ -169,7 +176,8 @@ def _arguments(folder: Path) -> tuple[str, str]:
     return str(folder / "private/runner.pyz"), str(folder)
 
 
-def _furnish(folder: Path, plan: ShippedPlan, runner: bytes) -> None:
+def _prepare_folder(folder: Path, plan: ShippedPlan, runner: bytes) -> None:
+    """Write the plan and the runner to a run's folder, which exists already on a resume."""
     try:
         folder.mkdir(exist_ok=True)
         (folder / "private").mkdir(mode=0o700, exist_ok=True)
@@ -185,28 +193,30 @@ def _furnish(folder: Path, plan: ShippedPlan, runner: bytes) -> None:
 
 
 def stop(run: str, check: bool) -> bool:
-    """Whether it was at work. Its runner cleans up as at any other end."""
+    """Stop a run and wait for its runner to clean up. Return whether it was running."""
     if running() is None:
         return False
     if running() != run:
-        raise Refusal(_busy())
+        raise Refusal(_busy_message())
     if check:
         return True
-    # By their arguments: the process that the lock names may be gone, and its id another's.
+    # Match by arguments: the process id in the lock file may have been reused.
     for entry in procfs.processes():
         if entry.args[-2:] == _arguments(paths.RUNS / run) and entry.is_on_this_host():
             with contextlib.suppress(ProcessLookupError):
                 os.kill(entry.pid, signal.SIGTERM)
-    deadline = time.monotonic() + _PATIENCE
+    deadline = time.monotonic() + _STOP_TIMEOUT
     while running() == run:
         if time.monotonic() > deadline:
-            raise Refusal(f"run {run} has not ended within {_PATIENCE} s; see `dmesg` on the host")
+            raise Refusal(
+                f"run {run} has not ended within {_STOP_TIMEOUT} s; see `dmesg` on the host"
+            )
         time.sleep(0.2)
     return True
 
 
 def pack(run: str) -> bytes:
-    """In memory, since the disk may be full."""
+    """Return a run's results as a .tar.gz file. It is built in memory, as the disk may be full."""
     results = paths.RUNS / run / "private/results"
     if not results.is_dir():
         raise Refusal(f"run {run} left no results here; see {paths.RUNS / run}/progress.log")

@@ -1,4 +1,4 @@
-"""Daemons that run from the testbed's prefix, as services of its own, beside the operator's."""
+"""The systemd services of the testbed's own daemons, which run beside the operator's."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _UNITS = Path("/etc/systemd/system")
 
 
 def unit(daemon: paths.Daemon, command: Sequence[str], after: str = "") -> dict[Path, str]:
-    """The daemon gets an empty network namespace, which its sandboxes take for the host's."""
+    """Return the path and text of a daemon's systemd unit.
+
+    The daemon runs in an empty network namespace, which its sandboxes see as the host's network.
+    """
     needs = f"Requires={after}.service\nAfter={after}.service\n" if after else ""
     launch = "/usr/bin/unshare --net /bin/sh -c 'ip link set lo up && exec \"$$@\"' -"
     text = (
@@ -29,31 +32,35 @@ def unit(daemon: paths.Daemon, command: Sequence[str], after: str = "") -> dict[
 
 
 def program(service: str) -> Path | None:
-    """What the service is running. A file that was replaced since has " (deleted)" to its name."""
+    """Return the executable that a service runs, or None if it is stopped.
+
+    If the file has been replaced since the service started, the name ends in " (deleted)".
+    """
     show = ["systemctl", "show", "--value", "--property=MainPID", service]
     running = Path("/proc", process.output(show, 120).strip(), "exe")
     return Path(os.readlink(running)) if running.exists() else None
 
 
 def serving(service: str, daemon: Path) -> bool:
-    """Whether the service runs this very file. All versions share one service and socket."""
+    """Return whether a service runs exactly this file. All versions share one service."""
     return program(service) == daemon.resolve()
 
 
 def write(contents: Mapping[Path, str], check: bool) -> list[str]:
+    """Write unit and configuration files, and return the changes."""
     return [
         change for path, text in contents.items() for change in ledger.own_file(path, text, check)
     ]
 
 
 def control(verb: str, names: Sequence[str]) -> str | None:
-    """Run `systemctl VERB`. Returns why it failed, in the daemons' own words if they left any."""
+    """Run `systemctl VERB`. Return None, or why it failed, quoting the daemons' logs if it can."""
     since = f"--since=@{time.time():.6f}"
     result = process.run(["systemctl", verb, *names], 900)
     if result.status == 0:
         return None
     process.run(["journalctl", "--sync"], 60)
-    # By this field, without systemd's own messages about the unit.
+    # Matching on this field leaves out systemd's own messages about the unit.
     own_lines = [f"_SYSTEMD_UNIT={name}.service" for name in names]
     log = process.run(["journalctl", "--quiet", "--output=cat", since, *own_lines], 60).text
     units = " ".join(f"-u {name}" for name in names)
@@ -63,7 +70,7 @@ def control(verb: str, names: Sequence[str]) -> str | None:
 
 
 def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
-    """The change, and why the services do not run if they do not. They are ours to restart."""
+    """Enable and restart services. Return the changes, and an error message or None."""
     if not check:
         process.output(["systemctl", "daemon-reload"], 300)
         process.output(["systemctl", "enable", *names], 300)
@@ -74,10 +81,12 @@ def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
 
 
 def present() -> list[str]:
+    """Return the names of the testbed's services that have a unit file."""
     return [d.name for d in paths.DAEMONS if (_UNITS / f"{d.name}.service").exists()]
 
 
 def stop(check: bool) -> list[str]:
+    """Stop and disable all of the testbed's services, and return the changes."""
     names = present()
     if names and not check:
         process.output(["systemctl", "disable", "--now", *names], 900)
