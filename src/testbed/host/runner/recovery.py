@@ -40,10 +40,10 @@ def recover(folder: Path, has_lock: bool) -> list[str]:
     host = journal.read_host()
     if not host or host["state"] != "running":
         return []
-    journal.mend()
+    journal.drop_partial_lines()
     log_lines = []
     if has_lock:
-        log_lines += cleanup.remove(runs.orders(folder))
+        log_lines += cleanup.remove(runs.read_plan(folder))
         try:
             log_lines += tuning.restore()
         except Refusal as error:

@@ -116,7 +116,7 @@ class Runner:
         The state comes last, because recovery cleans up after any run that is still `running`.
         """
         self.journal.release()
-        self.journal.mend()
+        self.journal.drop_partial_lines()
         try:
             for line in cleanup.remove(self.plan):
                 log(line)
@@ -317,7 +317,7 @@ def main() -> None:
     """Run the plan in the folder that is the only argument."""
     folder = Path(sys.argv[1])
     try:
-        Runner(runs.orders(folder), runs.journal(folder)).run()
+        Runner(runs.read_plan(folder), runs.journal(folder)).run()
     except (Refusal, Stopped) as error:
         log(f"aborted: {error}")
         sys.exit(1)

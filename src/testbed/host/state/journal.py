@@ -31,7 +31,7 @@ class Journal:
         """Create the results folder, or prepare an existing one for more samples."""
         (self._folder / "raw").mkdir(parents=True, exist_ok=True)
         (self._folder / SAMPLES).touch()
-        self.mend()
+        self.drop_partial_lines()
         files.sync(self._folder)
 
     def reserve(self) -> None:
@@ -43,7 +43,7 @@ class Journal:
         """Free the space that `reserve` took."""
         self._reserve.unlink(missing_ok=True)
 
-    def mend(self) -> None:
+    def drop_partial_lines(self) -> None:
         """Remove any incomplete last line that a crash or a full disk left in a sample file."""
         for path in self._folder.glob("*.jsonl"):
             with path.open("r+b") as stream:

@@ -105,7 +105,7 @@ def journal(folder: Path) -> Journal:
     return Journal(folder / "private/results")
 
 
-def orders(folder: Path) -> ShippedPlan:
+def read_plan(folder: Path) -> ShippedPlan:
     """Read the plan of the run in `folder`."""
     plan: ShippedPlan = json.loads((folder / "private/plan.json").read_text())
     return plan
