@@ -95,8 +95,11 @@ class SchemaComparison:
             if get_origin(hint) is list:
                 self._compare(nodes[0]["items"], members(get_args(hint)[0]), f"{place}[]")
             elif get_origin(hint) is dict and get_args(hint)[1] is not Any:
-                values = members(get_args(hint)[1])
-                self._compare(nodes[0]["additionalProperties"], values, f"{place}.*")
+                if "additionalProperties" in nodes[0]:
+                    values = members(get_args(hint)[1])
+                    self._compare(nodes[0]["additionalProperties"], values, f"{place}.*")
+                else:
+                    self.left_open.add(place)
         records = [hint for hint in others if is_typeddict(hint)]
         if records:
             self._compare_records(nodes[0], records, place)

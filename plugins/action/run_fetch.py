@@ -37,6 +37,6 @@ class ActionModule(Adapter):
             result["module_stdout"] = result.get("module_stdout", "")[-500:]
             result["msg"] = f"{result['msg']}; {folder.STILL_THERE}"
             return result
-        self.display("\n".join(result["said"]))
+        self.display("\n".join(result["log_lines"]))
         folder.receive(base64.b64decode(result["archive"]), Path(dest))
         return {"changed": True, "receipt": str(runs.receipt(run))}

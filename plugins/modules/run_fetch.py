@@ -18,7 +18,7 @@ def act(module: AnsibleModule) -> RunFetchResult:
         return {"changed": True}
     return {
         "changed": True,
-        "said": recovery.settle_if_ended(run),
+        "log_lines": recovery.settle_if_ended(run),
         "archive": base64.b64encode(runs.pack(run)).decode(),
     }
 

@@ -15,6 +15,7 @@ from testbed.artifacts.images.recipes import RECIPES
 from testbed.host import model
 from testbed.host import survey as surveying
 from testbed.host.engines import ENGINES
+from testbed.host.linux import tuning
 from testbed.planning import plan, reproduction, storage
 from tools import released
 
@@ -39,12 +40,19 @@ LEFT_OPEN = {
     "run": {
         "$.pins.*.components.*",
         "$.suite.cases[].own",
+        "$.suite.cases[].params",
         "$.suite.cases[].resources",
         "$.suite.images.*",
         "$.suite.stand_ins.*.kind",
         "$.variants.*.*",
     },
-    "sample": {"$.evidence.asked", "$.evidence.foreign_load", "$.flags[]", "$.resources"},
+    "sample": {
+        "$.evidence.asked",
+        "$.evidence.foreign_load",
+        "$.flags[]",
+        "$.params",
+        "$.resources",
+    },
     "raw": {"$.readings", "$.sample"},
 }
 
@@ -104,6 +112,7 @@ def test_every_type_is_exported_and_documented():
 def test_the_closed_sets_match_what_they_name():
     assert {*get_args(model.EngineName)} == {*ENGINES}
     assert {*get_args(model.LedgerKind)} == {*fields(model.Ledger)}
+    assert {*tuning._SETTINGS} == {*fields(model.Tuning)}
     kinds = [fields(member)["kind"] for member in get_args(model.Storage)]
     assert {*get_args(model.StorageKind)} == {name for kind in kinds for name in get_args(kind)}
 
@@ -183,7 +192,7 @@ def test_a_plan_with_a_users_own_parts_conforms_when_shipped(tmp_path):
     variables = YAML(typ="safe").load(LAB / "variables.yml")
     variables["testbed_suite"] = str(LAB / "mine.yml")
     made = planned(variables, read(LAB / "survey.json"), tmp_path)
-    check(runner_zip.orders(EXAMPLE, made, {"crun": "it is missing"}), model.ShippedPlan)
+    check(runner_zip.shipped_plan(EXAMPLE, made, {"crun": "it is missing"}), model.ShippedPlan)
 
 
 def test_a_plan_has_each_shape_of_storage(tmp_path, survey):
@@ -194,16 +203,22 @@ def test_a_plan_has_each_shape_of_storage(tmp_path, survey):
     )
     drive = {"model": "Some SSD", "firmware": "1", "scheduler": "none", "write_cache": None}
     survey["devices"]["nvme"] = {
-        **{"device": "/dev/nvme0n1", "action": "wipe", "size": 1 << 40, "sector": 512},
-        **{"disks": ["nvme0n1"], "read_only": False, "discard": True, "drives": {"nvme0n1": drive}},
+        "device": "/dev/nvme0n1",
+        "action": "wipe",
+        "size": 1 << 40,
+        "sector": 512,
+        "disks": ["nvme0n1"],
+        "read_only": False,
+        "discard": True,
+        "drives": {"nvme0n1": drive},
     }
     declared = {
         "disk": {"path": "/var/lib/testbed", "trim": True},
         "nvme": {"serial": "S1", "format": True, "wipe": "data-0123456789ab", "precondition": True},
         "tmpfs": {"size": "1g"},
     }
-    tuning = {"governor": "performance", "turbo": False, "swap": False, "cool_below": 60}
-    variables = {"testbed_suite": str(suite), "testbed_storage": declared, "testbed_tuning": tuning}
+    tuned = {"governor": "performance", "turbo": False, "swap": False, "cool_below": 60}
+    variables = {"testbed_suite": str(suite), "testbed_storage": declared, "testbed_tuning": tuned}
     places = json.loads(json.dumps(planned(variables, survey, tmp_path)["storage"]))
     shapes = {
         name: [shape for shape in get_args(model.Storage) if not mismatches(place, shape)]

@@ -78,7 +78,7 @@ class RunFetchResult(ChangeResult, total=False):
     """The result of the module `run_fetch`. In check mode it has neither of these keys."""
 
     # Messages from closing a run whose runner was killed.
-    said: list[str]
+    log_lines: list[str]
     # The results as a .tar.gz file, in base64.
     archive: str
 
