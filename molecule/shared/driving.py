@@ -18,7 +18,7 @@ DISTURBANCES = {"steal", "swapping", "foreign-load"}
 
 
 def connect(name):
-    """The host over SSH, as root."""
+    """Connect to a test host over SSH, as root."""
     return testinfra.get_host(
         f"ssh://{name}", ssh_config=str(ROOT / ".hosts" / name / "ssh_config"), sudo=True
     )
@@ -37,16 +37,18 @@ class Outcome:
     """A playbook's output, and the folder of its run if it made one."""
 
     output: str
-    folder: Path
+    folder: Path | None
 
     @property
     def changed(self):
+        """How many tasks reported a change, on all hosts."""
         return sum(map(int, re.findall(r" changed=(\d+)", self.output)))
 
     def read(self, name):
         return json.loads((self.folder / name).read_text())
 
     def host_folder(self):
+        """The folder of the run's only host."""
         (folder,) = self.folder.glob("hosts/[!.]*")
         return folder
 
@@ -54,6 +56,7 @@ class Outcome:
         return json.loads((self.host_folder() / "host.json").read_text())
 
     def samples(self, name="samples.jsonl", **wanted):
+        """The samples whose fields have the `wanted` values."""
         lines = map(json.loads, (self.host_folder() / name).read_text().splitlines())
         return [line for line in lines if all(line[key] == wanted[key] for key in wanted)]
 
@@ -67,6 +70,7 @@ class Lab:
         self.results = results or scratch / "results"
 
     def start(self, playbook, *options, suite=None, **variables):
+        """Start a playbook, and return its process. `suite` is the text of a suite file."""
         if suite:
             (self.scratch / "suite.yml").write_text(suite)
             variables["testbed_suite"] = str(self.scratch / "suite.yml")
@@ -86,7 +90,10 @@ class Lab:
         )
 
     def play(self, playbook, *options, expect=0, whole=True, **variables):
-        """Run a playbook to its end. A run that succeeds also has to pass `testbed verify`."""
+        """Run a playbook to its end. A run that succeeds also has to pass `testbed verify`.
+
+        `expect` is its exit status. Without `whole`, the run may be incomplete.
+        """
         with self.start(playbook, *options, **variables) as process:
             output = process.stdout.read()
         assert process.returncode == expect, output[-6000:]
@@ -94,4 +101,4 @@ class Lab:
         named = re.search(r"^Results: (.*)$", output, re.M)
         if named and not expect:
             assert verify.check(Path(named[1]), whole)[0] == []
-        return Outcome(output, named and Path(named[1]))
+        return Outcome(output, Path(named[1]) if named else None)

@@ -8,7 +8,7 @@ import threading
 
 @contextlib.contextmanager
 def serve(folder):
-    """Yields the server's URL, and the list of the paths that it is asked for."""
+    """Yield the server's URL, and the list of the paths that it is asked for."""
     asked = []
 
     class Handler(http.server.SimpleHTTPRequestHandler):

@@ -41,11 +41,11 @@ def bullseye():
 def test_debian_11_builds_the_image_through_apts_proxy_and_measures(bullseye, tmp_path):
     inventory, cache = tmp_path / "hosts.yml", tmp_path / "cache"
     text = INVENTORY.read_text().replace("trixie", "bullseye").replace("debian13", "auto")
+    text += f"      ansible_python_interpreter: {PYTHON_PREFIX}/bin/python3.8\n"
     inventory.write_text(text.replace("{{ inventory_dir }}/../..", str(ROOT)))
     lab = Lab(inventory, tmp_path)
-    python = {"ansible_python_interpreter": f"{PYTHON_PREFIX}/bin/python3.8"}
 
-    outcome = lab.play("site", suite=SUITE, testbed_cache_dir=str(cache), **python)
+    outcome = lab.play("site", suite=SUITE, testbed_cache_dir=str(cache))
     assert outcome.host()["system"]["python"].startswith("3.8.")
     assert len(outcome.samples(status="ok")) == 6
     assert "1.6 or later" in outcome.host()["stacks"]["containerd/runc"]["reason"]
@@ -60,5 +60,5 @@ def test_debian_11_builds_the_image_through_apts_proxy_and_measures(bullseye, tm
         assert kept.count(PASSWORD.encode()) + kept.count(ADDRESS.encode()) == 0
 
     assert left_on(bullseye) == ""
-    assert "which stay" not in lab.play("reset", **python).output
+    assert "which stay" not in lab.play("reset").output
     assert not any(map(bullseye.exists, ("podman", "dockerd", "mmdebstrap")))

@@ -8,8 +8,9 @@ from testbed.store import schema
 
 ONCE = "repetitions: 1\nwarmup: 0\n"
 STACKS = [
-    *("containerd/runc", "containerd/crun", "containerd/gvisor-legacy"),
-    *("containerd-cri/runc", "containerd-cri/crun", "containerd-cri/gvisor-legacy"),
+    f"{engine}/{variant}"
+    for engine in ("containerd", "containerd-cri")
+    for variant in ("runc", "crun", "gvisor-legacy")
 ]
 
 

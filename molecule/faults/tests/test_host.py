@@ -10,7 +10,7 @@ from containers import disposable
 
 from tools.disposable import PODMAN, container
 
-GUARD = "$(cut -d' ' -f2 /var/lib/testbed/lock)"
+SUPERVISOR = "$(cut -d' ' -f2 /var/lib/testbed/lock)"
 ON_DISK = """stacks: [native, docker/runc]\nrepetitions: 5\nwarmup: 0\nresources: {cpus: 1}
 workloads: {name: fio, storage: disk, params: {size: 1m, runtime: 1, rw: randwrite, fsync: 1}}"""
 IN_A_CONTAINER = "until docker ps -q | grep -q .; do sleep 0.05; done"
@@ -40,7 +40,9 @@ def test_after_ctrl_c_a_run_is_seen_stopped_and_resumed_only_unchanged(lab, left
     assert any("was resumed at" in note for note in resumed.read("summary.json")["notes"])
 
 
-@pytest.mark.parametrize("victims", [f"$(pgrep -P {GUARD})", f"-- -{GUARD}"], ids=["one", "both"])
+@pytest.mark.parametrize(
+    "victims", [f"$(pgrep -P {SUPERVISOR})", f"-- -{SUPERVISOR}"], ids=["one", "both"]
+)
 def test_a_killed_runner(lab, machine, leftovers, victims):
     with lab.midway("site", suite=ON_DISK) as process:
         machine.check_output("bash -c %s", f"{IN_A_CONTAINER}; kill -KILL {victims}")
@@ -54,7 +56,7 @@ def test_a_restarted_host(lab, machine, leftovers):
     with lab.midway() as process:
         # As a power cut may leave it.
         torn = f"/var/lib/testbed/runs/{lab.run}/private/results/samples.jsonl"
-        machine.check_output("bash -c %s", f"kill -STOP -- -{GUARD}; printf '{{\"fo' >>{torn}")
+        machine.check_output("bash -c %s", f"kill -STOP -- -{SUPERVISOR}; printf '{{\"fo' >>{torn}")
         subprocess.run([*PODMAN, "restart", "--time=0", container("faults")], check=True)
         assert "or the host restarted" in process.stdout.read()
     disposable("up", "faults")
@@ -103,6 +105,6 @@ def test_blocks_that_a_precision_added_are_resumed_too(lab, machine):
     suite += "max_repetitions: 5\nworkloads: {name: command, params: {argv: sleep 2}}"
     with lab.midway(suite=suite) as process:
         until(process, " 7/")
-        machine.check_output(f"kill {GUARD}")
+        machine.check_output(f"kill {SUPERVISOR}")
         assert "stopped by SIGTERM" in process.stdout.read()
     lab.assert_whole(lab.resume(suite=suite))

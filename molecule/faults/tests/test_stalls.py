@@ -16,7 +16,7 @@ from driving import ROOT
 NOISY = """stacks: native\nrepetitions: 2\nwarmup: 0
 workloads: {name: command, params: {argv: head -c 1M /dev/urandom}}"""
 # The operator's own options. With them, SSH gives up after 16 s in place of 80.
-IMPATIENT = {
+SHORT_TIMEOUTS = {
     "ansible_ssh_timeout": 4,
     "ansible_ssh_args": "-o ControlMaster=auto -o ControlPersist=60s -o ServerAliveCountMax=1",
     "testbed_reconnect_timeout": 0,
@@ -65,7 +65,7 @@ def assert_unreachable(process, relay):
 
 @pytest.mark.parametrize("task", ["Survey the host", "TASK [testbed.runtimes.runtimes"])
 def test_a_stall_in_the_survey_or_in_provisioning(start, relay, task):
-    with start("provision", ansible_port=relay.port, **IMPATIENT) as process:
+    with start("provision", ansible_port=relay.port, **SHORT_TIMEOUTS) as process:
         until(process, task)
         relay.stalled.set()
         assert_unreachable(process, relay)
@@ -74,19 +74,19 @@ def test_a_stall_in_the_survey_or_in_provisioning(start, relay, task):
 def test_a_stall_while_the_image_is_copied(start, relay, machine):
     machine.check_output(f"touch {INCOMPLETE}; rm /var/lib/testbed/images/*.tar.gz")
     relay.until_stall["control"] = 20 << 20
-    with start("provision", ansible_port=relay.port, **IMPATIENT) as process:
+    with start("provision", ansible_port=relay.port, **SHORT_TIMEOUTS) as process:
         output = assert_unreachable(process, relay)
     assert "testbed.runtimes.image" in output.rpartition("TASK [")[2]
 
 
 def test_a_stall_while_following_and_one_while_fetching(start, relay, lab):
-    with start("benchmark", ansible_port=relay.port, **IMPATIENT) as process:
+    with start("benchmark", ansible_port=relay.port, **SHORT_TIMEOUTS) as process:
         until(process, "Prove each stack and measure")
         relay.stalled.set()
         assert "the connection is lost" in assert_unreachable(process, relay)
     relay.stalled.clear()
     relay.until_stall["host"] = 1 << 20
-    with start("benchmark", ansible_port=relay.port, **IMPATIENT) as process:
+    with start("benchmark", ansible_port=relay.port, **SHORT_TIMEOUTS) as process:
         output = assert_unreachable(process, relay)
     assert "Fetch the results" in output.rpartition("TASK [")[2]
     lab.assert_whole(lab.play("benchmark", suite=NOISY), [("native", 0), ("native", 1)])

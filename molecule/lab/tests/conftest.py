@@ -1,3 +1,5 @@
+"""The shipped lab inventory on a disposable host. Every test builds on the fixture `run`."""
+
 import os
 
 import pytest
@@ -9,6 +11,11 @@ from tools import lab_files
 
 HOST = "server1"
 STATE = ROOT / ".hosts" / HOST
+
+
+def pytest_collection_modifyitems(items):
+    """Put the test of reset last, since the others need the host as `run` has left it."""
+    items.sort(key=lambda item: item.name.startswith("test_reset_"))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,8 @@
-"""The tests of both emulated machines. The scenario's name tells which machine it is."""
+"""The tests of both emulated machines. The scenario's name tells which machine it is.
+
+A test may rely on what suite.yml has provisioned, and puts back what it breaks. The test of reset
+always runs last, since provisioning an emulated machine again would take too long.
+"""
 
 import os
 
@@ -11,9 +15,10 @@ NAME, STORAGE = {"vm-x86_64": ("server", "nvme"), "vm-aarch64": ("pi", "microsd"
 
 
 def pytest_collection_modifyitems(items):
-    """The mark `only` gives a test to one machine."""
+    """Drop the tests that the mark `only` gives to the other machine, and put reset last."""
     mine = pytest.mark.only(NAME).mark
     items[:] = [item for item in items if item.get_closest_marker("only", mine) == mine]
+    items.sort(key=lambda item: item.path.name == "test_reset.py")
 
 
 @pytest.fixture(scope="session")

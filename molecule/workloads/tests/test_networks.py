@@ -2,8 +2,12 @@
 
 ONCE = "repetitions: 1\nwarmup: 0\n"
 STACKS = [
-    *("podman/gvisor", "podman/gvisor-hostnet", "docker/gvisor", "containerd/gvisor"),
-    *("containerd-cri/runc", "containerd-cri/gvisor"),
+    "podman/gvisor",
+    "podman/gvisor-hostnet",
+    "docker/gvisor",
+    "containerd/gvisor",
+    "containerd-cri/runc",
+    "containerd-cri/gvisor",
 ]
 TO_ITSELF = "sh -c 'iperf3 -s -1 -D; sleep 1; iperf3 -c 127.0.0.1 -n 1M'"
 

@@ -16,6 +16,7 @@ SUITE = "stacks: native\nrepetitions: 1\nwarmup: 0\nworkloads: lifecycle"
 
 def run(*argv, cwd, succeeds=True, **variables):
     plain = {key: value for key, value in os.environ.items() if not key.startswith("ANSIBLE_")}
+    plain.pop("PYTHONPATH", None)
     result = subprocess.run(
         argv,
         cwd=cwd,

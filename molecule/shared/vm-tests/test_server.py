@@ -1,3 +1,5 @@
+"""The kernel command line of the x86_64 machine, which boots through GRUB."""
+
 import pytest
 
 pytestmark = pytest.mark.only("server")
@@ -10,6 +12,15 @@ def test_the_chosen_cgroup_mode_was_booted_through_grub(run):
     assert run.host()["awaits_reboot"] == []
 
 
+@pytest.fixture
+def grub_restored_afterwards(machine):
+    files = "etc/default/grub.d boot/grub/grub.cfg"
+    machine.check_output(f"tar -C / -cf /run/grub.tar {files}")
+    yield
+    machine.check_output("tar -C / -xf /run/grub.tar && rm /run/grub.tar")
+
+
+@pytest.mark.usefixtures("grub_restored_afterwards")
 def test_without_consent_it_says_what_waits_for_a_reboot(lab, machine):
     boot = "cat /proc/sys/kernel/random/boot_id"
     before = machine.check_output(boot)

@@ -59,8 +59,10 @@ def test_a_missing_disk_never_measures_the_one_below(run, lab, machine, storage)
             key: run.host()["storage"][storage]["device"][key] for key in ("serial", "filesystem")
         }
     }
-    outcome = lab.play("benchmark", suite=suite, testbed_storage=declared, expect=2)
-    machine.check_output(f"rmdir {folder}/testbed-data && mount {folder}")
+    try:
+        outcome = lab.play("benchmark", suite=suite, testbed_storage=declared, expect=2)
+    finally:
+        machine.check_output(f"rmdir {folder}/testbed-data && mount {folder}")
     (sample,) = outcome.samples()
     assert sample["status"] == "failed"
     assert "testbed-data is not on /dev/" in sample["reason"]

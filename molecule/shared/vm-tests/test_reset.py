@@ -1,9 +1,9 @@
-"""Giving the machine back."""
+"""Reset removes what the testbed added to the machine, and reboots it."""
 
 import json
 
 
-def test_reset_gives_the_machine_back(lab, machine, disk_tools):
+def test_reset_restores_the_machine(lab, machine, disk_tools):
     added = json.loads(machine.file("/var/lib/testbed/ledger.json").content_string)["packages"]
     lab.play("reset")
     assert "podman" in added

@@ -7,7 +7,7 @@ pytestmark = pytest.mark.only("pi")
 FIRMWARE = ROOT / "molecule/vm-aarch64/firmware"
 
 
-def test_the_booted_cmdline_is_mended_and_the_memory_cgroup_is_on(run, machine):
+def test_the_booted_cmdline_is_fixed_and_the_memory_cgroup_is_on(run, machine):
     line = "console=tty1 console=ttyAMA0 root=LABEL=system rootwait cgroup_enable=memory"
     assert machine.file("/boot/firmware/cmdline.txt").content_string == f"{line}\n"
     backup = machine.file("/boot/firmware/cmdline.txt.before-testbed").content
@@ -23,7 +23,10 @@ def test_a_hot_board_cools_and_a_throttled_sample_is_kept_and_repeated(lab, mach
         "printf 'throttled=%s\\n' 0x0 0x50000 0x0 0x0 unreadable unreadable >get_throttled"
     )
     suite = "stacks: native\nrepetitions: 2\nwarmup: 0\nworkloads: lifecycle"
-    outcome = lab.play("benchmark", suite=suite)
+    try:
+        outcome = lab.play("benchmark", suite=suite)
+    finally:
+        machine.check_output("rm -r /run/firmware")
     assert "waiting for the board to cool from 81.0" in outcome.output
     throttled, repeated, unknown = outcome.samples()
     assert (throttled["block"], throttled["status"], throttled["metrics"]) == (0, "rejected", {})

@@ -95,7 +95,19 @@ def test_data_of_no_known_kind_is_refused(lab, name, machine):
     assert "holds data (of no known kind)" in refused(lab, name, {"format": True})
 
 
+@pytest.fixture
+def spare_released_afterwards(machine):
+    yield
+    point = "/var/lib/testbed/mnt/disk"
+    on_spare(
+        machine,
+        f"if mountpoint -q {point}; then umount {point}; fi && "
+        f"sed -i '\\| {point} |d' /etc/fstab && systemctl daemon-reload && wipefs -aqf $D",
+    )
+
+
 @pytest.mark.only("server")
+@pytest.mark.usefixtures("spare_released_afterwards")
 def test_foreign_data_needs_its_own_wipe(lab, name, machine, disk_tools):
     on_spare(machine, f"{PART}mkfs.ext4 -qF $P")
     output = refused(lab, name, {"format": True, "wipe": "data-" + "0" * 12})
