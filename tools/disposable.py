@@ -45,10 +45,12 @@ VOLUMES = ("/var/lib/docker", "/var/lib/containerd", "/var/lib/containers", "/va
 
 
 def container(name: str) -> str:
+    """The name of a host's container, which is unique to this checkout."""
     return f"testbed-host-{name}-{short_hash(str(CHECKOUT))}"
 
 
 def image(release: str, mirror: str) -> str:
+    """Build the image for hosts of a Debian release, unless it exists, and return its tag."""
     tag = f"localhost/testbed-host:{release}-{short_hash((PACKAGES, OPTIONS, mirror))}"
     if not succeeds(*PODMAN, "image", "exists", tag):
         click.echo(f"==> Building a Debian {release} image for disposable hosts")
@@ -64,6 +66,7 @@ def image(release: str, mirror: str) -> str:
 
 
 def create(name: str, tag: str) -> None:
+    """Create and start a host's container, with new SSH keys."""
     click.echo(f"==> Starting the disposable host {name}")
     keys = hosts.make_keys(name)
     run(
@@ -88,9 +91,10 @@ def create(name: str, tag: str) -> None:
     run(*PODMAN, "start", container(name))
 
 
-def connect(name: str, patience: float) -> bool:
+def connect(name: str, timeout: float) -> bool:
+    """Wait for a host to answer on SSH, and return whether it did."""
     port = run(*PODMAN, "port", container(name), "22").rpartition(":")[2]
-    return hosts.connect(name, port, patience)
+    return hosts.connect(name, port, timeout)
 
 
 def remove(name: str) -> None:
@@ -110,12 +114,12 @@ def main() -> None:
 def up(name: str, release: str, mirror: str) -> None:
     """Reuse the host if it answers, or else start a new one."""
     alive = (STATE / name / "key").exists() and succeeds(*PODMAN, "exec", container(name), "true")
-    if alive and connect(name, patience=5):
+    if alive and connect(name, timeout=5):
         click.echo(f"==> Reusing the disposable host {name}")
         return
     remove(name)
     create(name, image(release, mirror))
-    if not connect(name, patience=120):
+    if not connect(name, timeout=120):
         raise click.ClickException(
             f"the host does not answer on SSH; see `podman exec {container(name)} journalctl`"
         )

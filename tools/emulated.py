@@ -68,19 +68,21 @@ def _qemu(kind: str, state: Path) -> list[str]:
 
 
 def _pi_command_line(state: Path) -> str:
-    """A fake of the Pi's firmware, and of the one option that only the Pi's kernel has.
+    """The kernel command line for the next boot, as a Pi's firmware and kernel would take it.
 
-    The firmware reads the first line of cmdline.txt. The memory cgroup is off unless that has
-    cgroup_enable=memory.
+    The firmware reads the first line of cmdline.txt. The Pi's kernel turns the memory cgroup off
+    unless that has cgroup_enable=memory.
     """
     text = run("debugfs", "-R", "cat /boot/firmware/cmdline.txt", _partition(state))
     line = text.partition("\n")[0]
-    off = ["cgroup_disable=memory"] * ("cgroup_enable=memory" not in line.split())
-    return " ".join([system_disks.UNGUARDED, *off, line])
+    options = [system_disks.NO_HARDENING]
+    if "cgroup_enable=memory" not in line.split():
+        options.append("cgroup_disable=memory")
+    return " ".join([*options, line])
 
 
 def _put(state: Path, source: Path, target: str) -> None:
-    """Write a file of root's into the system disk, with the mode that it has here."""
+    """Copy a file into the system disk. It keeps its mode, and root owns it."""
     folders = [f"mkdir {folder}" for folder in Path(target).parents if folder.name == "firmware"]
     for request in (*folders, f'write "{source}" {target}'):
         subprocess.run(
@@ -93,8 +95,8 @@ def _create(name: str, kind: str, recipe: str, mirror: str) -> None:
     contents = hosts.make_keys(name)
     (state / "base").symlink_to(base)
     run("cp", "--sparse=always", base / "system.raw", state)
-    for disk, size in (("data", "512M"), ("spare", "512M")):
-        run("truncate", "--size", size, state / f"{disk}.raw")
+    for disk in ("data", "spare"):
+        run("truncate", "--size", "512M", state / f"{disk}.raw")
     if kind == "aarch64":
         run("qemu-system-aarch64", *_COMMON, *_PI, "-M", f"dumpdtb={state}/pi.dtb")
         run("fdtput", "--type", "s", state / "pi.dtb", "/", "model", PI_MODEL)
@@ -107,7 +109,7 @@ def _create(name: str, kind: str, recipe: str, mirror: str) -> None:
 
 
 def stop(name: str) -> None:
-    """End the machine that we started, if the recorded id still is its process."""
+    """Kill a machine, unless its recorded process id now belongs to another process."""
     pid = read_text(STATE / name / "pid")
     if pid and str(STATE / name) in (read_text(f"/proc/{pid}/cmdline") or ""):
         with contextlib.suppress(ProcessLookupError):
@@ -136,7 +138,7 @@ def up(name: str, kind: str, mirror: str, with_qemu: bool) -> None:
             argv, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
     (state / "pid").write_text(str(power.pid))
-    if not hosts.connect(name, (state / "port").read_text(), patience=1200):
+    if not hosts.connect(name, (state / "port").read_text(), timeout=1200):
         raise click.ClickException(
             f"{name} does not answer; see qemu.log and console.log in {state}"
         )

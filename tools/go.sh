@@ -1,5 +1,5 @@
 #!/bin/sh
-# Sees to a Go that can build the gVisor of the pin set gvisor-go. Run from the project's root.
+# Installs a Go that can build the gVisor of the pin set gvisor-go. Run from the project's root.
 # An older Go fetches a newer one as a module, and verifies it against Go's checksum database.
 set -eu
 NEEDED=go1.25.5

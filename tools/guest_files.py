@@ -1,4 +1,4 @@
-"""Turns bare builds of Kata and Firecracker into what their releases hold, and pins that.
+"""Pack supplied builds of Kata and Firecracker like their upstream releases, and pin them.
 
 The guests get the kernel and BusyBox of the emulated machine, and Kata its QEMU and virtiofsd.
 """
@@ -27,8 +27,16 @@ _KATAS = ("kata", "kata-9p")
 NEEDED = ("firecracker", *(f"{k}/{name}" for k in _KATAS for name in (_SHIM, _AGENT, _CONFIG)))
 _DISK = ("virtio_blk", "crc32c_generic", "ext4", "virtio_net")
 _KATA_MODULES = (
-    *("virtio_pci", "virtio_console", "virtio-rng", "vmw_vsock_virtio_transport", *_DISK),
-    *("virtio_scsi", "sd_mod", "virtiofs", "9pnet_virtio", "9p"),
+    "virtio_pci",
+    "virtio_console",
+    "virtio-rng",
+    "vmw_vsock_virtio_transport",
+    *_DISK,
+    "virtio_scsi",
+    "sd_mod",
+    "virtiofs",
+    "9pnet_virtio",
+    "9p",
 )
 # What a kernel with these drivers built in does by itself.
 _MOUNT_ROOT = """
@@ -66,6 +74,7 @@ class Guest:
         self.kernel.write_bytes(elf)
 
     def initrd(self, target: Path, modules: Sequence[str], then: str, *programs: Path) -> None:
+        """Write an initrd that has `programs`, loads `modules` and runs the script `then`."""
         root = Path(tempfile.mkdtemp(dir=self._scratch))
         for folder in ("bin", "dev", "etc", "mnt", "proc", "run", "sys", "tmp"):
             (root / folder).mkdir()
@@ -85,6 +94,7 @@ class Guest:
 
 
 def _kata(supplied: Path, guest: Guest, root: Path) -> None:
+    """Lay out a Kata release under `root`."""
     home = root / "opt/kata"
     share, defaults = home / "share/kata-containers", home / "share/defaults/kata-containers"
     for folder in (home / "bin", home / "libexec", share, defaults):
@@ -132,7 +142,7 @@ def main() -> None:
 @main.command()
 @click.option("--files", envvar="MICROVM_FILES", default="")
 def check(files: str) -> None:
-    """Say what is to be supplied."""
+    """List the builds that are missing."""
     _supplied(files)
 
 
@@ -145,7 +155,9 @@ def pin(name: str, files: str, mirror: str) -> None:
     supplied, state = _supplied(files), STATE / name
 
     def record(component: str, version: str, file: Path, program: str = "") -> None:
-        given = {"file": str(file), **({"program": program} if program else {})}
+        given = {"file": str(file)}
+        if program:
+            given["program"] = program
         pinning.pin(component, version, state / "pins.yml", given, ["amd64"], state / "cache", None)
 
     with tempfile.TemporaryDirectory(dir=state) as folder:

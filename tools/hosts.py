@@ -33,6 +33,7 @@ OPTIONS = (
 
 
 def run(*argv: str | Path) -> str:
+    """Run a command and return its output. If it fails, the tool ends with an error."""
     result = subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode:
         raise click.ClickException(f"`{' '.join(map(str, argv)):.200}` failed; its error is above")
@@ -49,7 +50,7 @@ def short_hash(value: object) -> str:
 
 
 def make_keys(name: str) -> dict[Path, str]:
-    """Make the host's folder and keys, and return the files to put into it, with their places."""
+    """Make the host's folder and keys, and return where on the host each key file goes."""
     state = STATE / name
     state.mkdir(mode=0o700, parents=True)
     for key in ("key", "host_key"):
@@ -59,7 +60,7 @@ def make_keys(name: str) -> dict[Path, str]:
     return {state / "host_key": "/etc/ssh/disposable", state / "key.pub": "/etc/ssh/authorized"}
 
 
-def connect(name: str, port: str, patience: float) -> bool:
+def connect(name: str, port: str, timeout: float) -> bool:
     """Write the host's SSH configuration, and wait until it has booted."""
     state = STATE / name
     (state / "port").write_text(port)
@@ -69,7 +70,7 @@ def connect(name: str, port: str, patience: float) -> bool:
         f'UserKnownHostsFile "{state}/known_hosts"\nStrictHostKeyChecking yes\nLogLevel ERROR\n'
     )
     booted = "systemctl is-system-running | grep -qE 'running|degraded'"
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     while not succeeds("ssh", "-F", state / "ssh_config", name, booted):
         if time.monotonic() > deadline:
             return False
@@ -78,5 +79,6 @@ def connect(name: str, port: str, patience: float) -> bool:
 
 
 def forget(name: str) -> None:
+    """Delete the host's folder under .hosts."""
     if (STATE / name).exists():
         shutil.rmtree(STATE / name)

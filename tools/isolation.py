@@ -31,14 +31,16 @@ def _namespaces() -> set[str]:
 
 
 def is_confined() -> bool:
+    """Whether this process runs in the namespaces that the plugin made."""
     outside = os.environ.get(_OUTSIDE)
     return outside is not None and _namespaces().isdisjoint(outside.split())
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> int | None:
-    paths = [Path(arg.partition("::")[0]).resolve() for arg in config.args]
-    scenario = all(path.is_relative_to(CHECKOUT / "molecule") for path in paths)
+    """Start pytest again in new namespaces, where that is needed and possible."""
+    targets = [Path(arg.partition("::")[0]).resolve() for arg in config.args]
+    scenario = all(path.is_relative_to(CHECKOUT / "molecule") for path in targets)
     if scenario or sys.platform != "linux" or os.geteuid() != 0 or is_confined():
         return None
     unshare = ["unshare", "--mount", "--net", "--pid", "--kill-child", "--mount-proc"]
@@ -54,7 +56,7 @@ def _mount(*args: str | Path) -> None:
 
 
 def _confine() -> None:
-    """All of this happens in the new mount namespace, and ends with it."""
+    """Hide the machine or make it read-only. These mounts end with the new namespace."""
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     writable = {CHECKOUT, Path(tempfile.gettempdir()).resolve(), Path("/var/tmp")}
     tops = [Path(name) for name in READ_ONLY if os.path.isdir(name)]

@@ -1,4 +1,4 @@
-"""Packs supplied builds as upstream's downloads, for a mirror that the scenario `lab` serves."""
+"""Pack supplied builds like the upstream releases, for a mirror that the scenario `lab` serves."""
 
 from __future__ import annotations
 
@@ -29,8 +29,12 @@ LAYOUTS = {
         "gvisor-bin/gvisor-sentry-prewarmer",
     ),
     "docker": (
-        *("docker/docker", "docker/dockerd", "docker/docker-proxy"),
-        *("docker/containerd", "docker/containerd-shim-runc-v2", "docker/runc"),
+        "docker/docker",
+        "docker/dockerd",
+        "docker/docker-proxy",
+        "docker/containerd",
+        "docker/containerd-shim-runc-v2",
+        "docker/runc",
     ),
     "containerd": ("bin/containerd", "bin/ctr", "bin/containerd-shim-runc-v2"),
     "crio": ("cri-o/bin/crio", "cri-o/bin/conmon", "cri-o/bin/pinns"),
@@ -47,6 +51,7 @@ class Build(NamedTuple):
 
 
 def upstream(component: str) -> dict[str, object]:
+    """A component's pin in the pin set `upstream`."""
     return dict(project.constant("pins.yml", "pin_sets")["upstream"]["components"][component])
 
 
@@ -55,6 +60,7 @@ def _programs(component: str) -> list[str]:
 
 
 def supplied(folder: str) -> dict[str, Build]:
+    """Find each component's build in the folder, or fail with a list of the missing ones."""
     builds, missing = {}, []
     for component in LAYOUTS:
         versions = list(Path(folder, component).glob("*/")) if folder else []
@@ -111,7 +117,7 @@ def main() -> None:
 @main.command()
 @click.option("--files", envvar="LAB_FILES", default="")
 def check(files: str) -> None:
-    """Say what is to be supplied, and which builds are not of the pinned version."""
+    """List the builds that are missing, and those that are not of the pinned version."""
     for component, build in supplied(files).items():
         pinned = upstream(component)["version"]
         if build.version != pinned:

@@ -14,7 +14,7 @@ import re
 import tarfile
 import tempfile
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,12 +27,13 @@ import testbed
 from testbed import cli, project
 from testbed.config.origins import Origins
 from testbed.host.common.errors import Refusal
+from testbed.host.model import Catalogue, Settings
 from testbed.host.workloads import WORKLOADS
 from testbed.host.workloads.base import Workload
 from testbed.planning import settings
 
 RELEASED = Path(__file__).resolve().parents[1] / "tests/released"
-CATALOGUE = {
+CATALOGUE: Catalogue = {
     "variants": project.constant("variants.yml", "variants"),
     "pin_sets": project.constant("pins.yml", "pin_sets"),
 }
@@ -111,7 +112,7 @@ def _yaml(source: str | Path) -> Any:
     return YAML(typ="safe").load(source)
 
 
-def check_variables(variables: dict[str, Any], scratch: Path) -> dict[str, Any]:
+def check_variables(variables: Mapping[str, object], scratch: Path) -> Settings:
     """The settings that preflight makes of these variables, with all its folders in `scratch`."""
     given = {
         **_yaml(project.ROOT / "roles/testbed/defaults/main.yml"),
@@ -128,7 +129,7 @@ def _valid_names(error: Exception) -> list[str]:
     return listed[1].split(", ") if listed else []
 
 
-def _probe(variables: dict[str, Any], scratch: Path) -> list[str]:
+def _probe(variables: Mapping[str, object], scratch: Path) -> list[str]:
     try:
         check_variables(variables, scratch)
     except Refusal as error:
@@ -138,7 +139,7 @@ def _probe(variables: dict[str, Any], scratch: Path) -> list[str]:
     raise AssertionError(f"an unknown name was accepted: {variables}")
 
 
-def _defaults(workload: Workload) -> dict[str, Any]:
+def _defaults(workload: Workload) -> Mapping[str, object]:
     """The parameters of a case whose suite gives none."""
     declared = {key: p.default for key, p in workload.params.items() if p.default is not None}
     try:
@@ -149,7 +150,7 @@ def _defaults(workload: Workload) -> dict[str, Any]:
 
 
 def inputs(scratch: Path) -> Interface:
-    """What an inventory and a suite may say."""
+    """The names that an inventory and a suite may use."""
     found = {topic: _probe(_yaml(text), scratch) for topic, text in _VARIABLE_PROBES.items()}
     for topic, text in _SUITE_PROBES.items():
         (scratch / "probe.yml").write_text(text)
@@ -168,7 +169,7 @@ def inputs(scratch: Path) -> Interface:
 
 
 def collection() -> Interface:
-    """What Ansible is told to run."""
+    """The names of the playbooks, roles and inventories."""
     root = project.ROOT
     playbooks = [*root.glob("site.yml"), *root.glob("playbooks/*.yml")]
     return {
@@ -184,12 +185,12 @@ def commands() -> Interface:
     required = found["required"] = []
     for name, command in cli.main.commands.items():
         names = found[f"testbed {name}"] = []
-        arguments = [param for param in command.params if isinstance(param, click.Argument)]
+        arguments = [p.name for p in command.params if isinstance(p, click.Argument)]
         for param in command.params:
             if isinstance(param, click.Option):
                 labels = [flag if param.is_flag else f"{flag} VALUE" for flag in param.opts]
             else:
-                labels = [f"argument {arguments.index(param) + 1}"]  # type: ignore[arg-type]
+                labels = [f"argument {arguments.index(param.name) + 1}"]
             names += labels
             if param.required:
                 required.append(f"{name} {labels[0]}")
@@ -198,11 +199,11 @@ def commands() -> Interface:
     return found
 
 
-def json_keys(document: Any, path: str) -> Interface:
+def json_keys(document: object, path: str) -> Interface:
     """The keys of each object in a document, by its path. A list's entries are taken together."""
     found: Interface = {}
 
-    def walk(value: Any, place: str) -> None:
+    def walk(value: object, place: str) -> None:
         if isinstance(value, list):
             for item in value:
                 walk(item, f"{place}[]")
@@ -225,7 +226,9 @@ def schemas() -> Interface:
     return found
 
 
-def _schema_names(node: Any, top: Any, place: str) -> Iterator[tuple[str, str]]:
+def _schema_names(
+    node: object, top: Mapping[str, Mapping[str, object]], place: str
+) -> Iterator[tuple[str, str]]:
     if not isinstance(node, dict):
         return
     if "$ref" in node:
@@ -275,8 +278,8 @@ def outputs(scratch: Path) -> Interface:
     return found
 
 
-def _parameters(function: Any) -> str:
-    """As in a `def`, without types, and with `...` for each default."""
+def _parameters(function: Callable[..., object]) -> str:
+    """A function's parameters as in a `def`, without types, and with `...` for each default."""
     bare = [
         p.replace(annotation=p.empty, default=p.empty if p.default is p.empty else ...)
         for p in inspect.signature(function).parameters.values()

@@ -7,7 +7,7 @@ import platform
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import click
 
@@ -20,12 +20,13 @@ CACHE = Path("~/.cache/runtime-testbed/machines").expanduser()
 # The one partition starts at 1 MiB. e2fsprogs reaches it as FILE?offset=N.
 OFFSET = 1 << 20
 _SIZE = 8 << 30
-# These defences guard nothing in a test machine, and are slow to emulate.
-UNGUARDED = "nokaslr mitigations=off init_on_alloc=0"
-_LINE = f"console=ttyS0 {UNGUARDED}"
+# Kernel hardening is of no use in a test machine, and is slow to emulate.
+NO_HARDENING = "nokaslr mitigations=off init_on_alloc=0"
+_LINE = f"console=ttyS0 {NO_HARDENING}"
 
 
 def _file(path: str, *lines: str, hook: str = "customize") -> str:
+    """The option that makes mmdebstrap write a file."""
     quoted = " ".join(f"'{line}'" for line in lines)
     return f'--{hook}-hook=mkdir -p "$1{Path(path).parent}"; printf "%s\\n" {quoted} >"$1{path}"'
 
@@ -59,9 +60,18 @@ _OPTIONS = (
     '--customize-hook=chroot "$1" systemctl enable systemd-networkd',
     '--customize-hook=chroot "$1" systemctl mask systemd-networkd-wait-online',
 )
-_RECIPES: dict[str, tuple[Any, ...]] = {
-    "amd64": (
-        ("linux-image-amd64", "grub-pc-bin", "grub2-common"),
+
+
+class Recipe(NamedTuple):
+    """What one kind of system disk adds to `_PACKAGES` and `_OPTIONS`."""
+
+    packages: tuple[str, ...]
+    hooks: tuple[str, ...] = ()
+
+
+_AMD64 = Recipe(
+    packages=("linux-image-amd64", "grub-pc-bin", "grub2-common"),
+    hooks=(
         _file("/etc/default/grub", "GRUB_TIMEOUT=0", f'GRUB_CMDLINE_LINUX="{_LINE}"'),
         _file(
             "/boot/grub/grub.cfg",
@@ -73,21 +83,24 @@ _RECIPES: dict[str, tuple[Any, ...]] = {
         '--customize-hook=chroot "$1" grub-mkimage -O i386-pc -o /boot/grub/core.img '
         "-p '(hd0,msdos1)/boot/grub' biosdisk part_msdos ext2",
     ),
-    "arm64": (("linux-image-arm64",),),
-}
-# What a Kata release would bring along, and what the guests' initrds are made of. Docker is there
-# as an operator's own would be: installing it under emulation is the other machine's test.
-WITH_QEMU = "amd64-qemu"
-_RECIPES[WITH_QEMU] = (
-    (*_RECIPES["amd64"][0], "qemu-system-x86", "virtiofsd", "busybox-static")
-    + ("docker.io", "docker-cli", "iproute2", "curl", "zstd"),
-    *_RECIPES["amd64"][1:],
 )
+# What a Kata release would include, and what the guests' initrds are made of.
+_FOR_GUESTS = ("qemu-system-x86", "virtiofsd", "busybox-static")
+# Preinstalled as an operator's own would be. The other x86_64 machine tests installing Docker.
+_PREINSTALLED = ("docker.io", "docker-cli", "iproute2", "curl", "zstd")
+WITH_QEMU = "amd64-qemu"
+_RECIPES = {
+    "amd64": _AMD64,
+    "arm64": Recipe(("linux-image-arm64",)),
+    WITH_QEMU: Recipe((*_AMD64.packages, *_FOR_GUESTS, *_PREINSTALLED), _AMD64.hooks),
+}
 
 
 def base(recipe: str, mirror: str) -> Path:
-    """A folder with the disk `system.raw`, and its `vmlinuz` and `initrd.img`."""
-    folder = CACHE / f"{recipe}-{hosts.short_hash((_PACKAGES, _OPTIONS, _RECIPES[recipe], mirror))}"
+    """The cached folder with `system.raw`, `vmlinuz` and `initrd.img`. It is built if need be."""
+    packages, hooks = _RECIPES[recipe]
+    inputs = (_PACKAGES, _OPTIONS, (packages, *hooks), mirror)
+    folder = CACHE / f"{recipe}-{hosts.short_hash(inputs)}"
     if not folder.exists():
         if platform.machine() != "x86_64":
             raise click.ClickException("the emulated machines are built on x86_64 only")
@@ -107,7 +120,7 @@ def base(recipe: str, mirror: str) -> Path:
 def _build(recipe: str, mirror: str, scratch: Path, folder: Path) -> None:
     root, disk = scratch / "root", folder / "system.raw"
     arch = recipe.partition("-")[0]
-    packages, *hooks = _RECIPES[recipe]
+    packages, hooks = _RECIPES[recipe]
     options = [f"--architectures={arch}", "--skip=check/qemu", *_OPTIONS, *hooks]
     keys = debian.keyring(mirror, scratch)
     emulator = [sys.executable, "-m", "tools.foreign"] if arch == "arm64" else []

@@ -1,10 +1,10 @@
-"""Prints docs/variables.md, from the argument specs."""
+"""Print docs/variables.md, from the argument specs."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from ruamel.yaml import YAML
 
@@ -27,7 +27,14 @@ A run has one of each of those, so they are the same for all its hosts. These ma
 """
 
 
-def _table(options: Mapping[str, Any]) -> str:
+class Option(TypedDict):
+    """A variable's entry in the argument specs, as far as the page shows it."""
+
+    description: str
+    default: NotRequired[object]
+
+
+def _table(options: Mapping[str, Option]) -> str:
     lines = ["| variable | default | meaning |", "|---|---|---|"]
     for name, option in options.items():
         default = option.get("default")

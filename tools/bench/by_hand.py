@@ -5,15 +5,14 @@ from __future__ import annotations
 import math
 import shlex
 from collections import defaultdict
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
-from typing import Any
 
 from scipy import stats
 
 from testbed.host import workloads
 from testbed.host.common import paths
+from testbed.host.model import Sample
 from testbed.host.workloads import data_files
 
 from .lab import Lab, Row, shell
@@ -32,7 +31,7 @@ _FOLDER = paths.TMPFS / "by-hand"
 
 
 def _keep_file() -> None:
-    """Waits for fio's file. A copy would lie elsewhere in memory, and differ in speed."""
+    """Hard-link fio's file once it exists. A copy, elsewhere in memory, would differ in speed."""
     file = paths.TMPFS / "scratch" / data_files.FILE
     link = f"until [ -e {file} ]; do sleep 0.5; done; mkdir -p {_FOLDER}; ln -f {file} {_FOLDER}"
     shell("timeout", "600", "sh", "-ec", link)
@@ -42,17 +41,14 @@ def _engine(argv: list[str]) -> list[str]:
     """The sample's own `podman run`, up to its image."""
     ours = ("--name=", "--cidfile=", "--volume=")
     *options, image = (w for w in argv[: argv.index(paths.SHELL)] if not w.startswith(ours))
-    volume = any(word.startswith("--volume=") for word in argv)
-    return [
-        *options,
-        *[f"--volume={_FOLDER}:{paths.DATA_MOUNT}"] * volume,
-        "--name=by-hand",
-        image,
-    ]
+    if any(word.startswith("--volume=") for word in argv):
+        options.append(f"--volume={_FOLDER}:{paths.DATA_MOUNT}")
+    return [*options, "--name=by-hand", image]
 
 
-def _by_hand(sample: Mapping[str, Any], metric: str) -> list[float]:
-    argv, again = sample["main"]["argv"], "podman rm by-hand >/dev/null"
+def _by_hand(lab: Lab, sample: Sample, metric: str) -> list[float]:
+    """Run a sample's command several times without the testbed, and return the metric's values."""
+    argv, again = lab.main_command(sample)["argv"], "podman rm by-hand >/dev/null"
     if sample["workload"] == "lifecycle":
         start = shlex.join([*_engine(argv), "echo", "ready"])
         once = f"a=$EPOCHREALTIME; {start} | {{ read; echo $a $EPOCHREALTIME; }}; {again}; "
@@ -61,7 +57,8 @@ def _by_hand(sample: Mapping[str, Any], metric: str) -> list[float]:
     tool = argv[argv.index(paths.SHELL) + 5 :]
     once = f"{shlex.join([*_engine(argv), *tool])}; {again}"
     texts = (shell("bash", "-ec", once) for _ in range(_EACH))
-    return [workloads.of(sample).read(text, sample["params"])[metric]["value"] for text in texts]
+    workload = workloads.WORKLOADS[sample["workload"]]
+    return [workload.read(text, sample["params"])[metric]["value"] for text in texts]
 
 
 def rows(lab: Lab) -> list[Row]:
@@ -74,7 +71,7 @@ def rows(lab: Lab) -> list[Row]:
         for name, (what, metric) in _METRICS.items():
             samples = [sample for sample in lab.samples() if sample["workload"] == name]
             ours = median(sample["metrics"][metric]["value"] for sample in samples)
-            logs[what].append(math.log(ours / median(_by_hand(samples[0], metric))))
+            logs[what].append(math.log(ours / median(_by_hand(lab, samples[0], metric))))
     shell("rm", "-r", str(_FOLDER))
     found = []
     for what, each in logs.items():

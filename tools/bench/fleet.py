@@ -1,4 +1,4 @@
-"""What Ansible's share costs: on a host that needs nothing, and on many."""
+"""Ansible's overhead: on a host that needs no change, and on many hosts."""
 
 from __future__ import annotations
 

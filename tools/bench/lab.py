@@ -7,7 +7,9 @@ import shlex
 import sys
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from testbed.host.model import RawCommand, RawFile, Sample
 
 from ..hosts import STATE, run
 
@@ -17,6 +19,8 @@ _AS_ROOT = ("sudo", "env", "PODMAN_IGNORE_CGROUPSV1_WARNING=1")
 
 
 class Row(NamedTuple):
+    """One line of the printed table: a measurement, what it is compared with, and its target."""
+
     what: str
     beside: str
     measured: str
@@ -25,23 +29,24 @@ class Row(NamedTuple):
 
 
 def timed(*argv: str | Path) -> float:
+    """Run a command, and return the seconds that it took."""
     began = time.monotonic()
     run(*argv)
     return time.monotonic() - began
 
 
 def shell(*argv: str) -> str:
-    """As root on the first host."""
+    """Run a command as root on the first host, and return its output."""
     return run("ssh", "-F", STATE / FIRST / "ssh_config", FIRST, shlex.join([*_AS_ROOT, *argv]))
 
 
 class Lab:
-    """The first host has what the demo has, and stays until `make clean`."""
+    """The disposable hosts. The first has what the demo has, and is kept until `make clean`."""
 
     def __init__(self, scratch: Path, mirror: str) -> None:
         self.scratch, self._mirror = scratch, mirror
         self.inventory = scratch / "hosts.json"
-        self._hosts: dict[str, Any] = {}
+        self._hosts: dict[str, dict[str, str]] = {}
 
     def __enter__(self) -> Lab:
         self.grow(1)
@@ -53,6 +58,7 @@ class Lab:
             run(sys.executable, "-m", "tools.disposable", "down", name)
 
     def grow(self, count: int) -> None:
+        """Start hosts until there are `count`, and write their inventory."""
         for name in (f"bench{number + 1:02}" for number in range(len(self._hosts), count)):
             self._hosts[name] = host = {}
             run(sys.executable, "-m", "tools.disposable", "up", name, "--mirror", self._mirror)
@@ -76,16 +82,21 @@ class Lab:
     def play(self, playbook: str, suite: str | None = None, hosts: str = FIRST) -> float:
         return timed(*self.command(playbook, suite, hosts))
 
-    def samples(self, host: str = FIRST) -> list[dict[str, Any]]:
-        """Those of the latest run, each with its `main` command."""
-        folder = self.scratch / "results/latest/hosts" / host
-        found = [json.loads(line) for line in (folder / "samples.jsonl").read_text().splitlines()]
-        for sample in found:
-            commands = json.loads((folder / sample["raw"]).read_text())["commands"]
-            sample["main"] = next(command for command in commands if command["main"])
-        return found
+    def samples(self, host: str = FIRST) -> list[Sample]:
+        """A host's samples in the latest run."""
+        lines = (self._results(host) / "samples.jsonl").read_text().splitlines()
+        return [json.loads(line) for line in lines]
+
+    def main_command(self, sample: Sample) -> RawCommand:
+        """The command that a sample of the latest run measured."""
+        raw: RawFile = json.loads((self._results(sample["host"]) / sample["raw"]).read_text())
+        return next(command for command in raw["commands"] if command["main"])
+
+    def _results(self, host: str) -> Path:
+        return self.scratch / "results/latest/hosts" / host
 
 
 def sleeps(count: int, seconds: float) -> str:
+    """A suite of `count` samples that only sleep."""
     workload = f"{{name: command, params: {{argv: sleep {seconds}}}}}"
     return f"stacks: native\nrepetitions: {count}\nwarmup: 0\nworkloads: {workload}"

@@ -26,7 +26,7 @@ def _between(first: str, last: str) -> float:
 def _testbed(lab: Lab) -> float:
     lab.play("benchmark", sleeps(_COUNT, 0.1))
     first, *_, last = lab.samples()
-    return _between(first["started_at"], last["started_at"]) + float(last["main"]["seconds"])
+    return _between(first["started_at"], last["started_at"]) + lab.main_command(last)["seconds"]
 
 
 def _hyperfine(_: Lab) -> float:
@@ -38,7 +38,7 @@ def _hyperfine(_: Lab) -> float:
 
 
 def _rebench(lab: Lab) -> float:
-    """Less a run of one sample, which takes out its own start."""
+    """The seconds that ReBench takes. A run of one sample is subtracted, to leave out its start."""
     suite = {"gauge_adapter": "Time", "command": "%(benchmark)s", "benchmarks": ["0.1"]}
     configuration = {
         "default_experiment": "all",
@@ -69,9 +69,11 @@ def samples(lab: Lab) -> list[Row]:
     run("tools/packages.sh", "time")
     ways: dict[str, Callable[[Lab], float]] = {"the testbed": _testbed, "ReBench": _rebench}
     ratios = defaultdict(list)
-    for last in (number == _ROUNDS - 1 for number in range(_ROUNDS)):
+    for number in range(_ROUNDS):
+        if number == _ROUNDS - 1:
+            ways["an Ansible task for each"] = _tasks
         base = _hyperfine(lab)
-        for name, way in {**ways, **({"an Ansible task for each": _tasks} if last else {})}.items():
+        for name, way in ways.items():
             ratios[name].append(way(lab) / base)
     ours = ratios.pop("the testbed")
     spread = f"{median(ours):.3f} ({min(ours):.3f} to {max(ours):.3f})"

@@ -1,4 +1,4 @@
-"""On a host: the cores that all its other processes use, and the memory of runner and follower."""
+"""Runs on a host: prints the cores that its other processes use, and the runner's memory."""
 
 from __future__ import annotations
 
@@ -27,13 +27,13 @@ def _others() -> dict[str, list[str]]:
 
 
 def _seconds() -> float:
-    """With those of the children that have ended."""
+    """The CPU seconds of the other processes, including their children that have ended."""
     ticks = sum(int(field) for fields in _others().values() for field in fields[11:15])
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def _memory() -> int:
-    """Each process with its share of the pages that it has in common with others."""
+    """The proportional set size of the runner and its follower, in bytes."""
     ours = (
         pid
         for pid in _others()
