@@ -191,7 +191,7 @@ def test_no_function_or_argument_is_used_that_came_with_a_later_python(tmp_path)
     planted = tmp_path / "planted.py"
     planted.write_text("zip([], [], strict=True)")
     argv = [Path(sys.executable).with_name("vermin"), "--target=3.8-", "--violations"]
-    argv += ["--format=parsable", "--processes=1", planted, *HOST_FILES, *ANSIBLE_FILES]
+    argv += ["--format", "parsable", "--processes=1", planted, *HOST_FILES, *ANSIBLE_FILES]
     lines = subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=False).stdout.splitlines()
     # A summary ends with a colon. vermin takes `with (a / b).open(), c:` for newer syntax, and the
     # tests of imports above check the syntax.
