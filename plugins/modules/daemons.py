@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
-from ..module_utils.host.engines.cri import cri_daemons
+from ..module_utils.host.engines import daemons
+from ..module_utils.host.model import ProvisionResult
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
-    daemons, unavailable = module.params["daemons"], module.params["unavailable"]
-    outcome = cri_daemons.ensure(daemons, unavailable, module.check_mode)
+def act(module: AnsibleModule) -> ProvisionResult:
+    stacks, unavailable = module.params["daemons"], module.params["unavailable"]
+    outcome = daemons.ensure(stacks, unavailable, module.check_mode)
     for reason in outcome.unavailable.values():
         module.warn(reason)
     return {**changed(outcome.changes), "unavailable": outcome.unavailable}

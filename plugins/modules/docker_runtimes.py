@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.adapter import changed, serve
 from ..module_utils.host.engines.docker import docker_config, own_docker
+from ..module_utils.host.model import ProvisionResult
 
 
-def act(module: AnsibleModule) -> dict[str, Any]:
+def act(module: AnsibleModule) -> ProvisionResult:
     runtimes, own = module.params["runtimes"], module.params["own"]
     if own:
         changes, problem = own_docker.ensure(Path(own), runtimes, module.check_mode)

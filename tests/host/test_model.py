@@ -160,7 +160,7 @@ def test_the_catalogue_and_the_recipes_conform(catalogue):
 def test_a_survey_of_this_machine_conforms(tmp_path, monkeypatch):
     # These three depend on the machine's permissions, its Docker and its running testbed.
     monkeypatch.setattr(surveying.permissions, "exposed", lambda paths: None)
-    monkeypatch.setattr(surveying.docker_config, "obstacle", lambda: None)
+    monkeypatch.setattr(surveying.docker_config, "skip_reason", lambda: None)
     monkeypatch.setattr(surveying.runs, "_holder", lambda: None)
     absent = {"id": "no-such-disk", "filesystem": "ext4", "format": False}
     found = surveying.survey({"disk": str(tmp_path)}, {"nvme": absent}, [])

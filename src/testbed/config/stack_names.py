@@ -14,7 +14,7 @@ NATIVE = "native"
 
 def _stands_alone(variant: Variant) -> bool:
     """Whether the variant is a stack by itself, without an engine."""
-    return "runtime" not in variant or variants.interface(variant) == "firecracker"
+    return "runtime" not in variant or variants.family_of(variant).own_engine is not None
 
 
 def names(known: Mapping[str, Variant]) -> list[str]:

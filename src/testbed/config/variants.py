@@ -3,61 +3,74 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from typing import cast
 
 from testbed.host.common import units
 from testbed.host.engines import ENGINES
+from testbed.host.model import (
+    Interface,
+    Variant,
+    VariantSettings,
+)
+from testbed.host.model.stacks import GUEST_FILES
+from testbed.host.runtimes import BY_INTERFACE
+from testbed.host.runtimes.base import Family, Setting
 from testbed.host.workloads.base import Param, one_of
 
 from . import pins
 from .source import Node, matching
 
 _ISOLATIONS = ("shared-kernel", "user-space-kernel", "virtual-machine")
-# By interface. `kernel` and `initrd` name components, and are settings of both.
-SETTINGS: Mapping[str, Mapping[str, Param]] = {
-    "oci": {},
-    "shim": {},
-    "kata": {
-        "hypervisor": Param(one_of("qemu", "clh"), "qemu"),
-        "shared_fs": Param(one_of("virtio-fs", "9p"), "virtio-fs"),
-        "cache": Param(one_of("never", "metadata", "auto", "always"), "auto"),
-        "direct_io": Param(units.switch, False),
-        "dax": Param(units.whole, 0),
-        "block": Param(units.switch, False),
-        "template": Param(units.switch, False),
-    },
-    "firecracker": {"cache_type": Param(one_of("Writeback", "Unsafe"), "Writeback")},
-}
-GUEST_FILES = ("kernel", "initrd")
 _KEYS = ("like", "runtime", "isolation", "interface", "flags", "settings", "needs_kvm")
 _DEVICE = matching(r"/dev/[\w./-]+", "a path under /dev")
 
 
-def interface(variant: Mapping[str, Any]) -> str:
-    return str(variant.get("interface", "oci"))
+def _param(setting: Setting) -> Param:
+    if setting.choices:
+        return Param(one_of(*setting.choices), setting.default)
+    if isinstance(setting.default, bool):
+        return Param(units.switch, setting.default)
+    return Param(units.whole, setting.default)
 
 
-def starts_guest(variant: Mapping[str, Any]) -> bool:
+# By interface. A family that has settings also takes `kernel` and `initrd`, which name components.
+SETTINGS: Mapping[str, Mapping[str, Param]] = {
+    name: {key: _param(setting) for key, setting in family.settings.items()}
+    for name, family in BY_INTERFACE.items()
+}
+
+
+def interface(variant: Variant) -> Interface:
+    """How the variant's runtime is started and configured."""
+    return variant.get("interface", "oci")
+
+
+def family_of(variant: Variant) -> type[Family]:
+    """The runtime family that the variant's interface selects."""
+    return BY_INTERFACE[interface(variant)]
+
+
+def starts_guest(variant: Variant) -> bool:
     """Whether it is a virtual machine that the testbed configures, and so gives its size."""
-    return bool(SETTINGS[interface(variant)])
+    return bool(family_of(variant).settings)
 
 
-def needs_kvm(variant: Mapping[str, Any]) -> bool:
+def needs_kvm(variant: Variant) -> bool:
+    """Whether the variant runs only on a host with KVM."""
     return variant.get("needs_kvm", False) or variant.get("isolation") == "virtual-machine"
 
 
-def settings(variant: Mapping[str, Any]) -> dict[str, Any]:
-    """With the defaults, and without those of virtio-fs where there is none."""
-    defaults = {name: param.default for name, param in SETTINGS[interface(variant)].items()}
-    found = {**defaults, **variant.get("settings", {})}
-    unused = ("cache", "dax") if found.get("shared_fs") == "9p" else ()
-    return {name: value for name, value in found.items() if name not in unused}
+def settings(variant: Variant) -> VariantSettings:
+    """The variant's settings with their defaults, without those that have no effect."""
+    family = family_of(variant)
+    defaults = cast(VariantSettings, {key: each.default for key, each in family.settings.items()})
+    return family.effective_settings({**defaults, **variant.get("settings", {})})
 
 
 def declared(
-    setting: Node, shipped: Mapping[str, Any], components: Collection[str]
-) -> dict[str, dict[str, Any]]:
-    """`testbed_variants`, checked."""
+    setting: Node, shipped: Mapping[str, Variant], components: Collection[str]
+) -> dict[str, Variant]:
+    """Check `testbed_variants`, and return its variants by name."""
     engines = {engine.component for engine in ENGINES.values()}
     runtimes = [name for name in components if name not in engines]
     return {
@@ -65,64 +78,70 @@ def declared(
     }
 
 
-def known(setting: Node, shipped: Mapping[str, Any], components: Collection[str]) -> dict[str, Any]:
+def known(
+    setting: Node, shipped: Mapping[str, Variant], components: Collection[str]
+) -> dict[str, Variant]:
+    """The shipped variants, and those of `testbed_variants`."""
     return {**shipped, **declared(setting, shipped, components)}
 
 
-def _variant(node: Node, shipped: Mapping[str, Any], runtimes: Collection[str]) -> dict[str, Any]:
+def _variant(node: Node, shipped: Mapping[str, Variant], runtimes: Collection[str]) -> Variant:
     fields = node.fields((*_KEYS, "needs_device"))
-    variant = dict(shipped[fields["like"].name("variant", shipped)]) if "like" in fields else {}
-    readers: Mapping[str, Callable[[Node], Any]] = {
+    like = shipped[fields["like"].name("variant", shipped)] if "like" in fields else None
+    inherited_flags = like.get("flags", {}) if like else {}
+    readers: Mapping[str, Callable[[Node], object]] = {
         "runtime": lambda entry: entry.name("component", runtimes),
         "isolation": lambda entry: entry.name("isolation", _ISOLATIONS),
         "interface": lambda entry: entry.name("interface", SETTINGS),
         "needs_kvm": lambda entry: entry.read(units.switch),
         "needs_device": lambda entry: entry.axis(lambda item: item.read(_DEVICE)),
-        "flags": lambda entry: {**variant.get("flags", {}), **pins.flags(entry)},
+        "flags": lambda entry: {**inherited_flags, **pins.flags(entry)},
     }
-    variant.update({key: read(fields[key]) for key, read in readers.items() if key in fields})
+    values: dict[str, object] = dict(like) if like else {}
+    values.update({key: read(fields[key]) for key, read in readers.items() if key in fields})
     for key in ("runtime", "isolation"):
-        if key not in variant:
+        if key not in values:
             raise node.error(f"the key {key!r} is missing; give it, or name a variant under `like`")
-    params = SETTINGS[interface(variant)]
-    names = [*params, *(GUEST_FILES if params else ())]
-    given = fields["settings"].fields(names, "setting") if "settings" in fields else {}
-    own = {
-        key: entry.read(params[key].read) if key in params else entry.name("component", runtimes)
-        for key, entry in given.items()
-    }
+    variant = cast(Variant, values)
+    own: VariantSettings = {}
+    if "settings" in fields:
+        own = _settings(fields["settings"], SETTINGS[interface(variant)], runtimes)
     variant["settings"] = {**variant.get("settings", {}), **own}
-    mistake = _mistake(variant)
-    if mistake:
-        raise node.error(mistake)
+    error = _error(variant)
+    if error:
+        raise node.error(error)
     return variant
 
 
-def _mistake(variant: Mapping[str, Any]) -> str | None:
-    """A setting that would have no effect, or that the runtime would refuse."""
-    kind, found = interface(variant), settings(variant)
+def _settings(
+    node: Node, params: Mapping[str, Param], components: Collection[str]
+) -> VariantSettings:
+    """Check a variant's `settings` against those of its interface."""
+    names = [*params, *GUEST_FILES] if params else []
+    values = {
+        key: entry.read(params[key].read) if key in params else entry.name("component", components)
+        for key, entry in node.fields(names, "setting").items()
+    }
+    return cast(VariantSettings, values)
+
+
+def _error(variant: Variant) -> str | None:
+    """Why a setting would have no effect, or the runtime would refuse it. None if all is valid."""
+    kind = interface(variant)
     if kind != "oci" and variant.get("flags"):
         return f"a runtime with the interface {kind} takes no flags"
     if starts_guest(variant) and variant["isolation"] != "virtual-machine":
         return f"{kind} needs isolation: virtual-machine"
-    if kind == "firecracker" and "kernel" not in found:
-        return "Firecracker needs settings.kernel, the component that is its guest's kernel"
-    if kind != "kata":
-        return None
-    if found["shared_fs"] == "9p":
-        if found["hypervisor"] != "qemu":
-            return "only QEMU offers 9p"
-        if {"cache", "dax"} & {*variant["settings"]} or (found["direct_io"] and not found["block"]):
-            return "9p has no cache, dax or direct_io; use shared_fs: virtio-fs"
-    elif found["template"]:
-        return "Kata cannot clone a guest that has virtio-fs; use shared_fs: 9p"
-    elif found["dax"] and found["cache"] not in ("auto", "always"):
-        return "Kata uses DAX only with cache: auto or always"
-    return None
+    return family_of(variant).settings_error(settings(variant), variant["settings"])
 
 
-def nodes(stacks: Collection[str], variants: Mapping[str, Any]) -> list[str]:
+def nodes(stacks: Collection[str], variants: Mapping[str, Variant]) -> list[str]:
     """The device files that these stacks ask of a host."""
-    used = [variants.get(name.rpartition("/")[2], {}) for name in stacks]
-    lists = (v.get("needs_device", []) + ["/dev/kvm"] * needs_kvm(v) for v in used)
-    return sorted({node for wanted in lists for node in wanted})
+    wanted: set[str] = set()
+    for name in stacks:
+        variant = variants.get(name.rpartition("/")[2])
+        if variant:
+            wanted.update(variant.get("needs_device", []))
+            if needs_kvm(variant):
+                wanted.add("/dev/kvm")
+    return sorted(wanted)

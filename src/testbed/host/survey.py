@@ -103,7 +103,7 @@ def survey(
         "kvm_module": kvm.vendor_module(),
         "places": {name: place(path) for name, path in paths.items()},
         "folders": folders.survey(),
-        "docker_obstacle": docker_config.obstacle(),
+        "docker_obstacle": docker_config.skip_reason(),
         "docker_version": docker_version(),
     }
     return full

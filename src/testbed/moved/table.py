@@ -45,7 +45,7 @@ MODULES = {
     "testbed.host.process": "testbed.host.common.process",
     "testbed.host.procfs": "testbed.host.linux.procfs",
     "testbed.host.proof": "testbed.host.runner.proof",
-    "testbed.host.provision.cri_daemons": "testbed.host.engines.cri.cri_daemons",
+    "testbed.host.provision.cri_daemons": "testbed.host.engines.daemons",
     "testbed.host.provision.docker_config": "testbed.host.engines.docker.docker_config",
     "testbed.host.provision.ledger": "testbed.host.state.ledger",
     "testbed.host.provision.own_docker": "testbed.host.engines.docker.own_docker",
@@ -115,6 +115,16 @@ EMPTIED_PACKAGES = (
 # A method or other attribute:    "old.module:Class.old_name": "new.module:Class.new_name"
 # A method's line covers all subclasses, also those of other programs that override the old name.
 NAMES = {
+    "testbed.host.engines.base:Sandbox.cannot_give": (
+        "testbed.host.engines.base:Sandbox.case_skip_reason"
+    ),
+    "testbed.host.engines.base:Sandbox.obstacle": "testbed.host.engines.base:Sandbox.skip_reason",
+    "testbed.host.engines.base:Sandbox.said": "testbed.host.engines.base:Sandbox.log_tail",
+    "testbed.host.engines.base:Sandbox.set_off": "testbed.host.engines.base:Sandbox.start_detached",
+    "testbed.host.engines.cri:ContainerdCri": (
+        "testbed.host.engines.containerd.cri_engine:ContainerdCri"
+    ),
+    "testbed.host.engines.cri:Crio": "testbed.host.engines.crio.engine:Crio",
     "testbed.host.provision.components:Outcome": "testbed.host.common.outcome:Outcome",
     "testbed.host.workloads.base:Workload.obstacle": (
         "testbed.host.workloads.base:Workload.skip_reason"
@@ -127,9 +137,15 @@ NAMES = {
     "testbed.host.workloads.trial:Trial.lasting": "testbed.host.workloads.trial:Trial.open_sandbox",
     "testbed.images.supplied:root_filesystem": "testbed.config.supplied_files:root_filesystem",
     "testbed.images.supplied:y_cruncher": "testbed.config.supplied_files:y_cruncher",
+    "testbed.planning.cases:host_obstacle": "testbed.planning.cases:host_skip_reason",
+    "testbed.planning.cases:obstacle": "testbed.planning.cases:skip_reason",
+    "testbed.planning.guests:cannot_give": "testbed.planning.guests:case_skip_reason",
+    "testbed.planning.guests:obstacle": "testbed.planning.guests:skip_reason",
     "testbed.planning.pins:has_gap": "testbed.config.pins:is_uninstallable",
     "testbed.planning.pins:lack": "testbed.config.pins:skip_reason",
     "testbed.planning.stacks:NATIVE": "testbed.config.stack_names:NATIVE",
+    "testbed.planning.stacks:cannot_give": "testbed.planning.stacks:case_skip_reason",
+    "testbed.planning.stacks:docker_runtime": "testbed.host.engines.docker.engine:runtime_entry",
     "testbed.planning.stacks:names": "testbed.config.stack_names:names",
     "testbed.planning.storage:OWN": "testbed.config.storage_names:OWN",
     "testbed.planning.storage:STORAGES": "testbed.config.storage_names:STORAGES",

@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from testbed.host import runtimes
+from testbed.host.engines import ENGINES
+from testbed.host.model import (
+    Stack,
+    Survey,
+)
 
+# These cannot hold an overlay mount.
 # OpenZFS can from 2.2 on, but the Podman of Debian 12 and of Ubuntu 22.04 refuses it all the same.
 _UNFIT = ("zfs", "overlay", "aufs", "ecryptfs", "nfs", "nfs4", "cifs", "9p", "vfat", "exfat")
 
 
-def _store(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> Mapping[str, Any] | None:
-    """The system's Docker has none that counts: it picks a driver that suits its filesystem."""
-    if "engine" not in stack["components"] or stack["client"] == ["docker"]:
-        return None
-    folders: Mapping[str, Mapping[str, Any]] = survey.get("folders", {})
-    return folders.get("podman" if stack["engine"] == "podman" else "state")
-
-
-def flag_obstacle(survey: Mapping[str, Any], name: str, flag: str, use: str) -> str | None:
-    """If the survey's folder `name` is mounted with `flag`, which prevents `use`."""
+def mount_flag_problem(survey: Survey, name: str, flag: str, use: str) -> str | None:
+    """The message if the survey's folder `name` is mounted with `flag`, which prevents `use`."""
     folder = survey.get("folders", {}).get(name)
     if not folder or flag not in folder["flags"]:
         return None
@@ -30,10 +27,13 @@ def flag_obstacle(survey: Mapping[str, Any], name: str, flag: str, use: str) -> 
     )
 
 
-def obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
-    if stack["interface"] == "firecracker":
-        return flag_obstacle(survey, "state", "nodev", "Firecracker's jailer makes device files")
-    store = _store(stack, survey)
+def skip_reason(stack: Stack, survey: Survey) -> str | None:
+    """Why the host's filesystems do not suit the stack's runtime or engine, or None."""
+    use = runtimes.of(stack).device_files_use
+    if use:
+        return mount_flag_problem(survey, "state", "nodev", use)
+    folder = ENGINES[stack["engine"]].overlay_folder(stack)
+    store = survey.get("folders", {}).get(folder) if folder else None
     if not store or store["fstype"] not in _UNFIT:
         return None
     volume = ", such as one on a zvol" if store["fstype"] == "zfs" else ""

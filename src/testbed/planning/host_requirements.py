@@ -51,7 +51,7 @@ def check(survey: Survey, cgroups: CgroupSetting) -> None:
         raise Refusal(survey["busy"])
     # Images are built and unpacked in `state`, and the runtimes are installed in `prefix`.
     for name in ("state", "prefix"):
-        reason = filesystems.flag_obstacle(survey, name, "noexec", "the testbed runs programs")
+        reason = filesystems.mount_flag_problem(survey, name, "noexec", "the testbed runs programs")
         if reason:
             raise Refusal(reason)
 

@@ -147,7 +147,7 @@ def _with_skips(
     case_storage = storages[case["storage"]] if case["storage"] else None
     skip = {}
     for stack in cases.stacks_of(case, resolved):
-        reason = cases.obstacle(case, stack, case_storage, settings, survey)
+        reason = cases.skip_reason(case, stack, case_storage, settings, survey)
         if reason:
             skip[stack["name"]] = reason
     return PlannedCase(**case, skip=skip)
@@ -165,7 +165,7 @@ def _stand_ins(
         fitted = cases.fitted(alone, survey)[0]
         name = fitted["storage"]
         case_storage = storage.resolve(name, settings["storage"], survey) if name else None
-        return not cases.host_obstacle(fitted, case_storage, settings, survey)
+        return not cases.host_skip_reason(fitted, case_storage, settings, survey)
 
     return stand_ins.choose(
         settings["suite"], settings["stand_ins"], lambda name: not resolve(name)["skip"], runs_case

@@ -3,59 +3,90 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from testbed.config import pins, variants
+from testbed.config import pins
 from testbed.host import workloads
 from testbed.host.common import paths
 from testbed.host.engines import ENGINES
+from testbed.host.model import (
+    Component,
+    ComponentRole,
+    EngineClient,
+    FittedCase,
+    Pin,
+    Settings,
+    Setup,
+    Stack,
+    Storage,
+    Survey,
+    System,
+    disk_of,
+    host_storage_of,
+)
+from testbed.host.model.stacks import GUEST_FILES
 from testbed.host.provision import volumes
 from testbed.host.runtimes.vm import guest
 from testbed.host.workloads import served
 
-from . import stacks
-
 # By a part of an archive's name, the package that tar needs for it.
 _UNPACKERS = {".zst": "zstd", ".tzst": "zstd", ".bz2": "bzip2", ".tbz": "bzip2", ".xz": "xz-utils"}
+# In the order in which components are installed.
+_ROLES: tuple[ComponentRole, ...] = ("engine", "loader", "runtime", *GUEST_FILES)
 
 
-def _unpackers(download: Mapping[str, Any]) -> list[str]:
+def _unpackers(download: Component) -> list[str]:
     return [tool for suffix, tool in _UNPACKERS.items() if suffix in str(download["origin"])]
 
 
-def _client(stack: Mapping[str, Any]) -> dict[str, Any]:
+def _client(stack: Stack) -> EngineClient:
     engine = ENGINES[stack["engine"]]
     return {"argv": stack["client"], "needs": [n for n in (engine.component, engine.loader) if n]}
 
 
-def uses_native(case: Mapping[str, Any]) -> bool:
-    """Whether it needs the image unpacked: for its client, or for the names of system calls."""
+def uses_native(case: FittedCase) -> bool:
+    """Whether the case needs the unpacked image: for its client, or for system call names."""
     workload = workloads.of(case)
     return workload.traces or workload.client(case["params"]) == served.ON_HOST
 
 
-def _tools(case: Mapping[str, Any], system: Mapping[str, Any]) -> list[str]:
+def _tools(case: FittedCase, system: System) -> list[str]:
+    """The packages that the host needs for a case."""
     workload = workloads.of(case)
     client = workload.client(case["params"])
-    perf = "linux-tools-generic" if system["id"] == "ubuntu" else "linux-perf"
-    return [
-        *["iproute2"] * bool(client),
-        *["iptables", "procps"] * served.is_peer(client),
-        *[perf] * (case["profile"] or workload.traces),
-    ]
+    tools = []
+    if client:
+        tools.append("iproute2")
+    if served.is_peer(client):
+        tools += ["iptables", "procps"]
+    if case["profile"] or workload.traces:
+        tools.append("linux-tools-generic" if system["id"] == "ubuntu" else "linux-perf")
+    return tools
+
+
+def _daemons(usable: Sequence[Stack]) -> list[list[Stack]]:
+    """For each daemon that provisioning has to configure, the stacks that use it."""
+    groups: dict[str | None, list[Stack]] = {
+        engine.component: [] for engine in ENGINES.values() if engine.provisions_daemon
+    }
+    for stack in usable:
+        component = ENGINES[stack["engine"]].component
+        if component in groups:
+            groups[component].append(stack)
+    return [group for group in groups.values() if group]
 
 
 def needs(
-    usable: Sequence[Mapping[str, Any]],
-    cases: Sequence[Mapping[str, Any]],
-    places: Mapping[str, Any],
-    pinned: Mapping[str, Any],
-    settings: Mapping[str, Any],
-    survey: Mapping[str, Any],
-) -> dict[str, Any]:
+    usable: Sequence[Stack],
+    cases: Sequence[FittedCase],
+    places: Mapping[str, Storage],
+    pinned: Mapping[str, Pin],
+    settings: Settings,
+    survey: Survey,
+) -> Setup:
+    """What to provision for the usable stacks, the cases that they run, and their storage."""
     by_name = {
         stack["components"][role]["name"]: stack["components"][role]
-        for role in ("engine", "loader", "runtime", *variants.GUEST_FILES)
+        for role in _ROLES
         for stack in usable
         if role in stack["components"]
     }
@@ -63,7 +94,7 @@ def needs(
         arch = survey["system"]["package_arch"]
         by_name["virtiofsd"] = pins.component("virtiofsd", pinned["virtiofsd"], arch)
     downloads = [part for part in by_name.values() if part["download"]]
-    disks = [place["device"] for place in places.values() if "device" in place]
+    disks = [disk["device"] for place in places.values() if (disk := disk_of(place))]
     tools = {volumes.FILESYSTEMS[disk["filesystem"]][0] for disk in disks}
     tools.update(tool for stack in usable for tool in ENGINES[stack["engine"]].tools)
     tools.update(tool for case in cases for tool in _tools(case, survey["system"]))
@@ -73,12 +104,13 @@ def needs(
         tools.add("e2fsprogs")
     tools.update(tool for part in downloads for tool in _unpackers(part))
     # Only on a Pi that lacks vcgencmd. A bundle may have been made on another machine.
-    board_package = (survey.get("board") or {}).get("package")
+    board = survey.get("board")
+    board_package = board.get("package") if board else None
     if board_package and not settings.get("bundle"):
         tools.add(board_package)
     images = [paths.STANDARD_IMAGE, *(case["image"] for case in cases)]
     kvm = settings["kvm"] or any(stack["needs_kvm"] for stack in usable)
-    return {
+    setup: Setup = {
         "download_dir": str(paths.DOWNLOADS),
         "image_dir": str(paths.IMAGES),
         "images": list(dict.fromkeys(images)) if usable else [],
@@ -86,18 +118,15 @@ def needs(
         "components": list(by_name.values()),
         "tools": sorted(tools),
         "clients": {stack["engine"]: _client(stack) for stack in usable},
-        "daemons": [
-            stacks_of
-            for name in ("containerd", "crio")
-            if (stacks_of := [s for s in usable if ENGINES[s["engine"]].component == name])
-        ],
-        "own_docker": by_name.get("docker", {}).get("binary"),
-        "docker_runtimes": {
-            paths.runtime_name(stack["variant"]): stacks.docker_runtime(stack)
-            for stack in usable
-            if stack["engine"] == "docker"
-        },
+        "daemons": _daemons(usable),
+        "own_docker": None,
+        "docker_runtimes": {},
         "kvm": kvm,
         "boot": survey["hardware"]["raspberry_pi"] or settings["cgroups"] != "keep",
-        "storage": {name: place for name, place in places.items() if "folder" in place},
+        "storage": {
+            name: on_host for name, place in places.items() if (on_host := host_storage_of(place))
+        },
     }
+    for name, engine in ENGINES.items():
+        engine.add_to_setup(setup, [stack for stack in usable if stack["engine"] == name])
+    return setup

@@ -3,85 +3,104 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 from testbed.config import pins, releases, variants
 from testbed.config.stack_names import NATIVE
-from testbed.host.common import paths
+from testbed.host import runtimes
 from testbed.host.common.errors import Refusal
 from testbed.host.engines import ENGINES
 from testbed.host.linux import kvm
+from testbed.host.model import (
+    ComponentRole,
+    EngineName,
+    FittedCase,
+    Pin,
+    Stack,
+    Storage,
+    Survey,
+    Variant,
+)
+from testbed.host.model.stacks import GUEST_FILES
 
-from . import filesystems, guests, gvisor
+from . import filesystems, guests, reboots
 
 # Between two reasons for which one stack is skipped.
 BESIDES = "; besides, "
 
 
 def resolve(
-    name: str, known: Mapping[str, Any], pinned: Mapping[str, Any], survey: Mapping[str, Any]
-) -> dict[str, Any]:
+    name: str, known: Mapping[str, Variant], pinned: Mapping[str, Pin], survey: Survey
+) -> Stack:
+    """Resolve a stack's name for one host: its components and settings, and any skip reason."""
     engine, _, variant_name = name.rpartition("/")
-    variant = {"isolation": "shared-kernel"} if name == NATIVE else known[variant_name]
-    interface = variants.interface(variant)
-    stack: dict[str, Any] = {
+    variant: Variant = {"isolation": "shared-kernel"} if name == NATIVE else known[variant_name]
+    stack: Stack = {
         "name": name,
-        "engine": engine or ("firecracker" if interface == "firecracker" else NATIVE),
+        # The suite's reader has checked the name.
+        "engine": cast(EngineName, engine or variants.family_of(variant).own_engine or NATIVE),
         "client": [],
         "variant": None if name == NATIVE else variant_name,
         "components": {},
         "binary": None,
         "flags": {},
-        "interface": interface,
+        "interface": variants.interface(variant),
         "settings": variants.settings(variant),
         "guest": None,
         "isolation": variant["isolation"],
         "needs_kvm": variants.needs_kvm(variant),
+        "skip": _variant_skip_reason(variant, survey),
     }
-    reason = _ruled_out(variant, survey)
-    if name != NATIVE and not reason:
-        lacks = (
-            pins.skip_reason(part, pinned[part], survey)
-            for part in _roles(stack, variant).values()
-            if part in pinned
-        )
-        reason = next(filter(None, lacks), None)
-    if name != NATIVE and not reason:
-        _add_components(stack, variant, pinned, survey["system"]["package_arch"])
-        if stack["engine"] == "docker" and not stack["components"]["engine"]["version"]:
-            stack["components"]["engine"]["found_version"] = survey.get("docker_version")
-        if variants.starts_guest(variant):
-            guests.complete(stack, survey)
-        reason = _obstacle(stack, survey)
-    return {**stack, "skip": reason}
+    if name == NATIVE or stack["skip"]:
+        return stack
+    stack["skip"] = _pin_skip_reason(stack, variant, pinned, survey)
+    if stack["skip"]:
+        return stack
+    _add_components(stack, variant, pinned, survey["system"]["package_arch"])
+    ENGINES[stack["engine"]].complete(stack, survey)
+    if variants.starts_guest(variant):
+        guests.complete(stack, survey)
+    return _with_skip(stack, _skip_reason(stack, survey))
 
 
-def _ruled_out(variant: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
-    """What the variant's own entry says against it."""
+def _with_skip(stack: Stack, reason: str | None) -> Stack:
+    """The stack with this skip reason, which a stored plan has as the last key."""
+    others = {key: value for key, value in stack.items() if key != "skip"}
+    return cast(Stack, {**others, "skip": reason})
+
+
+def _variant_skip_reason(variant: Variant, survey: Survey) -> str | None:
+    """Why the variant's own entry rules it out on this host, or None."""
     wanted = variant.get("needs_device")
     if wanted and not {*wanted} & {*survey["nodes"]}:
         return (
             f"the host has none of {', '.join(wanted)}; use one with that hardware and its driver"
         )
-    reason: str | None = variant.get("unsupported")
-    return reason
+    return variant.get("unsupported")
 
 
-def _roles(stack: Mapping[str, Any], variant: Mapping[str, Any]) -> dict[str, str]:
+def _pin_skip_reason(
+    stack: Stack, variant: Variant, pinned: Mapping[str, Pin], survey: Survey
+) -> str | None:
+    """Why one of the stack's pinned components cannot be used on this host, or None."""
+    names = [name for name in _roles(stack, variant).values() if name in pinned]
+    return next(filter(None, (pins.lack(name, pinned[name], survey) for name in names)), None)
+
+
+def _roles(stack: Stack, variant: Variant) -> dict[ComponentRole, str]:
+    """The names of the components that the stack needs."""
     engine = ENGINES[stack["engine"]]
-    roles = {
+    roles: dict[ComponentRole, str | None] = {
         "engine": engine.component,
         "loader": engine.loader,
         "runtime": variant["runtime"],
-        **{role: stack["settings"].get(role) for role in variants.GUEST_FILES},
     }
+    for role in GUEST_FILES:
+        roles[role] = stack["settings"].get(role)
     return {role: name for role, name in roles.items() if name}
 
 
-def _add_components(
-    stack: dict[str, Any], variant: Mapping[str, Any], pinned: Mapping[str, Any], arch: str
-) -> None:
-    engine = ENGINES[stack["engine"]]
+def _add_components(stack: Stack, variant: Variant, pinned: Mapping[str, Pin], arch: str) -> None:
     for role, name in _roles(stack, variant).items():
         if name not in pinned:
             raise Refusal(f"{stack['name']} needs {name}; add it to testbed_components")
@@ -89,56 +108,53 @@ def _add_components(
     pin = pinned[variant["runtime"]]
     flags = {**pin.get("flags", {}), **variant.get("flags", {})}
     lacking = releases.lacking_flags(variant["runtime"], pin)
-    stack.update(
-        client=engine.client(stack["components"]),
-        binary=stack["components"]["runtime"]["binary"],
-        flags={key: value for key, value in flags.items() if key not in lacking},
+    stack["client"] = ENGINES[stack["engine"]].client(stack["components"])
+    stack["binary"] = stack["components"]["runtime"]["binary"]
+    stack["flags"] = {key: value for key, value in flags.items() if key not in lacking}
+
+
+def _skip_reason(stack: Stack, survey: Survey) -> str | None:
+    """Why the host cannot run a stack whose components it can install, or None."""
+    engine = ENGINES[stack["engine"]]
+    reason = (
+        engine.skip_reason(stack)
+        or guests.skip_reason(stack, survey)
+        or engine.version_skip_reason(stack, survey["system"])
+        or runtimes.of(stack).kernel_skip_reason(survey)
+    )
+    no_kvm = _kvm_skip_reason(survey) if stack["needs_kvm"] else None
+    if reason:
+        return f"{reason}{BESIDES}{no_kvm}" if no_kvm else reason
+    return (
+        engine.daemon_skip_reason(stack, survey)
+        or no_kvm
+        or filesystems.skip_reason(stack, survey)
+        # Last, so that a stack is reported as waiting for a reboot only if that is all it needs.
+        or _controller_skip_reason(stack, survey)
     )
 
 
-def _obstacle(stack: Mapping[str, Any], survey: Mapping[str, Any]) -> str | None:
-    engine = ENGINES[stack["engine"]]
-    is_gvisor = stack["isolation"] == "user-space-kernel"
-    reason = engine.obstacle(stack) or guests.obstacle(stack, survey)
-    if engine.component == "containerd" and not reason:
-        reason = releases.containerd_obstacle(stack["components"]["engine"], survey["system"])
-    if is_gvisor and not reason:
-        reason = gvisor.address_obstacle(stack, survey)
-    no_kvm = _kvm_obstacle(survey) if stack["needs_kvm"] else None
-    if reason:
-        return f"{reason}{BESIDES}{no_kvm}" if no_kvm else reason
-    if engine.service and not survey["system"]["systemd"]:
-        return f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
-    if stack["client"] == ["docker"] and survey["docker_obstacle"]:
-        return str(survey["docker_obstacle"])
-    reason = no_kvm or filesystems.obstacle(stack, survey)
-    # Last, so that a stack is said to wait for a reboot only if that is all it lacks.
-    return gvisor.cgroup_obstacle(survey) if is_gvisor and not reason else reason
-
-
-def _kvm_obstacle(survey: Mapping[str, Any]) -> str | None:
+def _kvm_skip_reason(survey: Survey) -> str | None:
     # Provisioning loads the module, where there is one and the kernel is the host's own.
     loadable = survey["kvm_module"] and not survey["system"]["shares_kernel"]
     if not loadable and kvm.absence(survey):
         return f"there is no /dev/kvm: {kvm.absence(survey)}"
-    reason: str | None = survey["kvm_obstacle"]
-    return reason
+    return survey["kvm_obstacle"]
 
 
-def cannot_give(
-    stack: Mapping[str, Any], case: Mapping[str, Any], place: Mapping[str, Any] | None
-) -> str | None:
-    """Why a stack that runs cannot run this case."""
+def _controller_skip_reason(stack: Stack, survey: Survey) -> str | None:
+    family = runtimes.of(stack)
+    for controller in family.controllers:
+        if controller not in survey["kernel"]["controllers"]:
+            return f"{family.title} needs {reboots.missing_controller(controller, survey)}"
+    return None
+
+
+def case_skip_reason(stack: Stack, case: FittedCase, place: Storage | None) -> str | None:
+    """Why a usable stack cannot run this case on the storage `place`, or None."""
     if stack["skip"]:
         return None
-    reason = ENGINES[stack["engine"]].cannot_give(stack, case)
-    return reason or (guests.cannot_give(stack, case, place) if stack["guest"] else None)
-
-
-def docker_runtime(stack: Mapping[str, Any]) -> dict[str, Any]:
-    """The stack's entry under `runtimes` in daemon.json."""
-    if stack["interface"] == "oci":
-        flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
-        return {"path": stack["binary"], "runtimeArgs": flags}
-    options = {"options": {"ConfigPath": str(paths.kata_configuration(stack["variant"]))}}
-    return {"runtimeType": stack["binary"], **(options if stack["interface"] == "kata" else {})}
+    reason = ENGINES[stack["engine"]].case_skip_reason(stack, case)
+    if not reason and stack["guest"]:
+        return guests.case_skip_reason(stack, case, place)
+    return reason

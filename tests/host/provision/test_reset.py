@@ -10,6 +10,8 @@ import pytest
 
 from testbed.host.common import paths
 from testbed.host.common.errors import Refusal
+from testbed.host.engines.crio import daemon as crio
+from testbed.host.engines.podman import Podman
 from testbed.host.linux import mounts, permissions
 from testbed.host.provision import boot, cmdline, components, reset
 from testbed.host.state import ledger, runs, services
@@ -31,7 +33,7 @@ def host(tmp_path, monkeypatch):
     paths.STATE.parent.mkdir(parents=True)
     monkeypatch.setattr(permissions, "sources", list)
     monkeypatch.setattr(components, "system_engine", lambda name: None)
-    monkeypatch.setattr(services, "present", list)
+    monkeypatch.setattr(services, "present", lambda daemons: [])
     monkeypatch.setattr(boot, "_FSTAB", tmp_path / "fstab")
 
 
@@ -107,11 +109,11 @@ def test_a_home_that_root_may_not_enter(tmp_path, monkeypatch):
     monkeypatch.setattr(pwd, "getpwall", lambda: [user])
     os.seteuid(65534)
     try:
-        assert not reset._used_without_root("podman")
+        assert not Podman.is_used_without_root()
     finally:
         os.seteuid(0)
     (tmp_path / "home/.local/share/containers/storage").mkdir(parents=True)
-    assert reset._used_without_root("podman")
+    assert Podman.is_used_without_root()
 
 
 @pytest.mark.parametrize("own_gvisor", [False, True])
@@ -122,7 +124,7 @@ def test_gvisors_empty_namespaces_are_unmounted(tmp_path, monkeypatch, own_gviso
         (tmp_path / "runsc").touch(mode=0o755)
     elif shutil.which("runsc", path=paths.ENVIRONMENT["PATH"]):
         pytest.skip("this machine has a gVisor")
-    ours, shared = paths.CRIO.state / "gvisor/null-netns", Path("/run/runsc/null-netns")
+    ours, shared = crio.DAEMON.state / "gvisor/null-netns", Path("/run/runsc/null-netns")
     for point in (ours, shared):
         point.parent.mkdir(parents=True, exist_ok=True)
         point.touch()

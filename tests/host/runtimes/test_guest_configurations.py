@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from testbed.host.common.errors import InvalidResult, Refusal
-from testbed.host.engines.cri import cri_daemons
+from testbed.host.engines.crio import daemon as crio
 from testbed.host.runtimes import firecracker_config, firecracker_job, kata_config
 from testbed.host.runtimes.vm import ext4, guest
 
@@ -150,7 +150,7 @@ def test_a_guest_on_another_filesystem_is_found_out(stack):
 def test_crio_gets_a_handler_for_each_stack(stack):
     """No CRI-O reads this file in any test."""
     stacks = [stack("crio/crun"), stack("crio/kata")]
-    text = next(iter(cri_daemons.crio_files(Path("/x/bin/crio"), stacks).values()))
+    text = next(iter(crio.configuration(Path("/x/bin/crio"), stacks).values()))
     handlers = tomllib.loads(text)["crio"]["runtime"]["runtimes"]
     assert {name: entry["runtime_type"] for name, entry in handlers.items()} == {
         "testbed-crun": "oci",

@@ -3,7 +3,7 @@
 import pytest
 
 from testbed.host.common.errors import InvalidResult
-from testbed.host.runtimes import gvisor
+from testbed.host.runtimes import gvisor_proof
 
 LISTING = """\
   -debug
@@ -28,11 +28,13 @@ LISTING = """\
 
 
 def check(wanted, *arguments):
-    gvisor.check_flags(wanted, ("runsc-sandbox", *arguments, "boot"), gvisor.defaults(LISTING))
+    gvisor_proof.check_flags(
+        wanted, ("runsc-sandbox", *arguments, "boot"), gvisor_proof.defaults(LISTING)
+    )
 
 
 def test_defaults_include_those_that_runsc_does_not_print():
-    assert gvisor.defaults(LISTING) == {
+    assert gvisor_proof.defaults(LISTING) == {
         "debug": "false",
         "directfs": "true",
         "file-access": "exclusive",
@@ -68,4 +70,4 @@ def test_a_flag_without_evidence_fails(name):
 
 def test_an_empty_listing_proves_nothing():
     with pytest.raises(InvalidResult, match="nothing shows"):
-        gvisor.check_flags({"network": "sandbox"}, (), gvisor.defaults(""))
+        gvisor_proof.check_flags({"network": "sandbox"}, (), gvisor_proof.defaults(""))

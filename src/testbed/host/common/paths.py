@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple
+from typing import Final, NamedTuple
 
 PREFIX = Path("/opt/testbed")
 COMPONENTS = PREFIX / "components"
@@ -22,16 +22,18 @@ SCRATCH = STATE / "scratch"
 
 
 class Daemon(NamedTuple):
-    """A service of the testbed's own."""
+    """A systemd service that the testbed installs, named `testbed-NAME`, and its folders."""
 
     name: str
 
     @property
     def data(self) -> Path:
+        """The folder for what the daemon stores, such as images."""
         return STATE / self.name.partition("-")[2]
 
     @property
     def state(self) -> Path:
+        """The folder for its run-time files, which a reboot empties."""
         return Path("/run", self.name)
 
     @property
@@ -39,18 +41,22 @@ class Daemon(NamedTuple):
         return self.state / "socket"
 
 
-DAEMONS = DOCKER, DOCKER_CONTAINERD, CONTAINERD, CRIO = (
-    Daemon("testbed-docker"),
-    Daemon("testbed-docker-containerd"),
-    Daemon("testbed-containerd"),
-    Daemon("testbed-crio"),
-)
-# All that reset deletes under PREFIX and STATE, beside the ledger and what that lists.
+# What reset deletes under PREFIX and STATE, beside the daemons' data, the ledger and what it lists.
 OWNED = (
-    *(COMPONENTS, IMAGES, RUNS, LOCK, TMPFS, DOWNLOADS, TUNING, MOUNTS, CONFIGURATION, JAILS),
+    COMPONENTS,
+    IMAGES,
+    RUNS,
+    LOCK,
+    TMPFS,
+    DOWNLOADS,
+    TUNING,
+    MOUNTS,
+    CONFIGURATION,
+    JAILS,
     SCRATCH,
-    *(daemon.data for daemon in DAEMONS),
 )
+# In STATE: the files to which Docker and Podman write a container's id.
+ID_FILES = "testbed-*.id"
 
 # The only folder that the testbed writes to inside a storage path.
 DATA_FOLDER = "testbed-data"
@@ -60,7 +66,7 @@ DATA_DISK = "testbed-guest.ext4"
 DATA_MOUNT = "/data"
 # The image that has every workload but the optional ones.
 STANDARD_IMAGE = "standard"
-# In an image: a static bash that every image gets, the testbed's own programs, and what they know.
+# In an image: a static bash that every image gets, the testbed's own programs, and their data.
 SHELL = "/testbed-bash"
 PROGRAMS = "/usr/local/share/testbed"
 SYSCALL_NAMES = f"{PROGRAMS}/syscalls.h"
@@ -69,7 +75,8 @@ Y_CRUNCHER = "/opt/y-cruncher"
 POD_PLUG = "plug"
 SANDBOX_LABEL = "runtime-testbed=sandbox"
 
-FORMAT = 1
+# The version of the stored files' format.
+FORMAT: Final = 1
 
 # Nothing of the operator's environment reaches a measurement, and tools print numbers one way.
 ENVIRONMENT = {
@@ -80,12 +87,14 @@ ENVIRONMENT = {
 
 
 def make_state() -> None:
+    """Create the testbed's state folder if it is missing."""
     if not STATE.exists():
         STATE.mkdir()
         STATE.chmod(0o755)
 
 
 def has_systemd() -> bool:
+    """Whether the host was booted with systemd."""
     return Path("/run/systemd/system").is_dir()
 
 
@@ -94,11 +103,8 @@ def mount_point(storage: str) -> Path:
     return MOUNTS / storage
 
 
-def own_docker_client(dockerd: Path) -> list[str]:
-    return [str(dockerd.with_name("docker")), f"--host=unix://{DOCKER.socket}"]
-
-
 def image_archive(digest: str) -> Path:
+    """The path of the compressed tar file of the image with this digest."""
     return IMAGES / f"{_hex(digest)}.tar.gz"
 
 
@@ -108,31 +114,21 @@ def image_root(digest: str) -> Path:
 
 
 def image_disk(digest: str) -> Path:
+    """The path of the image as an ext4 filesystem, for a guest that boots from a disk."""
     return image_root(digest).with_suffix(".ext4")
 
 
 def image_tag(digest: str) -> str:
+    """The name under which the engines store the image."""
     return f"localhost/testbed-workload:{_hex(digest)[:12]}"
 
 
 def runtime_name(variant: str) -> str:
-    """Docker reserves the name `runc`, and the operator may own any other plain name."""
+    """The name under which an engine's configuration lists a variant's runtime.
+
+    Docker reserves the name `runc`, and the operator may own any other plain name.
+    """
     return f"testbed-{variant}"
-
-
-def runtime_folder(stack: Mapping[str, Any]) -> Path:
-    """It has the runtime as `runc`, and a `shim` that finds it there."""
-    return CONFIGURATION / "runtimes" / str(stack["variant"])
-
-
-def launcher(stack: Mapping[str, Any]) -> str:
-    """The runtime with its flags, for an engine that can pass none."""
-    return str(runtime_folder(stack) / "runc" if stack["flags"] else stack["binary"])
-
-
-def kata_configuration(variant: str) -> Path:
-    """In a folder of its own, since Kata also reads a config.d beside it."""
-    return CONFIGURATION / "kata" / variant / "configuration.toml"
 
 
 def _hex(digest: str) -> str:

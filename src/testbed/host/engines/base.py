@@ -1,22 +1,35 @@
-"""What every kind of sandbox offers to a workload."""
+"""The interface of an engine, and of the sandboxes that it starts."""
 
 from __future__ import annotations
 
 import os
+import re
 import resource
 import socket
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable, ClassVar, Mapping, Sequence
+from typing import Callable, ClassVar, NamedTuple, Sequence
 
 from ..common.errors import InvalidResult, Refusal, SampleFailed
 from ..common.files import read_text
+from ..common.paths import Daemon
 from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..linux.network import DEVICE, PORT, Network
 from ..linux.procfs import Process
+from ..model import (
+    FittedCase,
+    Proof,
+    Resources,
+    Setup,
+    Stack,
+    Survey,
+    System,
+)
+from ..model.stacks import Components
+from ..runtimes.base import Remedy
 from ..runtimes.vm import guest
 from . import wrapper
 from .window import Window
@@ -26,11 +39,11 @@ NO_NETWORK = "this engine gives its sandboxes no network; use another for networ
 
 @dataclass(frozen=True)
 class Spec:
-    """What a sandbox is made of. With neither `bind` nor `tmpfs`, /data is part of its root."""
+    """The description of one sandbox. Without `bind` or `tmpfs`, /data is part of its root."""
 
-    stack: Mapping[str, Any]
+    stack: Stack
     image: str
-    resources: Mapping[str, Any] = field(default_factory=dict)
+    resources: Resources = field(default_factory=Resources)
     bind: Path | None = None
     tmpfs: int | None = None
     # `bind` as a filesystem in a file, for a guest that takes a disk.
@@ -39,8 +52,27 @@ class Spec:
     root_room: int = 0
 
 
+class Clearance(NamedTuple):
+    """What reset did to an engine that is a system package."""
+
+    changes: list[str]
+    # What stays although the testbed added it, and why.
+    kept: list[str]
+    # Whether the operator uses the engine too, so that its packages have to stay.
+    in_use: bool
+
+
+def major_minor(version: str | None) -> tuple[int, ...]:
+    """The first two numbers of a version. Empty if it does not begin with two."""
+    numbers = re.match(r"v?(\d+)\.(\d+)", version or "")
+    return tuple(map(int, numbers.groups())) if numbers else ()
+
+
 def ulimits() -> dict[str, int]:
-    """The same for every stack. Podman's defaults fail where root may not raise a hard limit."""
+    """The limits on open files and processes, which are the same for every stack.
+
+    Podman's defaults fail where root may not raise a hard limit.
+    """
 
     def within(limit: int, wanted: int) -> int:
         hard = resource.getrlimit(limit)[1]
@@ -54,10 +86,13 @@ def ulimits() -> dict[str, int]:
 
 
 class Sandbox(ABC):
-    """One sandbox, used once. Leaving the `with` block removes it, whatever state it is in.
+    """An engine, as a class, and one of its sandboxes, as an instance.
 
-    With some engines that removes the others too, so sandboxes that run together end together.
-    A `client` is the command that reaches an engine.
+    A sandbox is used once. Leaving the `with` block removes it, whatever state it is in. With some
+    engines that removes the others too, so sandboxes that run together end together.
+
+    The class methods plan, provision and reset the engine. Their `client` is the command that
+    reaches it.
     """
 
     # The component that the engine is, and one that imports its images if it cannot.
@@ -65,11 +100,21 @@ class Sandbox(ABC):
     loader: ClassVar[str | None] = None
     # The testbed's service for the engine's daemon, if it has one.
     service: ClassVar[str | None] = None
+    # All the services that the testbed may install for it. Reset stops and deletes them.
+    daemons: ClassVar[tuple[Daemon, ...]] = ()
+    # Whether provisioning calls `provision_daemon`.
+    provisions_daemon: ClassVar[bool] = False
+    # Whether it puts each container into a pod.
+    has_pods: ClassVar[bool] = False
+    # Its first release that runs on cgroups v2, if earlier ones can be pinned.
+    cgroups_v2_since: ClassVar[tuple[int, ...]] = ()
+    # What to advise for its known errors.
+    remedies: ClassVar[tuple[Remedy, ...]] = ()
     # Whether it has `connect`.
     networked: ClassVar[bool] = True
     # The host's packages that driving it needs.
     tools: ClassVar[tuple[str, ...]] = ()
-    # The programs of an engine that may be the system's own. The last one tells its version.
+    # For an engine that can be a system package: first its client, last what reports its version.
     programs: ClassVar[tuple[str, ...]] = ()
     # The programs that it runs beside a container.
     helpers: ClassVar[tuple[str, ...]] = ()
@@ -78,6 +123,7 @@ class Sandbox(ABC):
         self.spec = spec
         self.transcript = transcript
         self.name = f"testbed-{os.urandom(8).hex()}"
+        # The sandbox's report from inside.
         self.seen: dict[str, str] = {}
         # The seconds from launch to a guest's init, where that can be seen.
         self.boot: float | None = None
@@ -98,32 +144,34 @@ class Sandbox(ABC):
 
     @abstractmethod
     def launch(self, argv: Sequence[str]) -> None:
-        """Start a command from `wrapper` that stays, wait until it is ready, and check likewise."""
+        """Start a long-running command from `wrapper`, wait until it is ready, and check it."""
 
-    def set_off(self, argv: Sequence[str]) -> None:
-        """`launch`, but only until an engine says that it has started. `confirm` does the rest."""
+    def start_detached(self, argv: Sequence[str]) -> None:
+        """Like `launch`, but return once the engine has started it. `confirm` does the rest."""
         self.launch(argv)
 
     def confirm(self) -> None:
+        """After `start_detached`, wait until the command is ready, and check its report."""
         return
 
     def running(self) -> bool:
-        """Whether a launched command still does."""
+        """Whether the launched command is still running."""
         return bool(self.processes())
 
     @abstractmethod
-    def said(self) -> str:
+    def log_tail(self) -> str:
         """The end of what a launched command has printed."""
 
     @abstractmethod
     def processes(self) -> list[Process]:
-        """Those of a launched command, and of the runtime that it runs on."""
+        """The processes of the launched command, and of the runtime that it runs on."""
 
     def supervisors(self) -> list[Process]:
-        """The engine's processes that stay beside it."""
+        """The engine's processes that stay beside the sandbox, such as its shim."""
         return []
 
     def check_report(self, stderr: bytes) -> None:
+        """Read the sandbox's report, and raise InvalidResult if it does not fit the stack."""
         self.seen = wrapper.report(stderr)
         kernel = self.seen.get("kernel")
         if not kernel:
@@ -138,8 +186,12 @@ class Sandbox(ABC):
         if self.spec.stack["guest"]:
             guest.check_size(guest.size(self.spec.stack, self.spec.resources), self.seen)
 
+    def gather_evidence(self, evidence: Proof) -> None:
+        """Run a test command, and add what it proves to the record of the installed components."""
+        self.run(wrapper.with_probes(wrapper.greeting()))
+
     def connect(self, network: Network) -> str:
-        """Before it runs, plug the sandbox in. Returns its address."""
+        """Attach the sandbox to the testbed's network before it runs, and return its address."""
         raise Refusal(NO_NETWORK)
 
     def wait_for_server(self, address: str) -> socket.socket:
@@ -150,30 +202,91 @@ class Sandbox(ABC):
             except OSError as error:
                 if not self.running() or not self.transcript.left():
                     raise SampleFailed(
-                        f"the server does not answer ({error}), and said {self.said()!r}; see "
-                        f"that the host's firewall accepts {DEVICE}"
+                        f"the server does not answer ({error}), and printed {self.log_tail()!r}; "
+                        f"see that the host's firewall accepts {DEVICE}"
                     ) from error
                 time.sleep(0.1)
 
     @abstractmethod
-    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished: ...
+    def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
+        """Run a command in a new sandbox to its end."""
 
     @abstractmethod
-    def destroy(self) -> None: ...
+    def destroy(self) -> None:
+        """Remove the sandbox, whatever state it is in."""
 
-    @classmethod
-    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
-        """Why the engine cannot run the stack's variant."""
-        return None
-
-    @classmethod
-    def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
-        """Why it cannot give a sandbox the storage or resources of a case."""
-        return None
+    # Planning.
 
     @classmethod
     @abstractmethod
-    def client(cls, components: Mapping[str, Any]) -> list[str]: ...
+    def client(cls, components: Components) -> list[str]:
+        """The command that reaches the engine that is made of these components."""
+
+    @classmethod
+    def complete(cls, stack: Stack, survey: Survey) -> None:
+        """Add to a planned stack what the survey found out about the engine."""
+        return
+
+    @classmethod
+    def skip_reason(cls, stack: Stack) -> str | None:
+        """Why the engine cannot run the stack's variant, or None."""
+        return None
+
+    @classmethod
+    def version_skip_reason(cls, stack: Stack, system: System) -> str | None:
+        """Why the testbed cannot use this version of the engine, or None."""
+        return None
+
+    @classmethod
+    def daemon_skip_reason(cls, stack: Stack, survey: Survey) -> str | None:
+        """Why its daemon cannot be set up on this host, or None."""
+        if cls.service and not survey["system"]["systemd"]:
+            return (
+                f"{stack['engine']} needs systemd, which this host does not run; use podman stacks"
+            )
+        return None
+
+    @classmethod
+    def case_skip_reason(cls, stack: Stack, case: FittedCase) -> str | None:
+        """Why it cannot give a sandbox the storage or resources of a case, or None."""
+        return None
+
+    @classmethod
+    def overlay_folder(cls, stack: Stack) -> str | None:
+        """The key in `Survey.folders` of the folder that has to support overlay mounts, if any."""
+        return "state" if cls.component else None
+
+    @classmethod
+    def add_to_setup(cls, setup: Setup, stacks: Sequence[Stack]) -> None:
+        """Fill in its own keys of `Setup`. `stacks` are the usable ones that have this engine."""
+        return
+
+    # Provisioning.
+
+    @classmethod
+    def provision_daemon(cls, stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
+        """Configure and start its daemon for all the stacks whose engine has this `component`.
+
+        Returns the changes, and why the daemon is unusable if it is.
+        """
+        return [], None
+
+    @classmethod
+    def is_stopped(cls, client: Sequence[str]) -> bool:
+        """Whether its daemon is stopped, and would be started by a mere query."""
+        return False
+
+    @classmethod
+    @abstractmethod
+    def has_image(cls, client: Sequence[str], digest: str) -> bool:
+        """Whether the engine has the workload image with this digest."""
+
+    @classmethod
+    @abstractmethod
+    def load_image(cls, client: Sequence[str], digest: str) -> None:
+        """Import the image from its archive on the host."""
+
+    # Running.
 
     @classmethod
     @abstractmethod
@@ -186,14 +299,33 @@ class Sandbox(ABC):
         return None
 
     @classmethod
-    @abstractmethod
-    def has_image(cls, client: Sequence[str], digest: str) -> bool: ...
-
-    @classmethod
-    @abstractmethod
-    def load_image(cls, client: Sequence[str], digest: str) -> None: ...
+    def network_alternative(cls, stack: Stack) -> str | None:
+        """The stack to suggest if the host cannot reach a server in this one, or None."""
+        return None
 
     @classmethod
     @abstractmethod
     def sweep(cls, client: Sequence[str]) -> None:
         """Remove the sandboxes that a killed runner left behind."""
+
+    # Reset, which has no plan, and calls these in this order.
+
+    @classmethod
+    def sweep_daemon(cls, program: Path) -> None:
+        """Remove the sandboxes of its `service`, which is running `program`."""
+        return
+
+    @classmethod
+    def clear_system_engine(cls, check: bool) -> Clearance:
+        """Remove the testbed's sandboxes and images from the engine that is a system package."""
+        return Clearance([], [], in_use=False)
+
+    @classmethod
+    def restore_configuration(cls, check: bool) -> list[str]:
+        """Undo the edits of the operator's configuration files, and return the changes."""
+        return []
+
+    @classmethod
+    def mount_points(cls) -> list[str]:
+        """The folders that its daemon may have left mounted."""
+        return []

@@ -3,19 +3,47 @@
 from __future__ import annotations
 
 import json
+import os
+import pwd
 from abc import abstractmethod
-from typing import Any, Callable, ClassVar, Mapping, Sequence
+from pathlib import Path
+from typing import Callable, ClassVar, Sequence, TypedDict
 
 from ..common import paths, process, units
 from ..common.errors import InvalidResult, Refusal
 from ..common.files import read_text
 from ..common.process import Finished
 from ..common.transcript import Transcript
-from .base import Spec, ulimits
+from .base import Clearance, Spec, ulimits
 from .container import STOP_TIMEOUT, Container
+
+_REPOSITORY = paths.image_tag("sha256:").rpartition(":")[0]
+
+
+class _State(TypedDict):
+    Running: bool
+    ExitCode: int
+
+
+class _HostConfig(TypedDict):
+    Runtime: str
+
+
+class Inspection(TypedDict):
+    """The keys that the testbed reads in the output of `inspect`."""
+
+    State: _State
+    # Docker names the runtime in the first, and Podman in the second.
+    HostConfig: _HostConfig
+    OCIRuntime: str
 
 
 class CommandLine(Container):
+    """An engine with Docker's commands and options."""
+
+    # Where a user other than root keeps the engine's images, relative to the home folder.
+    rootless_store: ClassVar[str]
+    # Go templates for the `info` command.
     data_root_format: ClassVar[str]
     storage_driver_format: ClassVar[str]
 
@@ -34,7 +62,7 @@ class CommandLine(Container):
         """The options of `create` and `run` that select the runtime."""
 
     @abstractmethod
-    def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
+    def _uses_runtime(self, details: Inspection) -> bool:
         """Whether the engine's record of the container names the intended runtime."""
 
     def _never_pull(self) -> list[str]:
@@ -70,9 +98,15 @@ class CommandLine(Container):
             options.append(f"--tmpfs={paths.DATA_MOUNT}:size={spec.tmpfs}")
         return [*options, paths.image_tag(spec.image)]
 
-    def _step(self, verb: str, *args: str, **options: Any) -> Finished:
+    def _step(
+        self,
+        verb: str,
+        *args: str,
+        main: bool = False,
+        on_stderr: Callable[[bytearray], None] | None = None,
+    ) -> Finished:
         step = f"{self.programs[0]} {verb}"
-        return self.transcript.run(step, [*self._cli(), verb, *args], **options)
+        return self.transcript.run(step, [*self._cli(), verb, *args], main, on_stderr=on_stderr)
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         result = self._step("run", *self._options("none"), *argv, main=True, on_stderr=on_stderr)
@@ -80,8 +114,8 @@ class CommandLine(Container):
         self._inspect()
         return result
 
-    def _inspect(self) -> Mapping[str, Any]:
-        details: Mapping[str, Any] = json.loads(self._step("inspect", self.name).text)[0]
+    def _inspect(self) -> Inspection:
+        details: Inspection = json.loads(self._step("inspect", self.name).text)[0]
         if not self._uses_runtime(details):
             raise InvalidResult(f"{self.programs[0]} did not use the runtime that was asked for")
         return details
@@ -127,7 +161,7 @@ class CommandLine(Container):
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
-        """An engine names a layer by the digest of its bytes, which is how we name the image."""
+        # An engine names a layer by the digest of its bytes, which is how we name the image.
         argv = [*client, "image", "inspect", paths.image_tag(digest)]
         result = process.run(argv, 60)
         return result.status == 0 and json.loads(result.text)[0]["RootFS"]["Layers"] == [digest]
@@ -144,3 +178,34 @@ class CommandLine(Container):
         listing = ["ps", "--all", "--quiet", f"--filter=label={paths.SANDBOX_LABEL}"]
         for container in process.output([*client, *listing]).split():
             process.output([*client, "rm", "--force", container])
+
+    @classmethod
+    def clear_system_engine(cls, check: bool) -> Clearance:
+        name = cls.programs[0]
+
+        def listed(*args: str) -> list[str]:
+            return process.output([name, *args], 600).split()
+
+        label = f"--filter=label={paths.SANDBOX_LABEL}"
+        theirs = set(listed("ps", "-aq")) - set(listed("ps", "-aq", label))
+        if not check:
+            cls.sweep([name])
+        changes, kept = [], []
+        for image in listed("images", "--format={{.Repository}}:{{.Tag}}"):
+            if image.rpartition(":")[0] != _REPOSITORY:
+                theirs.add(image)
+            elif listed("ps", "-aq", f"--filter=ancestor={image}"):
+                kept.append(f"{image} stays: a {name} container of yours uses it")
+            else:
+                changes.append(f"{name} rmi {image}")
+                if not check:
+                    listed("rmi", image)
+        in_use = bool(theirs or listed("volume", "ls", "-q") or cls.is_used_without_root())
+        return Clearance(changes, kept, in_use)
+
+    @classmethod
+    def is_used_without_root(cls) -> bool:
+        """Whether some user other than root has a store of this engine."""
+        stores = (Path(user.pw_dir, cls.rootless_store) for user in pwd.getpwall() if user.pw_uid)
+        # Path.is_dir would raise for a home that root may not enter, as on NFS.
+        return any(map(os.path.isdir, stores))

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import shutil
 import time
 from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO, Mapping, Sequence
+from typing import Sequence
 
+from .. import runtimes
 from ..common.errors import InvalidResult, SampleFailed
+from ..common.files import file_digest
 from ..common.transcript import Transcript
-from ..linux import namespaces, procfs
+from ..linux import procfs
 from ..linux.procfs import Process
-from ..runtimes import gvisor, kata
+from ..model import (
+    Proof,
+)
 from . import wrapper
 from .base import Sandbox, Spec
 
@@ -26,70 +29,58 @@ _SUPERVISORS = ("conmon", "containerd-shim")
 
 
 class Container(Sandbox):
+    """A sandbox that an engine creates, starts, stops and removes, through any runtime."""
+
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         self._exited = False
         self._removed = False
-        self._loopback: BinaryIO | None = None
-        self.kata: kata.Kata | None = None
-        # The limits that the engine is to set. A Kata guest has its size from its configuration.
-        self._limits: Mapping[str, Any] = spec.resources
-        if spec.stack["interface"] == "kata":
-            self.kata = kata.Kata(spec.stack, spec.resources)
-            self._limits = {key: value for key, value in spec.resources.items() if key == "cpuset"}
+        self._family = runtimes.of(spec.stack)
+        self._session = self._family.session(spec.resources)
+        # The limits that the engine is to set.
+        self._limits = self._session.limits
 
     def __enter__(self) -> Container:
-        if self.kata:
-            self.kata.configure()
-            if self.kata.lacks_template():
-                self._make_template()
-            if self.spec.bind and self.spec.disk:
-                self.kata.pass_disk(self.spec.bind, self.spec.disk)
+        self._session.prepare(self._run_throwaway)
+        if self.spec.bind and self.spec.disk:
+            self._session.attach_disk(self.spec.bind, self.spec.disk)
         return self
 
-    def _make_template(self) -> None:
-        """Kata makes it for the first sandbox, whose time is therefore no sample."""
+    def _run_throwaway(self) -> None:
+        """Run another container of the same stack and size, which is not measured."""
         first = type(self)(replace(self.spec, bind=None, disk=None), self.transcript)
         try:
             first.run(wrapper.greeting())
         finally:
             first.destroy()
-        if self.kata and self.kata.lacks_template():
-            raise SampleFailed("Kata could not make its template; see `journalctl -t kata`")
-
-    def _loopback_namespace(self) -> Path | None:
-        """The network namespace to join, for a runtime that cannot be left to make its own.
-
-        runc and crun bring up the loopback of a new namespace. runsc takes it as it finds it.
-        """
-        if not gvisor.is_gvisor(self.spec.stack):
-            return None
-        self._loopback = self._loopback or namespaces.loopback_only()
-        return Path(f"/proc/{os.getpid()}/fd/{self._loopback.fileno()}")
 
     @abstractmethod
-    def _create(self, argv: Sequence[str]) -> float: ...
+    def _create(self, argv: Sequence[str]) -> float:
+        """Create the container, and return the seconds that it took."""
 
     @abstractmethod
-    def _start(self) -> float: ...
+    def _start(self) -> float:
+        """Start the container, and return the seconds that it took."""
 
     @abstractmethod
     def _logs(self) -> tuple[bytes, bytes]:
         """The created container's stdout and stderr so far."""
 
     @abstractmethod
-    def _running(self) -> bool: ...
+    def _running(self) -> bool:
+        """Whether the engine reports the container as running."""
 
     @abstractmethod
     def _stop(self) -> tuple[float, int]:
-        """The seconds, and the container's exit status."""
+        """Stop the container, and return the seconds that it took and its exit status."""
 
     @abstractmethod
-    def _remove(self) -> float: ...
+    def _remove(self) -> float:
+        """Remove the stopped container, and return the seconds that it took."""
 
     @abstractmethod
     def _force_removal(self) -> bool:
-        """Whether the engine is rid of the container."""
+        """Remove the container in any state, and return whether that worked."""
 
     @abstractmethod
     def _ids(self) -> Sequence[str]:
@@ -100,21 +91,22 @@ class Container(Sandbox):
         return self._create(wrapper.idle())
 
     def launch(self, argv: Sequence[str]) -> None:
-        self.set_off(argv)
+        self.start_detached(argv)
         self.confirm()
 
-    def set_off(self, argv: Sequence[str]) -> None:
+    def start_detached(self, argv: Sequence[str]) -> None:
         self._create(argv)
         self._start()
 
     def running(self) -> bool:
-        """A pod's processes outlive its container."""
+        # A pod's processes outlive its container, so the engine is asked.
         return self._running()
 
-    def said(self) -> str:
-        return wrapper.last_words(b"".join(self._logs()))
+    def log_tail(self) -> str:
+        return wrapper.log_tail(b"".join(self._logs()))
 
     def start(self) -> float:
+        """Start the created container, and wait until it is ready."""
         seconds = self._start()
         self.confirm()
         return seconds
@@ -130,6 +122,7 @@ class Container(Sandbox):
             time.sleep(0.1)
 
     def stop(self) -> float:
+        """Stop the container with SIGTERM. Raises InvalidResult if it ended in another way."""
         seconds, status = self._stop()
         self._exited = True
         if status != 0:
@@ -140,6 +133,7 @@ class Container(Sandbox):
         return seconds
 
     def remove(self) -> float:
+        """Remove the stopped container."""
         seconds = self._remove()
         self._removed = True
         return seconds
@@ -164,10 +158,9 @@ class Container(Sandbox):
         named = self._named(table)
         above = list(filter(self._supervises, named))
         runtime = [entry for entry in named if self._is_runtime(entry) and entry not in above]
-        runtime += gvisor.gofers(table, self._ids())
-        # A guest outlives a shim that has crashed.
-        guests = (entry for entry in table if entry.name.startswith(kata.PROCESSES))
-        runtime += [e for e in guests if any(f"/{i}/" in " ".join(e.args) for i in self._ids())]
+        ids = self._ids()
+        for family in runtimes.FAMILIES:
+            runtime += family.detached_processes(table, ids)
         return list({*runtime, *procfs.descendants(runtime + above, table)})
 
     def runtime_binary(self) -> Path:
@@ -184,17 +177,34 @@ class Container(Sandbox):
             )
             if program:
                 return _behind_wrapper(Path(program))
-        raise InvalidResult("no supervisor tells which runtime started the container")
+        raise InvalidResult("no supervisor shows which runtime started the container")
 
     def shims(self) -> list[Path]:
         """The runtime's programs that have to supervise the container, beside the runtime."""
         return []
 
+    def gather_evidence(self, evidence: Proof) -> None:
+        self.launch(wrapper.with_probes(wrapper.idle()))
+        binary = self.runtime_binary()
+        if file_digest(binary) != evidence["runtime"]["digest"]:
+            wanted = self.spec.stack["binary"]
+            raise InvalidResult(f"the engine ran {binary.resolve()}, which is not {wanted}")
+        evidence.update(self._session.evidence(self.processes(), self.seen))
+        evidence["files"].update(self._shim_digests())
+        self.stop()
+
+    def _shim_digests(self) -> dict[str, str]:
+        """The digest of each of `shims`. Raises InvalidResult if one of them is not running."""
+        running = [entry.link("exe") for entry in self.supervisors()]
+        for shim in self.shims():
+            if str(shim.resolve()) not in running:
+                raise InvalidResult(f"{shim} does not supervise the container")
+        return {str(shim): file_digest(shim) for shim in self.shims()}
+
     def destroy(self) -> None:
         if not self._exited:
             # A hung sandbox ignores its engine, and the engine waits for it without end.
-            if self.kata:
-                # A clone is known only as the shim's child, so both go at once.
+            if self._session.kills_supervisors:
                 procfs.kill_all(lambda: self.processes() + self.supervisors())
             procfs.kill_all(self.processes)
         removed = self._removed or self._force_removal()
@@ -202,14 +212,11 @@ class Container(Sandbox):
             procfs.kill_all(lambda: self.processes() + self.supervisors())
         if not removed:
             self._force_removal()
-        if self.kata:
-            self.kata.release()
-        if self._loopback:
-            self._loopback.close()
+        self._session.release()
 
 
 def _behind_wrapper(program: Path) -> Path:
-    """For a runtime with flags, the supervisor is given a two-line script."""
+    """The runtime that `program` starts, if it is the two-line script that adds flags."""
     with program.open("rb") as stream:
         script = re.match(rb"#!/bin/sh\n(?:exec )?'?(/[^\s']+)", stream.read(4096))
     return Path(script[1].decode()) if script else program

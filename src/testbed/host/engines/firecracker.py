@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, Callable, Mapping, Sequence
+from typing import Callable, Sequence
 
 from ..common import files, paths, units
 from ..common.background import Background
@@ -15,6 +15,10 @@ from ..common.errors import InvalidResult, Refusal, SampleFailed
 from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..linux import mounts, namespaces, network, procfs
+from ..model import (
+    Proof,
+)
+from ..model.stacks import GUEST_FILES, Components, binary_of, program_of
 from ..runtimes import firecracker_config, firecracker_job
 from ..runtimes.vm import ext4, guest
 from . import wrapper
@@ -23,12 +27,14 @@ from .native import Native
 
 
 class Firecracker(Sandbox):
+    """A microVM that boots the workload image from a disk, and runs one command."""
+
     tools = ("e2fsprogs", "iproute2")
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         # Where the jailer wants a guest's files.
-        self._jail = paths.JAILS / Path(spec.stack["binary"]).name / self.name / "root"
+        self._jail = paths.JAILS / Path(binary_of(spec.stack)).name / self.name / "root"
         self._plug: network.Plug | None = None
         self._launched: Background | None = None
         self._events: dict[bytes, float] = {}
@@ -40,13 +46,13 @@ class Firecracker(Sandbox):
         self._plug = network.tap(firecracker_config.USER)
         return self._plug.address
 
-    def _furnish(self, argv: Sequence[str]) -> dict[Path, Path]:
+    def _fill_jail(self, argv: Sequence[str]) -> dict[Path, Path]:
         """Fill the jail, and return the files to bind into it."""
         spec, jail = self.spec, self._jail
         paths.JAILS.mkdir(mode=0o700, exist_ok=True)
         jail.mkdir(parents=True)
         parts = spec.stack["components"]
-        binds = {jail / r: Path(parts[r]["binary"]) for r in ("kernel", "initrd") if r in parts}
+        binds = {jail / r: Path(program_of(parts[r])) for r in GUEST_FILES if r in parts}
         drives = {"root": bool(spec.root_room), "job": True}
         if spec.root_room:
             needed = paths.image_disk(spec.image).stat().st_size + ext4.size_for(spec.root_room)
@@ -71,8 +77,9 @@ class Firecracker(Sandbox):
         config = firecracker_config.configuration(spec.stack, size, drives, tap)
         self._configuration = files.to_json(config)
         (jail / "config.json").write_text(self._configuration)
-        for name in (name for name, writable in drives.items() if writable):
-            os.chown(binds.get(jail / name, jail / name), firecracker_config.USER, -1)
+        for name, writable in drives.items():
+            if writable:
+                os.chown(binds.get(jail / name, jail / name), firecracker_config.USER, -1)
         for target in binds:
             target.touch()
         return binds
@@ -80,7 +87,7 @@ class Firecracker(Sandbox):
     def _command(self, argv: Sequence[str]) -> tuple[Sequence[str], Callable[[], None]]:
         """The VMM's command, and what its process does first."""
         try:
-            binds = self._furnish(argv)
+            binds = self._fill_jail(argv)
         except Refusal as error:
             raise SampleFailed(str(error)) from error
 
@@ -105,10 +112,10 @@ class Firecracker(Sandbox):
             self._launched.wait_for(lambda o: firecracker_job.OUTPUT in o and wrapper.reported(o))
         )
 
-    def said(self) -> str:
+    def log_tail(self) -> str:
         ended = firecracker_job.read(self._jail / "job", [])
         console = self._launched.output() if self._launched else b""
-        return wrapper.last_words(ended.stdout + ended.stderr if ended else console)
+        return wrapper.log_tail(ended.stdout + ended.stderr if ended else console)
 
     def processes(self) -> list[procfs.Process]:
         return _vmms(self._jail)
@@ -133,17 +140,21 @@ class Firecracker(Sandbox):
         self.boot = self._events.get(firecracker_job.BOOTED)
         return self.transcript.keep("the guest's command", result, main=True)
 
-    def prove(self, argv: Sequence[str], evidence: dict[str, Any]) -> None:
-        """Run a command that lasts a moment, and add what the VMM's process tells."""
+    def gather_evidence(self, evidence: Proof) -> None:
+        self.prove(wrapper.with_probes(wrapper.tool(["sleep", "1"])), evidence)
+
+    def prove(self, argv: Sequence[str], evidence: Proof) -> None:
+        """Run a command that lasts a moment, check the VMM's process, and add to `evidence`."""
         self._watch_vmm = True
         self.run(argv)
-        guest.check_kernel(Path(self.spec.stack["components"]["kernel"]["binary"]), self.seen)
+        guest.check_kernel(Path(program_of(self.spec.stack["components"]["kernel"])), self.seen)
         jailer = firecracker_config.jailer(self.spec.stack)
         if self._vmm != (evidence["runtime"]["digest"], firecracker_config.USER if jailer else 0):
             raise InvalidResult(f"the VMM's digest and user were {self._vmm}")
-        evidence["files"].update({str(jailer): files.file_digest(jailer)} if jailer else {})
-        evidence.update(platform="jailer" if jailer else "no-jailer")
-        evidence.update(configuration=self._configuration)
+        if jailer:
+            evidence["files"][str(jailer)] = files.file_digest(jailer)
+        evidence["platform"] = "jailer" if jailer else "no-jailer"
+        evidence["configuration"] = self._configuration
 
     def destroy(self) -> None:
         if self._launched:
@@ -151,7 +162,7 @@ class Firecracker(Sandbox):
         self.sweep([])
 
     @classmethod
-    def client(cls, components: Mapping[str, Any]) -> list[str]:
+    def client(cls, components: Components) -> list[str]:
         return []
 
     @classmethod
@@ -186,7 +197,7 @@ class Firecracker(Sandbox):
 
 
 def _vmms(jail: Path) -> list[procfs.Process]:
-    """Not an operator's shell that is looking at the jail."""
+    """The VMMs in a jail, but not an operator's shell that is looking at it."""
     return [entry for entry in procfs.working_in(jail) if "--config-file" in entry.args]
 
 

@@ -27,14 +27,16 @@ def _config(digest: str) -> bytes:
 
 
 def image_id(digest: str) -> str:
-    """The digest of the configuration, which names the layer; engines check it as they unpack."""
+    """The image's id in an engine: the digest of its configuration, which names its layer."""
     return hashlib.sha256(_config(digest)).hexdigest()
 
 
 def load(command: Sequence[str], digest: str, as_pause: bool = False) -> None:
     """Hand the archive, in the format of `docker save`, to a command as its last argument."""
     config = f"{image_id(digest)}.json"
-    tags = [paths.image_tag(digest), *[PAUSE] * as_pause]
+    tags = [paths.image_tag(digest)]
+    if as_pause:
+        tags.append(PAUSE)
     manifest = json.dumps([{"Config": config, "RepoTags": tags, "Layers": ["layer.tar.gz"]}])
     with tempfile.NamedTemporaryFile(dir=paths.IMAGES, suffix=".tar") as stream:
         with tarfile.open(fileobj=stream, mode="w") as archive:

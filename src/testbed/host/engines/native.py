@@ -7,7 +7,7 @@ import resource
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Callable, Sequence
 
 from ..common import paths, process
 from ..common.background import Background
@@ -15,16 +15,23 @@ from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..linux import cgroups, namespaces, procfs
 from ..linux.network import HOST, Network
+from ..model import (
+    FittedCase,
+    Stack,
+)
+from ..model.stacks import Components
 from . import wrapper
 from .base import Sandbox, Spec, ulimits
 
 
 def _rooted_in(folder: Path) -> list[procfs.Process]:
-    """Asked after every sample, so all else is read only of the few processes that it finds."""
+    """The processes whose root is under `folder`. It is cheap, as it follows every sample."""
     return procfs.processes(lambda pid: procfs.link(pid, "root").startswith(f"{folder}/"))
 
 
 class Native(Sandbox):
+    """A process on the host, in a chroot of the workload image."""
+
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         self._limits = cgroups.Limits(self.name, spec.resources)
@@ -33,7 +40,7 @@ class Native(Sandbox):
         self._launched: Background | None = None
 
     def connect(self, network: Network) -> str:
-        """It has the host's own network stack."""
+        # It has the host's own network stack.
         return HOST
 
     def launch(self, argv: Sequence[str]) -> None:
@@ -41,8 +48,8 @@ class Native(Sandbox):
         self._launched = Background(argv, self.transcript, namespaces.privately(self._enter))
         self.check_report(self._launched.wait_for(lambda o: b"ready" in o and wrapper.reported(o)))
 
-    def said(self) -> str:
-        return wrapper.last_words(self._launched.output()) if self._launched else ""
+    def log_tail(self) -> str:
+        return wrapper.log_tail(self._launched.output()) if self._launched else ""
 
     def processes(self) -> list[procfs.Process]:
         if not self._launched:
@@ -53,13 +60,14 @@ class Native(Sandbox):
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         self._limits.create()
-        # Only a whole process can join a cgroup.
-        enter = namespaces.privately(self._enter)
-        way = {"enter": enter} if self.spec.resources else {"spawn": self._spawn}
-        return self.transcript.run("native", argv, True, on_stderr=on_stderr, **way)
+        if self.spec.resources:
+            # Only a whole process can join a cgroup.
+            enter = namespaces.privately(self._enter)
+            return self.transcript.run("native", argv, True, on_stderr=on_stderr, enter=enter)
+        return self.transcript.run("native", argv, True, on_stderr=on_stderr, spawn=self._spawn)
 
     def _spawn(self, *args: Any, **options: Any) -> subprocess.Popen[bytes]:
-        """Without a copy of the runner, which takes longer than all the rest of the start."""
+        """Popen without forking the runner, which takes longer than all the rest of the start."""
         own = {kind: resource.getrlimit(kind) for kind in self._ulimits}
         try:
             # Root may not be able to raise a hard limit again, so the runner's own stay.
@@ -101,11 +109,11 @@ class Native(Sandbox):
         self._limits.remove()
 
     @classmethod
-    def client(cls, components: Mapping[str, Any]) -> list[str]:
+    def client(cls, components: Components) -> list[str]:
         return []
 
     @classmethod
-    def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
+    def case_skip_reason(cls, stack: Stack, case: FittedCase) -> str | None:
         if case["storage"] == "rootfs":
             return (
                 "a native process has no container root filesystem; compare on the storage `disk`"

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
-
 from ..linux import cgroups
 from ..linux.network import NAMESPACES, Network
-from .command_line import CommandLine
+from ..model import (
+    Stack,
+)
+from ..model.stacks import Components
+from .command_line import CommandLine, Inspection
 
 
 class Podman(CommandLine):
+    """A container of the system's Podman."""
+
     component = "podman"
     programs = ("podman",)
     helpers = ("conmon",)
+    rootless_store = ".local/share/containers/storage"
     data_root_format = "{{.Store.GraphRoot}}"
     storage_driver_format = "{{.Store.GraphDriverName}}"
 
@@ -24,11 +29,11 @@ class Podman(CommandLine):
     def _runtime_options(self) -> list[str]:
         return []
 
-    def _uses_runtime(self, details: Mapping[str, Any]) -> bool:
+    def _uses_runtime(self, details: Inspection) -> bool:
         return bool(details["OCIRuntime"] == self.spec.stack["binary"])
 
     def _no_network(self) -> str:
-        namespace = self._loopback_namespace()
+        namespace = self._session.network_namespace()
         return f"ns:{namespace}" if namespace else "none"
 
     def connect(self, network: Network) -> str:
@@ -48,14 +53,18 @@ class Podman(CommandLine):
             cgroups.remove_scope(f"libpod-{container}.scope")
 
     @classmethod
-    def client(cls, components: Mapping[str, Any]) -> list[str]:
+    def client(cls, components: Components) -> list[str]:
         return ["podman"]
 
     @classmethod
-    def obstacle(cls, stack: Mapping[str, Any]) -> str | None:
+    def skip_reason(cls, stack: Stack) -> str | None:
         if stack["interface"] == "oci":
             return None
         variant = stack["variant"]
         return (
             f"Podman cannot start a containerd shim; use docker/{variant} or containerd/{variant}"
         )
+
+    @classmethod
+    def overlay_folder(cls, stack: Stack) -> str | None:
+        return "podman"

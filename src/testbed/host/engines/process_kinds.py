@@ -1,25 +1,25 @@
-"""What each process of a running sandbox is there for."""
+"""Classifying a sandbox's processes: its shim, the runtime's own, and the workload."""
 
 from __future__ import annotations
 
 import re
 
 from ..linux.procfs import Process
+from ..runtimes import FAMILIES
 from .base import Sandbox
 
-# By the first word of the command line.
+# Each kind, with a regular expression for the first word of the command line.
 _PROGRAMS = (
-    # gVisor's shim keeps a `runsc wait` running for each container.
-    ("shim", r"(conmon|containerd-shim[^/]*|shim|runsc)$"),
-    ("sentry", r"runsc-sandbox$"),
-    ("gofer", r"runsc-gofer$"),
-    ("vmm", r"(qemu[^/]*|cloud-hypervisor|firecracker[^/]*)$"),
-    ("virtiofsd", r"virtiofsd$"),
+    ("shim", r"(conmon|containerd-shim[^/]*|shim)$"),
+    *(kind for family in FAMILIES for kind in family.process_kinds.items()),
 )
 
 
 def of(sandbox: Sandbox) -> dict[Process, str]:
-    """`workload` is the sandbox's own processes; under gVisor, the stubs that hold their memory."""
+    """The kind of each of the sandbox's processes.
+
+    `workload` is all the rest: its own processes, or the stubs that hold their memory.
+    """
     found = dict.fromkeys(sandbox.supervisors(), "shim")
     for entry in sandbox.processes():
         program = entry.args[0] if entry.args else ""

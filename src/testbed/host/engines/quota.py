@@ -42,13 +42,14 @@ class Ramp:
         self.quotas = [sandbox.spec.resources["cpus"]]
 
     def listen(self, stderr: bytearray) -> None:
+        """Start or end the ramp when the sandbox's stderr shows the tool's begin or end."""
         if not self._thread.ident and wrapper.BEGIN in stderr:
             self._thread.start()
         if wrapper.END in stderr:
             self._ended.set()
 
     def _files(self) -> list[Path]:
-        """The outer ones first, since no cgroup may have more than its parent."""
+        """The sandbox's quota files, outer ones first: no cgroup may exceed its parent."""
         theirs = {g for entry in self._sandbox.processes() for g in _groups(entry.read("cgroup"))}
         theirs -= {*_groups(read_text("/proc/self/cgroup") or "")}
         first = str(round(self.quotas[0] * cgroups.PERIOD))

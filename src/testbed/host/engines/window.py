@@ -8,6 +8,9 @@ from pathlib import Path
 from typing import Callable, NamedTuple, Sequence
 
 from ..linux import devices, procfs
+from ..model import (
+    HostCpu,
+)
 from . import wrapper
 
 # The host counts CPU time in ticks of 10 ms.
@@ -34,6 +37,7 @@ class Window:
         self.inside: float | None = None
 
     def on_stderr(self, stderr: bytearray) -> None:
+        """Look for the markers in the sandbox's stderr so far, and read the counters at each."""
         if self._listener:
             self._listener(stderr)
         for marker in (wrapper.BEGIN, wrapper.END)[len(self._readings) :]:
@@ -46,10 +50,11 @@ class Window:
             self._readings.append(_Reading(time.monotonic(), procfs.cpu_ticks(), moved))
 
     def close(self, stderr: bytes) -> None:
+        """Take the window's length from the sandbox's complete stderr."""
         self.inside = wrapper.seconds(wrapper.report(stderr))
 
     def span(self) -> tuple[float, float] | None:
-        """Its begin and end by the host's monotonic clock."""
+        """The window's begin and end by the host's monotonic clock."""
         return (self._readings[0].time, self._readings[1].time) if self._readings[1:] else None
 
     def moved(self) -> dict[str, int] | None:
@@ -59,8 +64,8 @@ class Window:
         before, after = (reading.moved for reading in self._readings)
         return {key: after[key] - before[key] for key in after} if before and after else None
 
-    def host_cpu(self) -> dict[str, float] | None:
-        """Percent of one core. None unless the host saw the same window as the sandbox did."""
+    def host_cpu(self) -> HostCpu | None:
+        """The host's CPU use. None unless the host saw the same window as the sandbox did."""
         if len(self._readings) < 2 or self.inside is None:
             return None
         before, after = self._readings

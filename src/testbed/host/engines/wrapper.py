@@ -19,7 +19,7 @@ BEGIN, END = b"@testbed begin\n", b"@testbed window "
 # show that as a lasting cost, so it waits first, and on every stack alike.
 SETTLE = ("sleep", "1.1")
 
-# Builtins alone. The kernel comes last, and so tells that the report is whole.
+# Builtins alone. The kernel comes last, and so marks the report as complete.
 _SANDBOX = (
     "g=/sys/fs/cgroup; { read -r c </sys/devices/system/cpu/online; read -r _ m _ </proc/meminfo; "
     "read -r l <$g/memory.max || read -r l <$g/memory/memory.limit_in_bytes; "
@@ -67,21 +67,23 @@ def _each(commands: Sequence[Sequence[str]]) -> list[str]:
 
 
 def server(argv: Sequence[str], prepare: Sequence[Sequence[str]]) -> list[str]:
+    """Run `prepare`, report, and then become the server `argv`."""
     return [*_bash(*_each(prepare), _SANDBOX, "echo ready", 'exec -- "$@"'), *argv]
 
 
-def again_and_again(argv: Sequence[str]) -> list[str]:
-    """Until it fails."""
+def in_a_loop(argv: Sequence[str]) -> list[str]:
+    """Run `argv` repeatedly until it fails."""
     loop = 'while (exec -- "$@") >/dev/null; do :; done'
     return [*_bash(_SANDBOX, "echo ready", loop), *argv]
 
 
 def write(path: str, text: str) -> list[str]:
+    """Write `text` to a file."""
     return [*_bash('printf %s "$2" >"$1"'), path, text]
 
 
 def fill(path: str, size: int) -> list[str]:
-    """With random bytes: a sparse or compressible file would be read without the device."""
+    """Fill a file with random bytes: a sparse or compressible one is read without the device."""
     options = ["bs=1M", "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]
     return ["dd", "if=/dev/urandom", f"of={path}", f"count={size}", *options]
 
@@ -107,12 +109,14 @@ def offer(port: int, text: str) -> list[str]:
     return [*_bash(_SANDBOX, "echo ready", serve), str(port), text]
 
 
-def last_words(output: bytes) -> str:
+def log_tail(output: bytes) -> str:
+    """The end of a command's output on one line, without the wrapper's own lines."""
     lines = output.decode(errors="replace").splitlines()
     return " | ".join(line for line in lines if not line.startswith(("@testbed", "ready")))[-500:]
 
 
 def reported(stderr: bytes) -> bool:
+    """Whether the report in `stderr` is complete."""
     return re.search(rb"^@testbed kernel .*\n", stderr, re.M) is not None
 
 
@@ -123,7 +127,7 @@ def seconds(seen: Mapping[str, str]) -> float | None:
 
 
 def report(stderr: bytes) -> dict[str, str]:
-    """What the wrapper said. The tool runs in between and could imitate it, so position counts."""
+    """Parse the wrapper's report. The tool could imitate it, so its own output is left out."""
     before, _, after = stderr.partition(BEGIN)
     found = dict(re.findall(r"^@testbed (\w+) (.*)$", before.decode(errors="replace"), re.M))
     windows = re.findall(r"^@testbed window (.*)$", after.decode(errors="replace"), re.M)

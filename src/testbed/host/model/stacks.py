@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from typing import Literal, Mapping, TypedDict
 
 from .components import Component
 
@@ -15,6 +15,10 @@ EngineName = Literal[
 ]
 # What a component does in a stack. A loader imports images for an engine that cannot.
 ComponentRole = Literal["engine", "loader", "runtime", "kernel", "initrd"]
+# The roles of the files that a guest boots from. Each is also a key of `VariantSettings`.
+GUEST_FILES: tuple[Literal["kernel", "initrd"], ...] = ("kernel", "initrd")
+# The components of one stack.
+Components = Mapping[ComponentRole, Component]
 
 
 class VariantSettings(TypedDict, total=False):
@@ -96,3 +100,24 @@ class Stack(_StackOptional):
     needs_kvm: bool
     # Why the host cannot run it.
     skip: str | None
+
+
+def variant_of(stack: Stack) -> str:
+    """The name of the stack's variant. Raises ValueError for `native`, which has none."""
+    if stack["variant"] is None:
+        raise ValueError(f"{stack['name']} has no variant")
+    return stack["variant"]
+
+
+def binary_of(stack: Stack) -> str:
+    """The path of the stack's runtime. Raises ValueError for a stack without components."""
+    if stack["binary"] is None:
+        raise ValueError(f"{stack['name']} has no runtime")
+    return stack["binary"]
+
+
+def program_of(component: Component) -> str:
+    """The path of a component's main program. Raises ValueError for a system package."""
+    if component["binary"] is None:
+        raise ValueError(f"{component['name']} is not installed under the testbed's prefix")
+    return component["binary"]

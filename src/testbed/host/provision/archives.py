@@ -8,14 +8,12 @@ import tarfile
 from pathlib import Path
 from typing import Sequence
 
+from .. import runtimes
 from ..common import process
 from ..common.errors import Refusal
 
 # Decompressors by magic number. Each is also the name of its package, which a minimal host lacks.
 _DECOMPRESSORS = {b"\x28\xb5\x2f\xfd": "zstd", b"BZh": "bzip2"}
-# By the main program: words in the names of files that no variant uses. Kata's kernels, images and
-# QEMUs for GPUs and confidential guests belong to other configurations than `qemu` and `clh`.
-_UNUSED = {"containerd-shim-kata-v2": ("nvidia", "confidential", "experimental")}
 
 
 def decompressor(download: Path) -> str | None:
@@ -63,7 +61,7 @@ def unpack(download: Path, folder: Path, program: Path) -> None:
         program.chmod(0o755)
         return
     inside = str(program.relative_to(folder))
-    unused = [word for word in _UNUSED.get(program.name, ()) if word not in inside]
+    unused = [word for word in runtimes.unused_archive_files(program.name) if word not in inside]
     _extract(download, folder, unused)
     if _links_to(folder, unused):
         # In a custom build, the default kernel or image may be one of the excluded files.

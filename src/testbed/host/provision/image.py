@@ -1,28 +1,31 @@
-"""Giving a workload image to the engines."""
+"""Loading the workload images into the engines."""
 
 from __future__ import annotations
 
 import gzip
 import zlib
 from pathlib import Path
-from typing import Any, Collection, Mapping, Sequence
+from typing import Collection, Mapping, Sequence
 
 from ..common import files, paths
 from ..common.errors import Refusal
 from ..common.outcome import Outcome
 from ..engines import ENGINES
-from ..engines.docker import docker_config
+from ..model import (
+    EngineClient,
+)
 
 
 def content_digest(archive: Path) -> str:
+    """The digest of a gzip file's uncompressed contents."""
     with gzip.open(archive) as stream:
         return files.stream_digest(stream)
 
 
 def load(
-    digest: str, engines: Mapping[str, Any], unavailable: Collection[str], check: bool
+    digest: str, engines: Mapping[str, EngineClient], unavailable: Collection[str], check: bool
 ) -> list[str]:
-    """Give the image to each engine that the host has and that lacks it, and return their names."""
+    """Load the image into each available engine that lacks it, and return their names."""
     clients = {n: e["argv"] for n, e in engines.items() if not {*e["needs"]} & {*unavailable}}
     lacking = [name for name, client in clients.items() if not _has_image(name, client, digest)]
     if lacking and not check:
@@ -33,9 +36,12 @@ def load(
 
 
 def load_all(
-    images: Mapping[str, str], engines: Mapping[str, Any], unavailable: Collection[str], check: bool
+    images: Mapping[str, str],
+    engines: Mapping[str, EngineClient],
+    unavailable: Collection[str],
+    check: bool,
 ) -> Outcome:
-    """Load each of `images`, a digest by name. A failure costs that image on that engine alone."""
+    """Load `images`, which are digests by name. A failure affects one image on one engine."""
     outcome = Outcome()
     for engine, client in engines.items():
         for name, digest in images.items():
@@ -64,5 +70,5 @@ def _verify(digest: str) -> None:
 
 
 def _has_image(name: str, client: Sequence[str], digest: str) -> bool:
-    stopped = list(client) == ["docker"] and not docker_config.running()
-    return not stopped and ENGINES[name].has_image(client, digest)
+    engine = ENGINES[name]
+    return not engine.is_stopped(client) and engine.has_image(client, digest)

@@ -1,26 +1,28 @@
-"""Giving a host back: all that the testbed added goes, and nothing else."""
+"""Resetting a host: removing all that the testbed added, and nothing else."""
 
 from __future__ import annotations
 
 import os
-import pwd
 import shutil
 from pathlib import Path
 
+from .. import runtimes
 from ..common import paths, process
 from ..common.errors import Refusal
-from ..engines import ENGINES
-from ..engines.cri import cri_daemons
-from ..engines.docker import docker_config
+from ..engines import DAEMONS, ENGINES
 from ..linux import mounts, network, permissions, tuning
-from ..runtimes import kata
 from ..state import ledger, runs, services
 from . import apt, boot, components, volumes
 
-_REPOSITORY = paths.image_tag("sha256:").rpartition(":")[0]
+
+def _owned() -> list[Path]:
+    """The files and folders that are wholly the testbed's, apart from the ledger."""
+    return [*paths.OWNED, *(daemon.data for daemon in DAEMONS)]
 
 
 class Reset:
+    """One reset of this host. With `check`, it only lists what it would change."""
+
     def __init__(self, check: bool) -> None:
         self._check = check
         self.changes: list[str] = []
@@ -29,7 +31,8 @@ class Reset:
         self.needs_reboot = False
 
     def run(self) -> None:
-        if not any(path.exists() for path in (*paths.OWNED, paths.LEDGER)):
+        """Reset the host. Raises Refusal if it is busy, or if results would be lost."""
+        if not any(path.exists() for path in (*_owned(), paths.LEDGER)):
             return
         exposed = permissions.exposed(permissions.sources())
         if exposed:
@@ -38,12 +41,12 @@ class Reset:
             busy = runs.busy()
             if busy:
                 raise Refusal(busy)
-            self._take_back()
+            self._undo()
         else:
             with runs.maintenance():
-                self._take_back()
+                self._undo()
 
-    def _take_back(self) -> None:
+    def _undo(self) -> None:
         _refuse_to_lose_results()
         self.kept += boot.out_of_reach()
         if ledger.read("packages"):
@@ -53,16 +56,15 @@ class Reset:
             packages.require_clean()
         if not self._check:
             self.changes += tuning.restore()
-            for engine in ("native", "firecracker"):
-                ENGINES[engine].sweep([])
-            self._clear_own_daemons()
-            kata.sweep()
+            _remove_sandboxes()
+            runtimes.sweep()
             network.remove()
-        in_use = [name for name in ("podman", "docker") if self._clear_engine(name)]
-        for name, entry in ledger.read("docker_config").items():
-            self.changes += docker_config.withdraw(Path(name), entry["existed"], self._check)
-        self._gvisor_namespaces()
-        self.changes += services.stop(self._check)
+        in_use = [name for name in ENGINES if self._clear_system_engine(name)]
+        for engine in ENGINES.values():
+            self.changes += engine.restore_configuration(self._check)
+        for family in runtimes.FAMILIES:
+            self.changes += family.reset(DAEMONS, self._check)
+        self.changes += services.stop(DAEMONS, self._check)
         self._storage()
         boot_changes = boot.withdraw(self._check)
         self.changes += boot_changes
@@ -75,8 +77,8 @@ class Reset:
         self._own_folders()
 
     def _own_folders(self) -> None:
-        """Only what the testbed puts there: the operator may keep more in these two folders."""
-        owned = [*paths.OWNED, *paths.STATE.glob("testbed-*.id")]
+        """Delete the testbed's files under its two folders, where the operator may keep more."""
+        owned = [*_owned(), *paths.STATE.glob(paths.ID_FILES)]
         folders = [Path(name) for name in ledger.read("folders")]
         owned.remove(paths.LOCK)
         # These go last: a reset that was cut short can be run again, and nothing starts during one.
@@ -92,63 +94,21 @@ class Reset:
             ):
                 folder.rmdir()
 
-    def _clear_own_daemons(self) -> None:
-        """A daemon leaves its sandboxes running when it stops."""
-        for engine in ENGINES.values():
-            program = engine.service in services.present() and services.program(str(engine.service))
-            if program:
-                client = engine.client({"engine": {"binary": str(program)}})
-                if engine is not ENGINES["containerd-cri"] or cri_daemons.serves_cri():
-                    engine.sweep(client)
-
-    def _clear_engine(self, name: str) -> bool:
-        """Remove our sandboxes and images, and say whether the operator has any of their own."""
-        if not components.system_engine(name):
+    def _clear_system_engine(self, name: str) -> bool:
+        """Remove our sandboxes and images, and return whether the operator uses the engine too."""
+        engine = ENGINES[name]
+        if not engine.programs or not components.system_engine(name):
             return False
-        if name == "docker" and not docker_config.running():
-            self.kept.append("Docker is not running, so its images and packages stay")
-            return True
-
-        def listed(*args: str) -> list[str]:
-            return process.output([name, *args], 600).split()
-
-        label = f"--filter=label={paths.SANDBOX_LABEL}"
-        theirs = set(listed("ps", "-aq")) - set(listed("ps", "-aq", label))
-        if not self._check:
-            ENGINES[name].sweep([name])
-        for image in listed("images", "--format={{.Repository}}:{{.Tag}}"):
-            if image.rpartition(":")[0] != _REPOSITORY:
-                theirs.add(image)
-            elif listed("ps", "-aq", f"--filter=ancestor={image}"):
-                self.kept.append(f"{image} stays: a {name} container of yours uses it")
-            else:
-                self.changes.append(f"{name} rmi {image}")
-                if not self._check:
-                    listed("rmi", image)
-        return bool(theirs or listed("volume", "ls", "-q") or _used_without_root(name))
-
-    def _gvisor_namespaces(self) -> None:
-        """gVisor leaves an empty network namespace mounted in each folder that it keeps state in.
-
-        Those outside our daemons' folders stay if the host has a gVisor of its own to use them.
-        """
-        only_ours = any(paths.COMPONENTS.glob("runsc*")) and not shutil.which(
-            "runsc", path=paths.ENVIRONMENT["PATH"]
-        )
-        for mount in mounts.table():
-            point = Path(mount.point)
-            if (mount.fstype, point.name) != ("nsfs", "null-netns"):
-                continue
-            if only_ours or any(daemon.state in point.parents for daemon in paths.DAEMONS):
-                self.changes.append(f"unmount {point}")
-                if not self._check:
-                    process.output(["umount", str(point)], 600)
+        clearance = engine.clear_system_engine(self._check)
+        self.changes += clearance.changes
+        self.kept += clearance.kept
+        return clearance.in_use
 
     def _storage(self) -> None:
         for name in ledger.read("folders"):
             self._delete(Path(name))
-        # Docker may have bound its folder onto itself.
-        for point in (*ledger.read("mounts"), str(paths.DOCKER.data)):
+        of_engines = [point for engine in ENGINES.values() for point in engine.mount_points()]
+        for point in (*ledger.read("mounts"), *of_engines):
             if mounts.holding(point).point == point:
                 self.changes.append(f"unmount {point}")
                 if not self._check:
@@ -191,10 +151,20 @@ class Reset:
             path.unlink()
 
 
-def _used_without_root(engine: str) -> bool:
-    store = ".local/share/containers/storage" if engine == "podman" else ".local/share/docker"
-    # Path.is_dir would raise for a home that root may not enter, as on NFS.
-    return any(os.path.isdir(Path(user.pw_dir, store)) for user in pwd.getpwall() if user.pw_uid)
+def _remove_sandboxes() -> None:
+    """Remove the sandboxes that no engine manages, and those of the testbed's own daemons.
+
+    A daemon leaves its sandboxes running when it stops.
+    """
+    for engine in ENGINES.values():
+        if not engine.component:
+            engine.sweep([])
+    installed = services.present(DAEMONS)
+    for engine in ENGINES.values():
+        if engine.service and engine.service in installed:
+            program = services.program(engine.service)
+            if program:
+                engine.sweep_daemon(program)
 
 
 def _refuse_to_lose_results() -> None:

@@ -5,49 +5,50 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Iterable
 
+from .. import runtimes
 from ..common.errors import InvalidResult, Refusal, SampleFailed, Unavailable
-from ..common.files import file_digest
 from ..common.transcript import Transcript
 from ..engines import ENGINES, wrapper
 from ..engines.base import Sandbox, Spec
-from ..engines.container import Container
-from ..engines.firecracker import Firecracker
 from ..linux.network import DEVICE, PORT, Network
+from ..model import (
+    Component,
+    InstalledComponent,
+    NetworkCheck,
+    Proof,
+    Stack,
+)
+from ..model.stacks import GUEST_FILES
 from ..provision import components
-from ..runtimes import gvisor
+from ..runtimes.base import Remedy
 from ..state import services
 
 _PROVISION = "run playbooks/provision.yml"
 
-# What an error says where the host cannot run a stack, and the remedy.
+# The errors that show that the host cannot run a stack. Runtime families add their own.
 _HOST_LIMITS = (
-    ("hybrid mode", "boot the host with systemd.unified_cgroup_hierarchy=1 on its command line"),
-    (
-        "configuring cgroup: .*read-only",
-        "this kernel lacks a v1 controller that gVisor needs; set testbed_cgroups: v2",
+    Remedy(
+        "hybrid mode", "boot the host with systemd.unified_cgroup_hierarchy=1 on its command line"
     ),
-    (
+    Remedy(
         "creating cgroup directory `/sys/fs/cgroup/cpu,cpuacct",
         "this crun needs cpu and cpuacct in one cgroup mount; use testbed_pins: upstream",
     ),
-    (
-        "mandatory cgroup controller",
-        "gVisor needs that controller; a new Pi has it after playbooks/provision.yml and a reboot",
-    ),
+    *(remedy for family in runtimes.FAMILIES for remedy in family.host_limits),
 )
-# The same for a stack that should have run. The first match counts.
+# The known errors of a stack that should have run. The first match counts.
 _REMEDIES = (
-    (
+    Remedy(
         "flag provided but not defined|invalid value .* for flag",
         "correct the flag in the variant, or pin a release of the runtime that has it",
     ),
-    ("(?i)unknown (or invalid )?runtime", _PROVISION),
-    ("vhost.vsock", "Kata needs /dev/vhost-vsock; load the module vhost_vsock"),
-    ("no runtime for|failed to find runtime handler", _PROVISION),
-    ("Cannot connect to the Docker daemon", "see `systemctl status docker` on the host"),
-    (
+    Remedy("(?i)unknown (or invalid )?runtime", _PROVISION),
+    *(remedy for family in runtimes.FAMILIES for remedy in family.remedies),
+    Remedy("no runtime for|failed to find runtime handler", _PROVISION),
+    *(remedy for engine in ENGINES.values() for remedy in engine.remedies),
+    Remedy(
         "(?i)unable to signal init: permission denied|send signal.*permission denied",
         "this engine's AppArmor profile refuses the runtime's signals; upgrade the engine",
     ),
@@ -58,19 +59,20 @@ class SandboxFailed(Refusal):
     """The stack is installed, and its sandbox did not run."""
 
 
-def deadline(stack: Mapping[str, Any], emulated: bool) -> int:
+def deadline(stack: Stack, emulated: bool) -> int:
+    """The seconds that the stack's test sandbox may take."""
     if stack["isolation"] == "virtual-machine":
         return 300 if emulated else 90
     return 240 if emulated else 25
 
 
-def _spec(stack: Mapping[str, Any], image: str) -> Spec:
-    """A small guest: a VMM may not be able to have all of a large host's CPUs."""
+def _spec(stack: Stack, image: str) -> Spec:
+    """The test sandbox. A guest is small, as a VMM may not support all of a large host's CPUs."""
     return Spec(stack, image, {"cpus": 1, "memory": "512m"} if stack["guest"] else {})
 
 
-def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
-    """The evidence that the stack is what it says.
+def prove(stack: Stack, image: str, transcript: Transcript) -> Proof:
+    """Start a test sandbox, and return the evidence that the stack runs what it names.
 
     Raises Refusal with the cause and remedy; Unavailable, if the cause is a limit of the host.
     """
@@ -84,20 +86,9 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
     except (Refusal, InvalidResult) as error:
         raise Refusal(f"{error}; {_PROVISION}") from error
     try:
-        if gvisor.is_gvisor(stack) and stack["flags"]:
-            # Docker and containerd drop what runsc says of a flag that it does not take.
-            flags = [f"--{name}={value}" for name, value in stack["flags"].items()]
-            transcript.run("runsc", [stack["binary"], *flags, "--version"])
+        runtimes.of(stack).check_flags(transcript)
         with engine(_spec(stack, image), transcript) as sandbox:
-            if isinstance(sandbox, Container):
-                sandbox.launch(wrapper.with_probes(wrapper.idle()))
-                evidence.update(_running(sandbox, evidence["runtime"]["digest"]))
-                evidence["files"].update(_shims(sandbox))
-                sandbox.stop()
-            elif isinstance(sandbox, Firecracker):
-                sandbox.prove(wrapper.with_probes(wrapper.tool(["sleep", "1"])), evidence)
-            else:
-                sandbox.run(wrapper.with_probes(wrapper.greeting()))
+            sandbox.gather_evidence(evidence)
         if sandbox.seen.get("loopback") != "up":
             raise InvalidResult("it has no working loopback interface")
     except (SampleFailed, InvalidResult, OSError) as error:
@@ -107,22 +98,24 @@ def prove(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[
     # SELinux has its label in the same file, without a mode.
     if re.fullmatch(r"unconfined|.* \(\w+\)", sandbox.seen.get("label", "")):
         evidence["apparmor"] = sandbox.seen["label"]
-    return {**evidence, "kernel": sandbox.seen["kernel"]}
+    evidence["kernel"] = sandbox.seen["kernel"]
+    return evidence
 
 
-def network(stack: Mapping[str, Any], image: str, transcript: Transcript) -> dict[str, Any]:
+def network(stack: Stack, image: str, transcript: Transcript) -> NetworkCheck:
     """Whether the host reaches a server in a second sandbox, as a workload's client has to."""
     token, engine = os.urandom(8).hex(), ENGINES[stack["engine"]]
     try:
-        with Network() as wires, engine(_spec(stack, image), transcript) as sandbox:
-            address = sandbox.connect(wires)
+        with Network() as bridge, engine(_spec(stack, image), transcript) as sandbox:
+            address = sandbox.connect(bridge)
             sandbox.launch(wrapper.offer(PORT, token))
             if _first_message(sandbox, address) != token:
                 raise InvalidResult("another message arrived")
     except (Refusal, SampleFailed, InvalidResult, OSError) as error:
         remedy = f"let the host's firewall pass connections from the host to {DEVICE}"
-        if stack["engine"] == "docker":
-            remedy += f", or use containerd/{stack['variant']}"
+        alternative = engine.network_alternative(stack)
+        if alternative:
+            remedy += f", or use {alternative}"
         return {"reachable": False, "reason": f"{error}; {remedy}"}
     return {"reachable": True}
 
@@ -133,67 +126,50 @@ def _first_message(sandbox: Sandbox, address: str) -> str:
         return connection.recv(64).decode(errors="replace").strip()
 
 
-def _installed(stack: Mapping[str, Any]) -> dict[str, Any]:
-    found = {role: components.found(part) for role, part in stack["components"].items()}
-    for role, record in found.items():
-        if record is None:
-            part = stack["components"][role]
-            cause: str | None = "it is missing, or has another version"
-            if part["binary"]:
-                cause = components.difference(part)
-            raise InvalidResult(f"{part['name']} differs from its pin ({part['source']}): {cause}")
-    daemon = stack["components"].get("engine", {}).get("binary")
-    service = ENGINES[stack["engine"]].service
-    if daemon and service and not services.serving(service, Path(daemon)):
-        raise InvalidResult(f"the service {service} is not running {daemon}")
-    guest = [found[role] for role in ("kernel", "initrd") if role in found]
-    return {
-        **{role: found[role] for role in ("engine", "runtime") if role in found},
-        "files": {part["path"]: part["digest"] for part in guest if part},
-    }
+def _found(part: Component) -> InstalledComponent:
+    """A component as installed. Raises InvalidResult if it differs from its pin."""
+    record = components.found(part)
+    if record is None:
+        cause: str | None = "it is missing, or has another version"
+        if part["binary"]:
+            cause = components.difference(part)
+        raise InvalidResult(f"{part['name']} differs from its pin ({part['source']}): {cause}")
+    return record
 
 
-def _running(sandbox: Container, digest: str) -> dict[str, Any]:
-    stack = sandbox.spec.stack
-    binary = sandbox.runtime_binary()
-    if file_digest(binary) != digest:
-        raise InvalidResult(f"the engine ran {binary.resolve()}, which is not {stack['binary']}")
-    if stack["isolation"] == "shared-kernel":
-        return {"platform": "host"}
-    tree = sandbox.processes()
-    if sandbox.kata:
-        return sandbox.kata.evidence(tree, sandbox.seen)
-    if stack["isolation"] == "virtual-machine":
-        if not any("kvm-vm" in " ".join(entry.open_files()) for entry in tree):
-            raise InvalidResult("no process of the container has a KVM guest")
-        return {"platform": "kvm"}
-    return dict(gvisor.evidence(stack, tree))
+def _installed(stack: Stack) -> Proof:
+    """The part of a proof that needs no sandbox: the installed components."""
+    found = {role: _found(part) for role, part in stack["components"].items()}
+    evidence: Proof = {}
+    if "engine" in found:
+        daemon = stack["components"]["engine"]["binary"]
+        service = ENGINES[stack["engine"]].service
+        if daemon and service and not services.serving(service, Path(daemon)):
+            raise InvalidResult(f"the service {service} is not running {daemon}")
+        evidence["engine"] = found["engine"]
+    if "runtime" in found:
+        evidence["runtime"] = found["runtime"]
+    guest = [found[role] for role in GUEST_FILES if role in found]
+    evidence["files"] = {part["path"]: part["digest"] for part in guest}
+    return evidence
 
 
-def _shims(sandbox: Container) -> dict[str, str]:
-    """The digest of each shim that has to supervise the container."""
-    running = [entry.link("exe") for entry in sandbox.supervisors()]
-    for shim in sandbox.shims():
-        if str(shim.resolve()) not in running:
-            raise InvalidResult(f"{shim} does not supervise the container")
-    return {str(shim): file_digest(shim) for shim in sandbox.shims()}
-
-
-def failure(stack: Mapping[str, Any], error: Exception) -> Refusal:
+def failure(stack: Stack, error: Exception) -> Refusal:
     """What to raise for a failed test sandbox: Unavailable if the host is the cause."""
     cause = f"its test sandbox failed ({error})"
-    for pattern, remedy in _HOST_LIMITS:
-        if re.search(pattern, str(error)):
-            return Unavailable(f"{cause}; {remedy}")
-    if stack["needs_kvm"] and gvisor.is_gvisor(stack):
-        cause += "; gVisor's KVM platform fails in many virtual machines"
-    return SandboxFailed(f"{cause}; {_remedy(stack, error)}")
+    limit = _advice(_HOST_LIMITS, error)
+    if limit:
+        return Unavailable(f"{cause}; {limit}")
+    family = runtimes.of(stack)
+    note = family.failure_note()
+    if note:
+        cause += f"; {note}"
+    return SandboxFailed(f"{cause}; {_advice(_REMEDIES, error) or family.default_advice}")
 
 
-def _remedy(stack: Mapping[str, Any], error: Exception) -> str:
-    for pattern, remedy in _REMEDIES:
-        if re.search(pattern, str(error)):
-            return remedy
-    if stack["interface"] == "kata":
-        return "see `journalctl -t kata` on the host"
-    return "its commands and output are in the host's raw/ folder of the results"
+def _advice(remedies: Iterable[Remedy], error: Exception) -> str | None:
+    """The advice of the first remedy that matches the error."""
+    for remedy in remedies:
+        if re.search(remedy.pattern, str(error)):
+            return remedy.advice
+    return None

@@ -3,28 +3,37 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Dict, Mapping, Sequence, Union
 
-from ..common import units
+from ..model import (
+    Stack,
+)
+from ..model.stacks import binary_of
+from .vm import guest
 from .vm.guest import Size
 
 # The releases that brought a configuration file, an initrd, and a cache type.
 CONFIG_FILE, INITRD, CACHE_TYPE = (0, 19), (0, 21), (0, 25)
 INIT = "/testbed-init"
-# Whom the jailer runs the VMM as: a number that Debian and systemd give to nobody.
+# The user that the jailer runs the VMM as: an id that neither Debian nor systemd assigns.
 USER = 60999
 # Firecracker's default would forbid modules and the serial port.
 _BOOT = (
     "console=ttyS0 reboot=k panic=1 quiet pci=off i8042.noaux i8042.nomux i8042.dumbkbd "
     f"random.trust_cpu=on root=/dev/vda rootfstype=ext4 init={INIT}"
 )
+# One object of the configuration file. Its keys differ by release.
+_Section = Dict[str, Union[str, int, bool]]
 
 
 def configuration(
-    stack: Mapping[str, Any], size: Size, drives: Mapping[str, bool], tap: str | None
-) -> dict[str, Any]:
-    """`drives` are files beside the configuration, the root first, and whether each is writable."""
-    release = units.release(stack["components"]["runtime"]["version"])
+    stack: Stack, size: Size, drives: Mapping[str, bool], tap: str | None
+) -> dict[str, _Section | list[_Section]]:
+    """The contents of a guest's config.json.
+
+    `drives` are files beside the configuration, the root first, and whether each is writable.
+    """
+    release = guest.runtime_release(stack)
     cache = {"cache_type": stack["settings"]["cache_type"]} if release >= CACHE_TYPE else {}
     initrd = {"initrd_path": "initrd"} if "initrd" in stack["components"] else {}
     boot_args = f"{_BOOT} {'rw' if next(iter(drives.values())) else 'ro'}"
@@ -49,22 +58,21 @@ def configuration(
     }
 
 
-def jailer(stack: Mapping[str, Any]) -> Path | None:
-    """A release has it beside Firecracker, under a like name."""
-    binary = Path(stack["binary"])
+def jailer(stack: Stack) -> Path | None:
+    """The jailer's program, if the release has one beside Firecracker under a matching name."""
+    binary = Path(binary_of(stack))
     beside = binary.with_name(binary.name.replace("firecracker", "jailer", 1))
     return beside if beside != binary and beside.is_file() else None
 
 
-def command(stack: Mapping[str, Any], name: str, jails: Path) -> Sequence[str]:
+def command(stack: Stack, name: str, jails: Path) -> Sequence[str]:
+    """The command that starts the guest `name`, through the jailer if there is one."""
     own = ["--no-api", "--config-file", "config.json"]
     program = jailer(stack)
     if not program:
-        return [stack["binary"], *own]
-    old = units.release(stack["components"]["runtime"]["version"]) < (0, 24)
-    return [
-        *(str(program), "--id", name, "--exec-file", stack["binary"]),
-        *("--uid", str(USER), "--gid", str(USER), "--chroot-base-dir", str(jails)),
-        *(("--node", "0") if old else ()),
-        *("--", *own),
-    ]
+        return [binary_of(stack), *own]
+    argv = [str(program), "--id", name, "--exec-file", binary_of(stack)]
+    argv += ["--uid", str(USER), "--gid", str(USER), "--chroot-base-dir", str(jails)]
+    if guest.runtime_release(stack) < (0, 24):
+        argv += ["--node", "0"]
+    return [*argv, "--", *own]

@@ -53,6 +53,7 @@ busybox reboot -f
 def write(
     disk: Path, argv: Sequence[str], setup: Sequence[Sequence[str]], limits: Mapping[str, int]
 ) -> None:
+    """Create the job's disk, with a script that runs the `setup` commands and then `argv`."""
     environment = [f"{key}={value}" for key, value in paths.ENVIRONMENT.items()]
     steps = [*setup, ["ulimit", "-n", str(limits["nofile"]), "-u", str(limits["nproc"])]]
     script = _JOB.format(
@@ -72,7 +73,7 @@ def write(
 
 
 def read(disk: Path, argv: Sequence[str]) -> Finished | None:
-    """None if the guest ended before it had written its result."""
+    """The result on the job's disk, or None if the guest ended before it had written one."""
     try:
         with tarfile.open(disk, "r:") as archive:
             streams = [archive.extractfile(name) for name in ("stdout", "stderr", "status")]

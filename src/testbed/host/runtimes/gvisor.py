@@ -1,68 +1,37 @@
-"""gVisor: the programs that come with runsc, and the evidence of how a sandbox really runs."""
+"""The gVisor family: every variant with the isolation `user-space-kernel`."""
 
 from __future__ import annotations
 
+import os
 import re
+import shutil
 from pathlib import Path
-from typing import Any, Mapping, Sequence, TypedDict
+from typing import BinaryIO, Mapping, Sequence
 
-from ..common import process
-from ..common.errors import InvalidResult, Refusal, Unavailable
-from ..common.files import file_digest
+from ..common import paths, process
+from ..common.transcript import Transcript
+from ..linux import mounts, namespaces
 from ..linux.procfs import Process
+from ..model import Proof, Resources, Stack, Survey
+from ..model.stacks import binary_of
+from . import gvisor_proof, plain
+from .base import Family, PodShim, Remedy, Session
+from .gvisor_shim import RunscShim
 
-SHIM = "containerd-shim-runsc-v1"
-# Since August 2026 a release has the sentry and its prewarmer in this folder, beside runsc.
-_HELPERS = "gvisor-bin"
-
-# `runsc flags` prints no default that is the zero value of its type. For the flags with a type of
-# their own, these are the zero values (runsc/config/config.go).
-_ZERO_BY_FLAG = {
-    "file-access": "exclusive",
-    "file-access-mounts": "exclusive",
-    "host-fifo": "none",
-    "host-uds": "none",
-    "network": "sandbox",
-    "overlay2": "none",
-    "qdisc": "none",
-    "ref-leak-mode": "disabled",
-}
-# A boolean flag is listed without a type.
-_ZERO_BY_TYPE = {"": "false", "int": "0", "uint": "0", "string": "", "duration": "0s"}
+_COMPONENT = "runsc"
+# The first release that has each flag. Before it, gVisor behaved as with that flag off.
+_FLAGS_SINCE = {"overlay2": 20221205, "directfs": 20230306}
+_CGROUPS_V2_SINCE = 20211129
+# The first release that runs on aarch64 with addresses of fewer than `_WIDE` bits.
+_NARROW_ADDRESSES_SINCE = 20260316
+_WIDE = 48
+_WIDE_KERNEL = f"a kernel built with CONFIG_ARM64_VA_BITS_{_WIDE}"
 
 
-class Evidence(TypedDict):
-    platform: str
-    # The digest of the sandbox process: runsc itself, or the sentry that comes with it.
-    sentry: str
-
-
-def is_gvisor(stack: Mapping[str, Any]) -> bool:
-    return bool(stack["isolation"] == "user-space-kernel" and stack["interface"] == "oci")
-
-
-def shim(stack: Mapping[str, Any]) -> Path:
-    return Path(stack["binary"]).with_name(SHIM)
-
-
-def missing_shim(stack: Mapping[str, Any]) -> Refusal:
-    """The error for a stack without its shim. Only one that was to be built is broken."""
-    if "go" in stack["components"]["runtime"].get("origin", {}):
-        return Refusal(
-            f"in a pod gVisor needs {SHIM}, which was not built with runsc; provision again for "
-            "Go's error, or make the bundle again if you use one"
-        )
-    return Unavailable(
-        f"in a pod gVisor needs {SHIM}, which this pin of runsc lacks; pin an archive that has "
-        f"both, or use containerd/{stack['variant']}"
-    )
-
-
-def _named(tree: Sequence[Process], name: str) -> Process:
-    for entry in tree:
-        if entry.args[:1] == (name,):
-            return entry
-    raise InvalidResult(f"the container has no process {name}, so it is not under gVisor")
+def _is_before(version: str | None, release: int) -> bool:
+    """Whether the date in a version is before `release`. False for a version without a date."""
+    date = re.search(r"20\d\d-?\d\d-?\d\d", version or "")
+    return date is not None and int(date[0].replace("-", "")) < release
 
 
 def gofers(table: Sequence[Process], ids: Sequence[str]) -> list[Process]:
@@ -78,65 +47,144 @@ def gofers(table: Sequence[Process], ids: Sequence[str]) -> list[Process]:
     ]
 
 
-def running_runsc(tree: Sequence[Process]) -> Path:
-    """The runsc that started a sandbox, which stays beside it as its gofer."""
-    return _named(tree, "runsc-gofer").path("exe")
+class _SentrySession(Session):
+    """A container that has to run on gVisor's kernel, the sentry."""
+
+    def evidence(self, tree: Sequence[Process], seen: Mapping[str, str]) -> Proof:
+        return gvisor_proof.evidence(self._stack, tree)
 
 
-def evidence(stack: Mapping[str, Any], tree: Sequence[Process]) -> Evidence:
-    """Raises InvalidResult unless the sandbox has the variant's platform, flags and sentry."""
-    sentry = _named(tree, "runsc-sandbox")
-    platform = _platform(sentry, tree)
-    if platform != stack["flags"].get("platform", platform):
-        raise InvalidResult(f"gVisor runs on {platform}, not {stack['flags']['platform']}")
-    if stack["flags"]:
-        listing = process.run([stack["binary"], "flags"], 30)
-        text = (listing.stdout + listing.stderr).decode(errors="replace")
-        check_flags(stack["flags"], sentry.args, defaults(text))
-    digest = file_digest(sentry.path("exe"))
-    shipped = Path(stack["binary"]).with_name(_HELPERS) / "gvisor_sentry"
-    if shipped.exists() and file_digest(shipped) != digest:
-        raise InvalidResult(f"gVisor did not start {shipped}, which came with its runsc")
-    return {"platform": platform, "sentry": digest}
+class _RunscSession(_SentrySession):
+    """A container whose engine calls runsc as an OCI runtime."""
+
+    def __init__(self, stack: Stack, resources: Resources) -> None:
+        super().__init__(stack, resources)
+        self._loopback: BinaryIO | None = None
+
+    def network_namespace(self) -> Path:
+        """A namespace whose loopback is up. Unlike runc and crun, runsc does not bring it up."""
+        self._loopback = self._loopback or namespaces.loopback_only()
+        return Path(f"/proc/{os.getpid()}/fd/{self._loopback.fileno()}")
+
+    def release(self) -> None:
+        if self._loopback:
+            self._loopback.close()
 
 
-def _platform(sentry: Process, tree: Sequence[Process]) -> str:
-    """Told from what the sandbox holds open, and not from what it was asked to do."""
-    files = " ".join(sentry.open_files())
-    if "kvm-vm" in files:
-        return "kvm"
-    if "systrap" in files:
-        return "systrap"
-    if any(re.search(r"^TracerPid:\s+[1-9]", entry.read("status"), re.M) for entry in tree):
-        return "ptrace"
-    raise InvalidResult("gVisor's platform cannot be told from its processes")
+class _Sentry(Family):
+    """What gVisor needs of a host, however it is started."""
 
+    isolation = "user-space-kernel"
+    title = "gVisor"
+    controllers = ("memory",)
 
-def defaults(listing: str) -> dict[str, str]:
-    """Each flag's default, where the output of `runsc flags` tells it."""
-    found = {}
-    for name, kind, text in re.findall(r"^  -(\S+) ?(.*)\n((?:    \t.*\n?)*)", listing, re.M):
-        stated = re.search(r'\(default "?([^")]*)"?\)$', text.rstrip())
-        if stated:
-            found[name] = stated[1]
-        elif name in _ZERO_BY_FLAG:
-            found[name] = _ZERO_BY_FLAG[name]
-        elif kind in _ZERO_BY_TYPE:
-            found[name] = _ZERO_BY_TYPE[kind]
-    return found
-
-
-def check_flags(
-    wanted: Mapping[str, str], arguments: Sequence[str], default: Mapping[str, str]
-) -> None:
-    """runsc hands its sandbox process only the flags that differ from their defaults."""
-    given = dict(re.findall(r"^--([\w-]+)=(.*)$", "\n".join(arguments), re.M))
-    for name, value in wanted.items():
-        found = given.get(name, default.get(name))
-        if found is None:
-            raise InvalidResult(
-                f"nothing shows that gVisor runs with --{name}={value}; if that is its default, "
-                "take the flag out of the variant"
+    def kernel_skip_reason(self, survey: Survey) -> str | None:
+        # Raspberry Pi OS gives a Pi 4 addresses of 39 bits, to which only systrap adapts.
+        bits = survey["kernel"].get("address_bits")
+        if survey["hardware"]["arch"] != "aarch64" or not bits or bits >= _WIDE:
+            return None
+        never = f"can never run on this kernel, whose addresses have {bits} bits"
+        if self.stack["flags"].get("platform") in ("ptrace", "kvm"):
+            return f"gVisor's ptrace and KVM platforms {never}; they need {_WIDE_KERNEL}"
+        if _is_before(self.stack["components"]["runtime"]["version"], _NARROW_ADDRESSES_SINCE):
+            return (
+                f"gVisor before release {_NARROW_ADDRESSES_SINCE} {never}; set "
+                f"testbed_pins: upstream, or boot {_WIDE_KERNEL}"
             )
-        if found != value:
-            raise InvalidResult(f"gVisor runs with --{name}={found}, not {value}")
+        return None
+
+    @classmethod
+    def network_skip_reason(cls, stack: Stack) -> str | None:
+        if stack["flags"].get("network") == "none":
+            return (
+                "this build of gVisor has its network stack turned off; set testbed_pins to "
+                "gvisor-go or upstream, or measure gvisor-hostnet"
+            )
+        return None
+
+
+class GvisorAsShim(_Sentry):
+    """gVisor in a variant whose runtime is a containerd shim, which the testbed leaves as it is."""
+
+    interface = "shim"
+
+    def session(self, resources: Resources) -> Session:
+        return _SentrySession(self.stack, resources)
+
+
+class Gvisor(_Sentry):
+    """gVisor through its OCI runtime, runsc."""
+
+    interface = "oci"
+    sandbox_annotations = {"io.kubernetes.cri.container-type": "sandbox"}
+    process_kinds = {
+        # gVisor's shim keeps a `runsc wait` running for each container.
+        "shim": r"runsc$",
+        "sentry": r"runsc-sandbox$",
+        "gofer": r"runsc-gofer$",
+    }
+    host_limits = (
+        Remedy(
+            "configuring cgroup: .*read-only",
+            "this kernel lacks a v1 controller that gVisor needs; set testbed_cgroups: v2",
+        ),
+        Remedy(
+            "mandatory cgroup controller",
+            "gVisor needs that controller; a new Pi has it after playbooks/provision.yml and a "
+            "reboot",
+        ),
+    )
+    # CRI-O unmounts a stopped container's root, and `runsc delete` then fails once because a file
+    # that it kept there is gone.
+    removal_errors = (b".gvisor.filestore",)
+
+    @classmethod
+    def unknown_flags(cls, component: str, version: str | None) -> list[str]:
+        if component != _COMPONENT:
+            return []
+        return [flag for flag, first in _FLAGS_SINCE.items() if _is_before(version, first)]
+
+    @classmethod
+    def needs_cgroups_v1(cls, component: str, version: str | None) -> bool:
+        return component == _COMPONENT and _is_before(version, _CGROUPS_V2_SINCE)
+
+    def pod_shim(self) -> PodShim:
+        return RunscShim(self.stack)
+
+    def session(self, resources: Resources) -> Session:
+        return _RunscSession(self.stack, resources)
+
+    @classmethod
+    def detached_processes(cls, table: Sequence[Process], ids: Sequence[str]) -> list[Process]:
+        return gofers(table, ids)
+
+    def check_flags(self, transcript: Transcript) -> None:
+        # Docker and containerd drop runsc's message about a flag that it does not accept.
+        if self.stack["flags"]:
+            flags = plain.flag_arguments(self.stack)
+            transcript.run("runsc", [binary_of(self.stack), *flags, "--version"])
+
+    def failure_note(self) -> str | None:
+        if self.stack["needs_kvm"]:
+            return "gVisor's KVM platform fails in many virtual machines"
+        return None
+
+    @classmethod
+    def reset(cls, daemons: Sequence[paths.Daemon], check: bool) -> list[str]:
+        """Unmount the empty network namespace that gVisor leaves in each of its state folders.
+
+        Those outside our daemons' folders stay if the host has a gVisor of its own to use them.
+        """
+        only_ours = any(paths.COMPONENTS.glob("runsc*")) and not shutil.which(
+            "runsc", path=paths.ENVIRONMENT["PATH"]
+        )
+        changes = []
+        for mount in mounts.table():
+            point = Path(mount.point)
+            if (mount.fstype, point.name) != ("nsfs", "null-netns"):
+                continue
+            if only_ours or any(daemon.state in point.parents for daemon in daemons):
+                changes.append(f"unmount {point}")
+                if not check:
+                    process.output(["umount", str(point)], 600)
+        return changes

@@ -5,11 +5,20 @@ from __future__ import annotations
 import re
 import shlex
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Sequence
 
 from ..common import files, paths
-from . import gvisor
+from ..common.errors import Refusal, Unavailable
+from ..linux.procfs import Process
+from ..model import (
+    Stack,
+)
+from ..model.stacks import binary_of
+from ..state import services
+from . import gvisor_proof, plain, scripts, toml_text
+from .base import PodShim
 
+_SHIM = "containerd-shim-runsc-v1"
 _CAP_SYS_RESOURCE = 24
 
 
@@ -18,31 +27,64 @@ def _may_lower_oom_score() -> bool:
     return bool(found and int(found[1], 16) >> _CAP_SYS_RESOURCE & 1)
 
 
-def configuration(stack: Mapping[str, Any]) -> Path:
-    return paths.runtime_folder(stack) / "runsc.toml"
+class RunscShim(PodShim):
+    """gVisor's own shim, under which a pod's containers share one sandbox."""
+
+    runtime_type = "io.containerd.runsc.v1"
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._configuration = plain.folder(stack) / "runsc.toml"
+
+    def binary(self) -> Path:
+        return Path(binary_of(self._stack)).with_name(_SHIM)
+
+    def launcher(self) -> Path:
+        return self.binary() if _may_lower_oom_score() else plain.folder(self._stack) / _SHIM
+
+    def options(self) -> dict[str, str]:
+        return {"TypeUrl": f"{self.runtime_type}.options", "ConfigPath": str(self._configuration)}
+
+    def provision(self, daemon: paths.Daemon, check: bool) -> list[str]:
+        top = {"binary_name": binary_of(self._stack), "root": f"{daemon.state}/runsc"}
+        text = toml_text.table("", top) + toml_text.table("runsc_config", self._stack["flags"])
+        changes = services.write({self._configuration: text}, check)
+        return changes + scripts.write(self._wrapper(), check)
+
+    def require(self) -> None:
+        if not self.binary().exists():
+            raise missing_shim(self._stack)
+
+    def running_runtime(self, tree: Sequence[Process]) -> Path:
+        return gvisor_proof.running_runsc(tree)
+
+    def _wrapper(self) -> dict[Path, str]:
+        """A script for a host whose root cannot lower an OOM score, as in some containers.
+
+        The shim gives up there, unless it finds itself in a user namespace. So the process that
+        starts the shim is shown the id map of one. The shim keeps its score, and the mount ends
+        with that process.
+        """
+        path = self.launcher()
+        if path == self.binary():
+            return {}
+        id_map = path.with_name("uid_map")
+        script = (
+            "#!/bin/sh\n"
+            f"mount --no-mtab --bind {shlex.quote(str(id_map))} /proc/$$/uid_map\n"
+            f'exec {shlex.quote(str(self.binary()))} "$@"\n'
+        )
+        return {id_map: "0 0 1\n", path: script}
 
 
-def program(stack: Mapping[str, Any]) -> Path:
-    """What containerd is to start: the shim itself, or the wrapper for it."""
-    if _may_lower_oom_score():
-        return gvisor.shim(stack)
-    return paths.runtime_folder(stack) / gvisor.SHIM
-
-
-def wrapper(stack: Mapping[str, Any]) -> dict[Path, str]:
-    """A script for a host whose root cannot lower an OOM score, as in some containers.
-
-    The shim gives up there, unless it finds itself in a user namespace. So the process that starts
-    the shim is shown the id map of one. The shim keeps its score, and the mount ends with that
-    process.
-    """
-    path = program(stack)
-    if path == gvisor.shim(stack):
-        return {}
-    id_map = path.with_name("uid_map")
-    script = (
-        "#!/bin/sh\n"
-        f"mount --no-mtab --bind {shlex.quote(str(id_map))} /proc/$$/uid_map\n"
-        f'exec {shlex.quote(str(gvisor.shim(stack)))} "$@"\n'
+def missing_shim(stack: Stack) -> Refusal:
+    """The error for a stack without its shim. Only one that was to be built is broken."""
+    if "go" in stack["components"]["runtime"].get("origin", {}):
+        return Refusal(
+            f"in a pod gVisor needs {_SHIM}, which was not built with runsc; provision again for "
+            "Go's error, or make the bundle again if you use one"
+        )
+    return Unavailable(
+        f"in a pod gVisor needs {_SHIM}, which this pin of runsc lacks; pin an archive that has "
+        f"both, or use containerd/{stack['variant']}"
     )
-    return {id_map: "0 0 1\n", path: script}

@@ -1,129 +1,106 @@
-"""What a Kata sandbox needs on the host, whichever engine starts it, and the proof that it ran."""
+"""The Kata Containers family: a containerd shim that starts each container in a guest."""
 
 from __future__ import annotations
 
-import base64
-import os
-import shlex
-import shutil
 from pathlib import Path
-from typing import Any, BinaryIO, Mapping, Sequence
+from typing import Sequence
 
-from ..common import files, paths, process
-from ..common.errors import InvalidResult, Refusal
-from ..linux import mounts, procfs
 from ..linux.procfs import Process
-from . import kata_config
-from .vm import guest, loop
+from ..model import Resources, Storage, Survey, VariantSettings
+from . import kata_config, kata_session
+from .base import Family, Remedy, Session, Setting
+from .vm import guest
 
-# The names of the processes that make up a guest, as the kernel shortens them.
-PROCESSES = ("qemu-system", "cloud-hyperviso", "virtiofsd")
-DAX_REMEDY = "use the variant kata, or pin an archive of your own whose QEMU and virtiofsd have DAX"
-_TEMPLATES = Path("/run/testbed-kata-templates")
-_VOLUMES = Path("/run/kata-containers/shared/direct-volumes")
-
-
-class Kata:
-    def __init__(self, stack: Mapping[str, Any], resources: Mapping[str, Any]) -> None:
-        size = guest.size(stack, resources)
-        self._stack = stack
-        self._settings = stack["settings"]
-        self._table = kata_config.hypervisor_table(stack)
-        self._template = _TEMPLATES / f"{stack['variant']}-{size.cpus}-{size.mebibytes}"
-        self._config = kata_config.make(stack, size, self._template)
-        if "cpuset" in resources:
-            # Otherwise only the guest's CPUs would be confined, and not the I/O done for them.
-            self._config.set("runtime", sandbox_cgroup_only=True)
-        self._vmm = Path(self._config.get(self._table, "path"))
-        self._volume: Path | None = None
-        self._device: BinaryIO | None = None
-
-    def configure(self) -> None:
-        """The engines know the file's place. It is written anew for each sandbox's size."""
-        if self._settings.get("dax"):
-            device = process.run([str(self._vmm), "-device", "vhost-user-fs-pci,help"], 120)
-            if device.status == 0 and "cache-size" not in device.text:
-                raise Refusal(f"{self._vmm} is built without DAX; {DAX_REMEDY}")
-        path = paths.kata_configuration(self._stack["variant"])
-        path.parent.mkdir(parents=True, exist_ok=True)
-        firmware = kata_config.home(self._stack) / "share/kata-qemu/qemu"
-        if self._settings["hypervisor"] == "qemu" and firmware.is_dir():
-            # A release's QEMU looks for its firmware under /opt/kata.
-            launcher = path.with_name("qemu")
-            words = (shlex.quote(str(word)) for word in (self._vmm, firmware))
-            _write(launcher, '#!/bin/sh\nexec {} "$@" -L {}\n'.format(*words))
-            launcher.chmod(0o755)
-            self._config.set(self._table, path=str(launcher))
-        _write(path, str(self._config))
-
-    def lacks_template(self) -> bool:
-        return bool(self._settings["template"]) and not (self._template / "state").exists()
-
-    def pass_disk(self, folder: Path, disk: Path) -> None:
-        """Have the guest mount `disk` where the engine asks for `folder`."""
-        # Kata hands its VMM no plain file.
-        self._device = loop.attach(disk, self._settings["direct_io"])
-        self._volume = _VOLUMES / base64.urlsafe_b64encode(os.fsencode(folder)).decode()
-        self._volume.mkdir(mode=0o700, parents=True, exist_ok=True)
-        volume = {"volume-type": "block", "device": self._device.name, "fstype": "ext4"}
-        # Kata passes over this last key, which tells `sweep` that the volume is ours.
-        files.write_json(self._volume / "mountInfo.json", {**volume, "file": str(disk)})
-
-    def release(self) -> None:
-        if self._volume:
-            shutil.rmtree(self._volume)
-            self._volume = None
-        if self._device:
-            self._device.close()
-
-    def evidence(self, tree: Sequence[Process], seen: Mapping[str, str]) -> dict[str, Any]:
-        """Told from the guest's running processes, and from its own report."""
-        vmm = _running(self._vmm, tree)
-        keys = [key for key in ("kernel", "image", "initrd") if self._config.get(self._table, key)]
-        paths = [self._vmm, *(Path(self._config.get(self._table, key)) for key in keys)]
-        if self._settings["hypervisor"] == "qemu" and str(paths[1].resolve()) not in vmm.args:
-            raise InvalidResult(f"QEMU did not boot {paths[1]}")
-        guest.check_kernel(paths[1], seen)
-        if self._settings["template"] and "-incoming" not in vmm.args:
-            raise InvalidResult("Kata booted the guest, and did not clone its template")
-        if self._settings["shared_fs"] == "virtio-fs":
-            paths.append(Path(self._config.get(self._table, "virtio_fs_daemon")))
-            args = _running(paths[-1], tree).args
-            direct = "--allow-direct-io" in args
-            cache = f"--cache={self._settings['cache']}"
-            if cache not in args or direct != self._settings["direct_io"]:
-                raise InvalidResult(f"virtiofsd runs with other settings: {shlex.join(args)}")
-        return {
-            "platform": self._settings["hypervisor"],
-            "files": {str(path): files.file_digest(path) for path in paths},
-            "configuration": str(self._config),
-        }
+# Kata silently lowers a larger number of CPUs. By the version of Arm's GIC; x86_64 has none.
+_MOST_CPUS = {None: 240, 2: 8, 3: 123}
+_RELEASES = "https://github.com/kata-containers/kata-containers/releases/"
+# The last release whose agent mounts 9p.
+_LAST_9P = (3, 28)
 
 
-def _write(path: Path, text: str) -> None:
-    if files.read_text(path) != text.strip():
-        files.replace(path, text.encode())
+class Kata(Family):
+    """Kata Containers 3, with a configuration file that the testbed writes for each sandbox."""
 
+    interface = "kata"
+    title = "Kata"
+    settings = {
+        "hypervisor": Setting("qemu", ("qemu", "clh")),
+        "shared_fs": Setting("virtio-fs", ("virtio-fs", "9p")),
+        "cache": Setting("auto", ("never", "metadata", "auto", "always")),
+        "direct_io": Setting(False),
+        "dax": Setting(0),
+        "block": Setting(False),
+        "template": Setting(False),
+    }
+    # The kernels, images and QEMUs for GPUs and confidential computing.
+    unused_files = {"containerd-shim-kata-v2": ("nvidia", "confidential", "experimental")}
+    process_kinds = {"vmm": r"(qemu[^/]*|cloud-hypervisor)$", "virtiofsd": r"virtiofsd$"}
+    remedies = (Remedy("vhost.vsock", "Kata needs /dev/vhost-vsock; load the module vhost_vsock"),)
+    default_advice = "see `journalctl -t kata` on the host"
 
-def _running(program: Path, tree: Sequence[Process]) -> Process:
-    found = next((entry for entry in tree if entry.link("exe") == str(program.resolve())), None)
-    if found is None:
-        raise InvalidResult(f"{program} is not among the container's processes")
-    return found
+    @classmethod
+    def effective_settings(cls, settings: VariantSettings) -> VariantSettings:
+        effective = settings.copy()
+        if settings["shared_fs"] == "9p":
+            del effective["cache"], effective["dax"]
+        return effective
 
+    @classmethod
+    def settings_error(cls, settings: VariantSettings, given: VariantSettings) -> str | None:
+        if settings["shared_fs"] == "9p":
+            if settings["hypervisor"] != "qemu":
+                return "only QEMU offers 9p"
+            shares_directly = settings["direct_io"] and not settings["block"]
+            if "cache" in given or "dax" in given or shares_directly:
+                return "9p has no cache, dax or direct_io; use shared_fs: virtio-fs"
+        elif settings["template"]:
+            return "Kata cannot clone a guest that has virtio-fs; use shared_fs: 9p"
+        elif settings["dax"] and settings["cache"] not in ("auto", "always"):
+            return "Kata uses DAX only with cache: auto or always"
+        return None
 
-def _is_clone(entry: Process) -> bool:
-    return entry.name.startswith(PROCESSES) and f"={_TEMPLATES}/" in " ".join(entry.args)
+    def complete(self, survey: Survey) -> None:
+        hardware = survey["hardware"]
+        # Where an Arm host does not report its GIC, Kata assumes a GICv3.
+        gic = (hardware["gic"] or 3) if hardware["arch"] == "aarch64" else None
+        self.stack["most_cpus"] = _MOST_CPUS[gic]
 
+    def skip_reason(self, survey: Survey, in_pod: bool) -> str | None:
+        settings, runtime = self.stack["settings"], self.stack["components"]["runtime"]
+        version, release = runtime["version"], guest.runtime_release(self.stack)
+        if release[0] != 3:
+            return f"the testbed configures Kata 3, and not {version}; pin a release of that"
+        if settings["shared_fs"] == "9p" and release > _LAST_9P:
+            return f"the agent of Kata {version} has no 9p; pin {runtime['name']} to 3.28.0"
+        if settings.get("dax") and runtime.get("origin", {}).get("url", "").startswith(_RELEASES):
+            return f"Kata's releases have a QEMU without DAX; {kata_session.DAX_REMEDY}"
+        if settings["template"] and in_pod:
+            # The pod's name is part of the configuration that Kata compares with its template's.
+            variant = self.stack["variant"]
+            return f"Kata boots a pod's guest, and does not clone it; use containerd/{variant}"
+        if settings["hypervisor"] == "clh" and survey["hardware"]["gic"] == 2:
+            return (
+                "cloud-hypervisor needs a GICv3, and this host, like a Pi 4, has a GICv2; use kata"
+            )
+        return None
 
-def sweep() -> None:
-    """A template holds a guest's whole memory. Our volumes are left only by a killed runner."""
-    procfs.kill_all(lambda: list(filter(_is_clone, procfs.processes())))
-    for mount in mounts.table():
-        if _TEMPLATES in Path(mount.point).parents:
-            process.output(["umount", mount.point], 120)
-    if _TEMPLATES.exists():
-        shutil.rmtree(_TEMPLATES)
-    for note in _VOLUMES.glob("*/mountInfo.json"):
-        if f'/{paths.DATA_DISK}"' in note.read_text(errors="replace"):
-            shutil.rmtree(note.parent)
+    def storage_skip_reason(self, storage: Storage) -> str | None:
+        if storage["kind"] == "rootfs" and self.stack["settings"]["block"]:
+            return "Kata shares a container's root, whatever its storage is; compare on `disk`"
+        return None
+
+    def configuration_file(self) -> Path:
+        return kata_config.location(self.stack)
+
+    def session(self, resources: Resources) -> Session:
+        return kata_session.KataSession(self.stack, resources)
+
+    @classmethod
+    def detached_processes(cls, table: Sequence[Process], ids: Sequence[str]) -> list[Process]:
+        # A guest outlives a shim that has crashed.
+        guests = (entry for entry in table if entry.name.startswith(kata_session.PROCESSES))
+        return [entry for entry in guests if any(f"/{i}/" in " ".join(entry.args) for i in ids)]
+
+    @classmethod
+    def sweep(cls) -> None:
+        kata_session.sweep()

@@ -5,9 +5,14 @@ from __future__ import annotations
 import json
 import re
 from pathlib import Path
-from typing import Any, Mapping
 
+from ..common import paths
 from ..common.errors import Refusal
+from ..model import (
+    Stack,
+)
+from ..model.stacks import binary_of, variant_of
+from .toml_text import Value
 from .vm.guest import Size
 
 # Where a release expects to be unpacked.
@@ -15,7 +20,10 @@ _HOME = "/opt/kata"
 
 
 class Toml:
-    """Kata's files have one `key = value` on a line, and Python 3.8 has no TOML library."""
+    """An editable TOML file with one `key = value` on each line, as Kata's files are.
+
+    Python 3.8 has no TOML library.
+    """
 
     def __init__(self, text: str) -> None:
         self.tables: dict[str, dict[str, str]] = {}
@@ -30,38 +38,62 @@ class Toml:
             elif line and not line.startswith("#"):
                 raise Refusal(f"Kata's configuration has `{line}`; put each key on one line")
 
-    def get(self, table: str, key: str) -> Any:
-        """Strings, numbers, booleans and their lists are written as in JSON."""
+    def get(self, table: str, key: str) -> Value | None:
+        """A key's value, or None. Strings, numbers, booleans and lists are written as in JSON."""
         value = self.tables.get(table, {}).get(key)
         try:
-            return value and json.JSONDecoder().raw_decode(value)[0]
+            decoded: Value | None = json.JSONDecoder().raw_decode(value)[0] if value else None
         except ValueError as error:
             raise Refusal(f"Kata's configuration has {key} = {value}; use double quotes") from error
+        return decoded
 
-    def set(self, table: str, **values: Any) -> None:
-        """None takes a key out."""
+    def path(self, table: str, key: str) -> Path:
+        """The path that a required key holds."""
+        value = self.get(table, key)
+        if not isinstance(value, str):
+            raise Refusal(f"Kata's configuration has no path as {key} in [{table}]; add it")
+        return Path(value)
+
+    def strings(self, table: str, key: str) -> list[str]:
+        """The list that a key holds, which is empty if the key is missing."""
+        value = self.get(table, key) or []
+        if not isinstance(value, list):
+            raise Refusal(f"Kata's configuration has {key} = {value}; make it a list")
+        return value
+
+    def set(self, table: str, **values: Value | None) -> None:
+        """Set keys of a table. The value None removes a key."""
         entries = self.tables.setdefault(table, {})
         entries.update({key: json.dumps(value) for key, value in values.items()})
         for key in (key for key, value in values.items() if value is None):
             del entries[key]
 
     def __str__(self) -> str:
-        return "".join(
-            f"[{table}]\n" * bool(table) + "".join(f"{k} = {v}\n" for k, v in entries.items())
-            for table, entries in self.tables.items()
-        )
+        lines = []
+        for table, entries in self.tables.items():
+            if table:
+                lines.append(f"[{table}]\n")
+            lines += [f"{key} = {value}\n" for key, value in entries.items()]
+        return "".join(lines)
 
 
-def home(stack: Mapping[str, Any]) -> Path:
-    """What stands for /opt/kata: the shim is in its bin/."""
-    return Path(stack["binary"]).parents[1]
+def location(stack: Stack) -> Path:
+    """The path of the variant's file. It has its own folder, as Kata reads a config.d beside it."""
+    return paths.CONFIGURATION / "kata" / variant_of(stack) / "configuration.toml"
 
 
-def hypervisor_table(stack: Mapping[str, Any]) -> str:
+def home(stack: Stack) -> Path:
+    """The folder that stands for /opt/kata. The shim is in its bin/."""
+    return Path(binary_of(stack)).parents[1]
+
+
+def hypervisor_table(stack: Stack) -> str:
+    """The name of the table that configures the variant's hypervisor."""
     return f"hypervisor.{stack['settings']['hypervisor']}"
 
 
-def make(stack: Mapping[str, Any], size: Size, template: Path) -> Toml:
+def make(stack: Stack, size: Size, template: Path) -> Toml:
+    """The configuration for a guest of this size. `template` is the folder to clone it from."""
     settings, table = stack["settings"], hypervisor_table(stack)
     shipped = home(stack) / f"share/defaults/kata-containers/configuration-{settings['hypervisor']}"
     try:
@@ -85,13 +117,15 @@ def make(stack: Mapping[str, Any], size: Size, template: Path) -> Toml:
     if settings["shared_fs"] == "9p":
         config.set(table, shared_fs="virtio-9p")
     else:
-        direct = ["--allow-direct-io"] * settings["direct_io"]
+        arguments = config.strings(table, "virtio_fs_extra_args")
+        if settings["direct_io"]:
+            arguments.append("--allow-direct-io")
         config.set(
             table,
             shared_fs="virtio-fs",
             virtio_fs_cache=settings["cache"],
             virtio_fs_cache_size=settings["dax"],
-            virtio_fs_extra_args=[*(config.get(table, "virtio_fs_extra_args") or []), *direct],
+            virtio_fs_extra_args=arguments,
         )
     if settings["template"]:
         config.set("factory", enable_template=True, template_path=str(template))

@@ -80,14 +80,28 @@ def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
     return [f"systemctl restart {' '.join(names)}"], None
 
 
-def present() -> list[str]:
-    """Return the names of the testbed's services that have a unit file."""
-    return [d.name for d in paths.DAEMONS if (_UNITS / f"{d.name}.service").exists()]
+def apply(
+    daemon: paths.Daemon, binary: Path, contents: Mapping[Path, str], check: bool
+) -> tuple[list[str], str | None]:
+    """Write a daemon's files, and restart it if they changed or it is not running `binary`.
+
+    Returns the changes, and why the daemon is unusable if it is.
+    """
+    changes = write(contents, check)
+    if not changes and serving(daemon.name, binary):
+        return [], None
+    restarted, problem = restart([daemon.name], check)
+    return changes + restarted, problem
 
 
-def stop(check: bool) -> list[str]:
-    """Stop and disable all of the testbed's services, and return the changes."""
-    names = present()
+def present(daemons: Sequence[paths.Daemon]) -> list[str]:
+    """The names of those daemons whose unit file is installed."""
+    return [d.name for d in daemons if (_UNITS / f"{d.name}.service").exists()]
+
+
+def stop(daemons: Sequence[paths.Daemon], check: bool) -> list[str]:
+    """Stop and disable those daemons that are installed, and return the changes."""
+    names = present(daemons)
     if names and not check:
         process.output(["systemctl", "disable", "--now", *names], 900)
     return [f"stop {name}" for name in names]

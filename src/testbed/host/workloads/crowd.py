@@ -117,7 +117,7 @@ class Density(_Crowd[DensityParams]):
             )
 
         def launch(sandbox: Sandbox) -> None:
-            sandbox.set_off(wrapper.idle())
+            sandbox.start_detached(wrapper.idle())
             running.append(sandbox)
 
         with _memory_series(running) as series:

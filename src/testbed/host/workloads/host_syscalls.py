@@ -83,7 +83,7 @@ class HostSyscalls(Workload[HostSyscallsParams]):
             bridge, sandbox, address = workload.serve(trial, params)
         else:
             sandbox = trial.open_sandbox()
-            sandbox.launch(wrapper.again_and_again(shlex.split(trial.params["argv"])))
+            sandbox.launch(wrapper.in_a_loop(shlex.split(trial.params["argv"])))
         # A process that is about to end would be gone before perf attaches, which perf refuses.
         time.sleep(0.2)
         first = process_kinds.of(sandbox)
@@ -94,14 +94,14 @@ class HostSyscalls(Workload[HostSyscallsParams]):
             if entry in first and role != "shim"
         }
         if not traced:
-            raise SampleFailed(f"the command failed, and printed {sandbox.said()!r}")
+            raise SampleFailed(f"the command failed, and printed {sandbox.log_tail()!r}")
         with perf.tracing(traced, trial.transcript) as recording:
             if workload:
                 workload.run_client(trial, params, bridge, address)
             else:
                 time.sleep(trial.params["time"])
             if not sandbox.running():
-                raise SampleFailed(f"the command failed, and printed {sandbox.said()!r}")
+                raise SampleFailed(f"the command failed, and printed {sandbox.log_tail()!r}")
             self._count(trial, perf.calls(recording), traced)
 
     def _count(

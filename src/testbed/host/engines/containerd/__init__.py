@@ -1,1 +1,1 @@
-"""containerd through ctr. Its daemon also serves the CRI, and is provisioned in `cri`."""
+"""The testbed's own containerd: its daemon, and two engines, through ctr and through the CRI."""

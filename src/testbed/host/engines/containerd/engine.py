@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import time
 from pathlib import Path
-from typing import Any, Callable, Mapping, Sequence
+from typing import Callable, Sequence
 
 from ...common import paths, process
 from ...common.errors import SampleFailed
@@ -13,35 +13,46 @@ from ...common.process import Finished
 from ...common.transcript import Transcript
 from ...linux import apparmor, cgroups
 from ...linux.network import NAMESPACES, Network, Plug
+from ...model import (
+    FittedCase,
+    Stack,
+    System,
+)
+from ...model.stacks import Components, program_of
 from .. import image_archive
 from ..base import Spec
 from ..container import STOP_TIMEOUT, Container
+from . import daemon
 
 _NAMESPACE = "runtime-testbed"
-# The default, from which containerd does not fall back to another.
-SNAPSHOTTER = "overlayfs"
 
 
-def ctr(components: Mapping[str, Any], namespace: str) -> list[str]:
-    program = Path(components["engine"]["binary"]).with_name("ctr")
-    return [str(program), f"--address={paths.CONTAINERD.socket}", f"--namespace={namespace}"]
+def ctr(components: Components, namespace: str) -> list[str]:
+    """The command that reaches the containerd among these components."""
+    return daemon.ctr_command(Path(program_of(components["engine"])), namespace)
 
 
 class Containerd(Container):
+    """A container that ctr starts, without a pod."""
+
     component = "containerd"
-    service = paths.CONTAINERD.name
+    service = daemon.DAEMON.name
+    daemons = (daemon.DAEMON,)
+    provisions_daemon = True
     tools = ("iproute2",)
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         # ctr has no option for a cpuset or for swap, so its cgroup is made beforehand.
         self._cgroup = cgroups.Limits(f"{_NAMESPACE}/{self.name}", self._limits)
-        self._log = paths.CONTAINERD.state / f"{self.name}.log"
+        self._log = daemon.DAEMON.state / f"{self.name}.log"
         self._plug: Plug | None = None
 
-    def _step(self, *args: str, **options: Any) -> Finished:
+    def _step(
+        self, *args: str, main: bool = False, on_stderr: Callable[[bytearray], None] | None = None
+    ) -> Finished:
         argv = [*self.spec.stack["client"], *args]
-        return self.transcript.run(f"ctr {args[0]}", argv, **options)
+        return self.transcript.run(f"ctr {args[0]}", argv, main, on_stderr=on_stderr)
 
     def connect(self, network: Network) -> str:
         self._plug = network.namespace()
@@ -55,13 +66,16 @@ class Containerd(Container):
         if apparmor.confines_containers():
             options.append("--apparmor-default-profile=testbed-containerd")
         if stack["interface"] == "oci":
-            options.append(f"--runtime={paths.runtime_folder(stack)}/shim")
+            options.append(f"--runtime={daemon.ctr_shim(stack)}")
         else:
             options.append(f"--runtime={stack['binary']}")
-        if self.kata:
-            options.append(f"--runtime-config-path={paths.kata_configuration(stack['variant'])}")
+        configuration = self._family.configuration_file()
+        if configuration:
+            options.append(f"--runtime-config-path={configuration}")
         self._cgroup.create()
-        namespace = NAMESPACES / self._plug.name if self._plug else self._loopback_namespace()
+        namespace = (
+            NAMESPACES / self._plug.name if self._plug else self._session.network_namespace()
+        )
         if namespace:
             options.append(f"--with-ns=network:{namespace}")
         mount = f"--mount=dst={paths.DATA_MOUNT},"
@@ -91,7 +105,7 @@ class Containerd(Container):
         return bool(re.search(rf"^{self.name} .* RUNNING", self._step("tasks", "ls").text, re.M))
 
     def _stop(self) -> tuple[float, int]:
-        """ctr cannot wait for a task, but refuses to delete one that runs."""
+        # ctr cannot wait for a task, but refuses to delete one that runs.
         began = time.monotonic()
         self._step("tasks", "kill", self.name)
         while True:
@@ -121,26 +135,34 @@ class Containerd(Container):
         self._cgroup.remove()
 
     @classmethod
-    def client(cls, components: Mapping[str, Any]) -> list[str]:
+    def client(cls, components: Components) -> list[str]:
         return ctr(components, _NAMESPACE)
 
     @classmethod
-    def cannot_give(cls, stack: Mapping[str, Any], case: Mapping[str, Any]) -> str | None:
+    def version_skip_reason(cls, stack: Stack, system: System) -> str | None:
+        return daemon.version_skip_reason(stack["components"]["engine"], system)
+
+    @classmethod
+    def case_skip_reason(cls, stack: Stack, case: FittedCase) -> str | None:
         if stack["interface"] != "oci" and case["resources"].keys() - _sized(stack):
             return f"ctr cannot hand these resources to a shim; use docker/{stack['variant']}"
         return None
 
     @classmethod
+    def provision_daemon(cls, stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
+        return daemon.ensure(stacks, check)
+
+    @classmethod
     def data_root(cls, client: Sequence[str]) -> str:
-        return str(paths.CONTAINERD.data)
+        return str(daemon.DAEMON.data)
 
     @classmethod
     def storage_driver(cls, client: Sequence[str]) -> str | None:
-        return SNAPSHOTTER
+        return daemon.SNAPSHOTTER
 
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
-        """An unpacked layer is a snapshot that is named by its digest."""
+        # An unpacked layer is a snapshot that is named by its digest.
         tags = process.run([*client, "images", "ls", "--quiet"], 120).text.split()
         unpacked = process.run([*client, "snapshots", "info", digest], 120).status == 0
         return unpacked and paths.image_tag(digest) in tags
@@ -156,7 +178,11 @@ class Containerd(Container):
                 # Deleting a task ends with that task's status.
                 process.run([*client, kind, "delete", *options, name], 120)
 
+    @classmethod
+    def sweep_daemon(cls, program: Path) -> None:
+        cls.sweep(daemon.ctr_command(program, _NAMESPACE))
 
-def _sized(stack: Mapping[str, Any]) -> set[str]:
+
+def _sized(stack: Stack) -> set[str]:
     """The resources that a guest gets as its size."""
     return {"cpus", "memory"} if stack["guest"] else set()

@@ -1,1 +1,1 @@
-"""containerd and CRI-O through the CRI: the engines, and the provisioning of their daemons."""
+"""Kubernetes' container runtime interface (CRI): what the engines that are driven by it share."""

@@ -6,10 +6,15 @@ import re
 import tempfile
 import urllib.parse
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Dict, List, Mapping, Sequence, Union
 
 from ...common import process
 from ...common.process import Finished
+
+# A message to send, by field number. A list is a repeated field.
+Message = Mapping[int, Union[int, str, "Message", Sequence[Union[str, "Message"]]]]
+# A received message: by field number, each value as a number, or as a string's or message's bytes.
+Fields = Dict[int, List[Union[int, bytes]]]
 
 
 def _varint(number: int) -> bytes:
@@ -17,8 +22,8 @@ def _varint(number: int) -> bytes:
     return bytes([low | 0x80]) + _varint(rest) if rest else bytes([low])
 
 
-def encode(message: Mapping[int, Any]) -> bytes:
-    """Protocol Buffers, from fields by their numbers. A list is a repeated field."""
+def encode(message: Message) -> bytes:
+    """Serialize a message as Protocol Buffers."""
     encoded = b""
     for field, values in message.items():
         for value in values if isinstance(values, list) else [values]:
@@ -39,9 +44,9 @@ def _read_varint(data: bytes, position: int) -> tuple[int, int]:
             return number, position
 
 
-def decode(data: bytes) -> dict[int, list[Any]]:
-    """Each field's values: a number, or the bytes of a string or a message."""
-    fields: dict[int, list[Any]] = {}
+def decode(data: bytes) -> Fields:
+    """Parse one level of a serialized message."""
+    fields: Fields = {}
     position = 0
     while position < len(data):
         key, position = _read_varint(data, position)
@@ -57,20 +62,42 @@ def decode(data: bytes) -> dict[int, list[Any]]:
     return fields
 
 
-def call(
-    socket: str, method: str, request: Mapping[int, Any], timeout: float
-) -> tuple[Finished, dict[int, list[Any]]]:
-    """The call as a command whose status is gRPC's, and the reply."""
+def byte_values(fields: Fields, number: int) -> list[bytes]:
+    """The values of a field of strings or messages. Empty if the field is absent."""
+    return [value for value in fields.get(number, []) if isinstance(value, bytes)]
+
+
+def text(fields: Fields, number: int) -> str:
+    """The value of a string field that has to be present."""
+    return byte_values(fields, number)[0].decode()
+
+
+def call(socket: str, method: str, request: Message, timeout: float) -> tuple[Finished, Fields]:
+    """Call a method. Returns the call as a command with gRPC's status, and the reply."""
     body = encode(request)
     with tempfile.TemporaryDirectory(dir=Path(socket).parents[1]) as scratch:
         sent, received = Path(scratch, "request"), Path(scratch, "reply")
         sent.write_bytes(b"\0" + len(body).to_bytes(4, "big") + body)
         received.touch()
         argv = [
-            *("curl", "--disable", "--silent", "--show-error", "--http2-prior-knowledge"),
-            *("--unix-socket", socket, "--header", "content-type: application/grpc"),
-            *("--header", "te: trailers", "--data-binary", f"@{sent}", "--dump-header", "-"),
-            *("--output", str(received), f"http://localhost/{method}"),
+            "curl",
+            "--disable",
+            "--silent",
+            "--show-error",
+            "--http2-prior-knowledge",
+            "--unix-socket",
+            socket,
+            "--header",
+            "content-type: application/grpc",
+            "--header",
+            "te: trailers",
+            "--data-binary",
+            f"@{sent}",
+            "--dump-header",
+            "-",
+            "--output",
+            str(received),
+            f"http://localhost/{method}",
         ]
         result = process.run(argv, timeout)
         reply = received.read_bytes()[5:]

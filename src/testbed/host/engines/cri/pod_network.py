@@ -1,4 +1,4 @@
-"""The CNI plugin through which containerd and CRI-O set up a pod's network.
+"""The CNI plugin through which an engine of the CRI sets up a pod's network.
 
 Every pod has a network namespace of its own, with loopback up. For a network workload the runner
 leaves a file in the pod's folder that names a plug of the testbed's bridge, and the plugin moves
@@ -19,6 +19,7 @@ _VERSION = "0.4.0"
 
 
 def networks(daemon: paths.Daemon) -> Path:
+    """The folder of a daemon's CNI configuration."""
     return FOLDER / daemon.name
 
 
@@ -54,10 +55,11 @@ printf '{json.dumps(result)}' "$CNI_IFNAME" "$CNI_NETNS" "$cidr"
 
 
 def programs() -> dict[Path, str]:
-    """containerd also calls a plugin named `loopback`."""
+    """The plugin's script, by path. containerd also calls a plugin named `loopback`."""
     return dict.fromkeys((PLUGINS / "testbed", PLUGINS / "loopback"), _plugin())
 
 
 def configuration(daemon: paths.Daemon) -> dict[Path, str]:
+    """A daemon's CNI configuration file, by path."""
     entry = {"cniVersion": _VERSION, "name": daemon.name, "plugins": [{"type": "testbed"}]}
     return {networks(daemon) / "testbed.conflist": json.dumps(entry) + "\n"}

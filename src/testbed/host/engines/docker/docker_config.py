@@ -1,4 +1,4 @@
-"""The testbed's runtimes in the configuration of the system's Docker, beside all that is there."""
+"""Adding the testbed's runtimes to the system's daemon.json, and removing them again."""
 
 from __future__ import annotations
 
@@ -12,36 +12,41 @@ from typing import Any, Mapping, Sequence
 
 from ...common import files, paths, process
 from ...common.errors import Refusal
+from ...model import (
+    DockerRuntime,
+)
 from ...state import ledger, services
 
 _DEFAULT = Path("/etc/docker/daemon.json")
 
 
 def _daemon_arguments() -> str:
-    """Those of the running daemon, or else those that systemd would start it with."""
+    """dockerd's command line: that of the running daemon, or else that of its systemd unit."""
     unit = process.run(["systemctl", "show", "docker", "--property=MainPID,ExecStart"], 60).text
     pid = re.search(r"^MainPID=([1-9]\d*)$", unit, re.M)
     return (pid and files.read_text(f"/proc/{pid[1]}/cmdline") or unit).replace("\0", " ")
 
 
 def location() -> Path:
+    """The path of the configuration file that the system's Docker reads."""
     given = re.search(r"--config-file[= ](\S+)", _daemon_arguments())
     return Path(given[1] if given else _DEFAULT).resolve()
 
 
 def read(path: Path) -> dict[str, Any]:
+    """A daemon.json, which is empty if the file is missing. Raises Refusal if it is invalid."""
     try:
         text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
         config = json.loads(text) if text.strip() else {}
     except ValueError as error:
-        raise Refusal(f"{path} is not valid JSON ({error}); mend it") from error
+        raise Refusal(f"{path} is not valid JSON ({error}); fix it") from error
     if not isinstance(config, dict) or not isinstance(config.get("runtimes", {}), dict):
-        raise Refusal(f"{path} and its `runtimes` must be JSON objects; mend it")
+        raise Refusal(f"{path} and its `runtimes` must be JSON objects; fix it")
     return config
 
 
-def obstacle() -> str | None:
-    """Why Docker's configuration must not be touched."""
+def skip_reason() -> str | None:
+    """Why Docker's configuration must not be changed, or None."""
     if "--add-runtime" in _daemon_arguments():
         return (
             "dockerd is given --add-runtime, and would not start with runtimes in its "
@@ -54,8 +59,11 @@ def obstacle() -> str | None:
     return None
 
 
-def ensure(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | None]:
-    """Returns the changes, and why Docker is unusable if it is. It is never restarted."""
+def ensure(runtimes: Mapping[str, DockerRuntime], check: bool) -> tuple[list[str], str | None]:
+    """Give the system's Docker the runtimes, with a reload and never a restart.
+
+    Returns the changes, and why Docker is unusable if it is.
+    """
     path = location()
     before = path.read_bytes() if path.exists() else None
     if not check and str(path) not in ledger.read("docker_config"):
@@ -72,7 +80,7 @@ def ensure(runtimes: Mapping[str, Any], check: bool) -> tuple[list[str], str | N
     return changes + steps, problem
 
 
-def merge(path: Path, runtimes: Mapping[str, Any], check: bool) -> list[str]:
+def merge(path: Path, runtimes: Mapping[str, DockerRuntime], check: bool) -> list[str]:
     """Add `runtimes`. The changes show our entries alone, since the rest may hold passwords."""
     config = read(path)
     present = config.get("runtimes", {})
@@ -94,7 +102,8 @@ def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
         raise Refusal(f"{path} has one of the testbed's runtimes as its default; choose another")
     rest = {name: entry for name, entry in runtimes.items() if name not in ours}
     if ours and not check:
-        config.update({"runtimes": rest} if rest else {})
+        if rest:
+            config["runtimes"] = rest
         if not existed and not config:
             path.unlink()
         elif backup.exists() and {"runtimes": {}, **read(backup)} == {"runtimes": {}, **config}:
@@ -108,19 +117,19 @@ def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
     return [f"{path}: remove runtimes.{name}" for name in ours]
 
 
-def _is_ours(name: str, entry: Mapping[str, Any]) -> bool:
+def _is_ours(name: str, entry: DockerRuntime) -> bool:
     prefixed = name.startswith(paths.runtime_name(""))
     program = entry.get("path") or entry.get("runtimeType", "")
     return prefixed and paths.COMPONENTS in Path(program).parents
 
 
 def running() -> bool:
-    """Asked of systemd, because asking Docker would start it through its socket."""
+    """Whether the system's Docker runs. Asking Docker itself would start it through its socket."""
     return process.run(["systemctl", "is-active", "--quiet", "docker"], 60).status == 0
 
 
 def _activate(
-    runtimes: Mapping[str, Any], changed: bool, check: bool
+    runtimes: Mapping[str, DockerRuntime], changed: bool, check: bool
 ) -> tuple[list[str], str | None]:
     verb = "reload" if running() else "start"
     if verb == "reload" and not changed and knows(["docker"], runtimes):
@@ -134,7 +143,7 @@ def _activate(
     return [f"systemctl {verb} docker"], None
 
 
-def knows(client: Sequence[str], runtimes: Mapping[str, Any], wait: float = 0) -> bool:
+def knows(client: Sequence[str], runtimes: Mapping[str, DockerRuntime], wait: float = 0) -> bool:
     """Whether the running daemon has `runtimes`. It applies a reload in its own time."""
     deadline = time.monotonic() + wait
     while True:
@@ -147,7 +156,7 @@ def knows(client: Sequence[str], runtimes: Mapping[str, Any], wait: float = 0) -
         time.sleep(0.3)
 
 
-def _same(known: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
-    """Docker leaves out an empty list, and tells nothing of a shim."""
+def _same(known: DockerRuntime, wanted: DockerRuntime) -> bool:
+    """Whether two entries agree. Docker omits an empty list, and reports nothing of a shim."""
     keys = ("path", "runtimeArgs")
     return all((known.get(key) or None) == (wanted.get(key) or None) for key in keys)

@@ -1,1 +1,1 @@
-"""What the stacks that start a virtual machine are made of."""
+"""What the families that start a virtual machine share: a guest's size and its disks."""

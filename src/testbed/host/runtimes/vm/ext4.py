@@ -18,12 +18,12 @@ _FEATURES = (
 
 
 def size_for(content: int) -> int:
-    """With room for the journal and the tables, in whole MiB."""
+    """The bytes of a filesystem for `content` bytes, its journal and its tables, in whole MiB."""
     return ((content + content // 16 >> 20) + 48) << 20
 
 
 def make(folder: Path, disk: Path, room: int = 0) -> None:
-    """A filesystem with the contents of `folder`, that holds at least `room` bytes."""
+    """Create a filesystem with the contents of `folder` that holds at least `room` bytes."""
     used = process.output(["du", "--summarize", "--block-size=1", str(folder)], 1800).split()[0]
     apparent = sum(path.lstat().st_size for path in folder.iterdir())
     with disk.open("xb") as stream:
@@ -33,13 +33,17 @@ def make(folder: Path, disk: Path, room: int = 0) -> None:
 
 
 def add_program(disk: Path, source: Path, name: str) -> None:
-    """debugfs ends with status 0 whatever happens, so the file is read back."""
+    """Copy a script into the filesystem's root as `name`.
+
+    debugfs ends with status 0 whatever happens, so the file is read back.
+    """
     process.output(["debugfs", "-w", "-R", f"write {source} {name}", str(disk)], 600)
     if process.output(["debugfs", "-R", f"cat {name}", str(disk)], 600) != source.read_text():
         raise Refusal(f"debugfs could not write into {disk}; make room, and provision again")
 
 
 def grown_copy(disk: Path, copy: Path, room: int) -> None:
+    """Copy a filesystem, and enlarge the copy so that `room` more bytes fit."""
     process.output(["cp", "--sparse=always", str(disk), str(copy)], 1800)
     blocks = f"{(disk.stat().st_size + size_for(room)) >> 10}K"
     process.output(["env", "RESIZE2FS_FORCE_ITABLE_INIT=1", "resize2fs", str(copy), blocks], 1800)

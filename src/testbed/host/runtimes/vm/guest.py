@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any, Mapping, NamedTuple
+from typing import Mapping, NamedTuple
 
 from ...common import units
-from ...common.errors import InvalidResult
+from ...common.errors import InvalidResult, Refusal
+from ...model import (
+    FittedCase,
+    Resources,
+    Stack,
+    StackRecord,
+)
 
 # A guest's kernel keeps some of its memory to itself.
 _LEAST_SHARE, _KERNEL = 0.9, 128 << 20
 
 
 class Size(NamedTuple):
+    """A guest's number of CPUs and its memory."""
+
     cpus: int
     mebibytes: int
 
@@ -21,21 +29,36 @@ class Size(NamedTuple):
         return f"{self.cpus} {'CPU' if self.cpus == 1 else 'CPUs'} and {self.mebibytes} MiB"
 
 
-def sized(stack: Mapping[str, Any], case: Mapping[str, Any]) -> Mapping[str, Any]:
+def runtime_release(stack: Stack) -> tuple[int, ...]:
+    """The version of the stack's runtime as numbers. Raises Refusal if the pin has none such."""
+    runtime = stack["components"]["runtime"]
+    try:
+        return units.release(runtime["version"])
+    except ValueError as error:
+        raise Refusal(
+            f"the version of {runtime['name']} decides its configuration, but {error}; fix the pin"
+        ) from error
+
+
+def sized(stack: Stack, case: FittedCase) -> Stack:
     """The stack with the guest that the plan has chosen for this case."""
     return {**stack, "guest": case["guest"]} if stack["guest"] and "guest" in case else stack
 
 
-def size(stack: Mapping[str, Any], resources: Mapping[str, Any]) -> Size:
-    """What the resources say. Where they are silent, the stack's `guest` has the size."""
-    cpus = stack["guest"]["cpus"]
+def size(stack: Stack | StackRecord, resources: Resources) -> Size:
+    """A guest's size: that of the resources, or where they give none, the stack's `guest`."""
+    default = stack["guest"]
+    if default is None:
+        raise ValueError("the stack starts no guest")
+    cpus = default["cpus"]
     if "cpuset" in resources:
         cpus = len(units.cpu_numbers(resources["cpuset"]))
-    memory = units.size_bytes(resources.get("memory", stack["guest"]["memory"]))
+    memory = units.size_bytes(resources.get("memory", default["memory"]))
     return Size(int(resources.get("cpus", cpus)), memory >> 20)
 
 
 def check_size(asked: Size, seen: Mapping[str, str]) -> None:
+    """Raise InvalidResult unless the guest reported the CPUs and the memory that were asked."""
     if not seen.get("cpus") or not seen.get("memory"):
         raise InvalidResult("the guest did not report its CPUs and memory")
     cpus, memory = len(units.cpu_numbers(seen["cpus"])), int(seen["memory"]) << 10
@@ -48,20 +71,28 @@ def check_size(asked: Size, seen: Mapping[str, str]) -> None:
 
 
 def check_kernel(image: Path, seen: Mapping[str, str]) -> None:
-    """A kernel that is not compressed holds the words with which /proc/version begins."""
+    """Raise InvalidResult if the guest reported another kernel than the one in `image`.
+
+    A kernel that is not compressed holds the words with which /proc/version begins.
+    """
     banners = re.findall(rb"Linux version \d\S* ", image.read_bytes())
     if banners and not seen["kernel"].encode().startswith(tuple(banners)):
         raise InvalidResult(f"the guest runs {seen['kernel']!r}, which is not {image}")
 
 
-def takes_disk(stack: Mapping[str, Any]) -> bool:
+def takes_disk(stack: Stack) -> bool:
     """Whether a folder of the host reaches the guest as a disk, rather than being shared."""
-    return bool(stack["interface"] == "firecracker" or stack["settings"].get("block"))
+    settings = stack["settings"]
+    shares_nothing = stack["guest"] is not None and "shared_fs" not in settings
+    return shares_nothing or settings.get("block", False)
 
 
-def check_filesystem(stack: Mapping[str, Any], on_disk: bool, seen: Mapping[str, str]) -> None:
-    """A runtime that cannot attach a disk or map a file would quietly share it instead."""
-    shared = {"virtio-fs": "virtiofs", "9p": "9p"}.get(stack["settings"].get("shared_fs"))
+def check_filesystem(stack: Stack, on_disk: bool, seen: Mapping[str, str]) -> None:
+    """Raise InvalidResult unless the guest's file was on the filesystem that its variant names.
+
+    A runtime that cannot attach a disk or map a file would silently share it instead.
+    """
+    shared = {"virtio-fs": "virtiofs", "9p": "9p"}.get(stack["settings"].get("shared_fs", ""))
     wanted = "ext4" if on_disk or not shared else shared
     if seen.get("filesystem") != wanted:
         raise InvalidResult(f"the guest's file was on {seen.get('filesystem')}, not on {wanted}")

@@ -1,4 +1,4 @@
-"""A file as a block device."""
+"""Loop devices, which make a file a block device."""
 
 from __future__ import annotations
 
@@ -9,8 +9,13 @@ from ...common import process
 
 
 def attach(disk: Path, direct: bool) -> BinaryIO:
-    """The open device. The kernel frees it when its last user has closed it, or is killed."""
-    options = ["--find", "--show", *["--direct-io=on"] * direct]
+    """Attach `disk` to a loop device, and return the open device.
+
+    The kernel frees the device when its last user has closed it, or is killed.
+    """
+    options = ["--find", "--show"]
+    if direct:
+        options.append("--direct-io=on")
     device = process.output(["losetup", *options, str(disk)]).strip()
     try:
         return Path(device).open("rb", buffering=0)

@@ -1,0 +1,1 @@
+"""CRI-O: the engine, and the provisioning of its daemon."""

@@ -1,0 +1,39 @@
+"""The two families that need no special handling: OCI runtimes and containerd shims."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from ..common import paths
+from ..model import Stack
+from ..model.stacks import binary_of, variant_of
+from .base import Family
+
+
+class OciRuntime(Family):
+    """A runtime with runc's command line, such as crun."""
+
+    interface = "oci"
+    title = "an OCI runtime"
+
+
+class Shim(Family):
+    """A runtime that is a containerd shim, and runs with whatever configuration it finds."""
+
+    interface = "shim"
+    title = "a containerd shim"
+
+
+def flag_arguments(stack: Stack) -> list[str]:
+    """An OCI runtime's flags, as arguments for its command line."""
+    return [f"--{name}={value}" for name, value in stack["flags"].items()]
+
+
+def folder(stack: Stack) -> Path:
+    """The folder for the scripts and links through which engines start the stack's runtime."""
+    return paths.CONFIGURATION / "runtimes" / variant_of(stack)
+
+
+def launcher(stack: Stack) -> str:
+    """The program that runs an OCI runtime with its flags, for an engine that can pass none."""
+    return str(folder(stack) / "runc") if stack["flags"] else binary_of(stack)
