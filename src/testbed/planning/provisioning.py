@@ -28,6 +28,8 @@ from testbed.host.provision import volumes
 from testbed.host.runtimes.vm import guest
 from testbed.host.workloads import served
 
+from . import host_requirements
+
 # By a part of an archive's name, the package that tar needs for it.
 _UNPACKERS = {".zst": "zstd", ".tzst": "zstd", ".bz2": "bzip2", ".tbz": "bzip2", ".xz": "xz-utils"}
 # In the order in which components are installed.
@@ -91,7 +93,7 @@ def needs(
         if role in stack["components"]
     }
     if settings["kvm"]:
-        arch = survey["system"]["package_arch"]
+        arch = host_requirements.architecture(survey["system"])
         by_name["virtiofsd"] = pins.component("virtiofsd", pinned["virtiofsd"], arch)
     downloads = [part for part in by_name.values() if part["download"]]
     disks = [disk["device"] for place in places.values() if (disk := disk_of(place))]

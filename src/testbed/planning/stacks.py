@@ -23,7 +23,7 @@ from testbed.host.model import (
 )
 from testbed.host.model.stacks import GUEST_FILES
 
-from . import filesystems, guests, reboots
+from . import filesystems, guests, host_requirements, reboots
 
 # Between two reasons for which one stack is skipped.
 BESIDES = "; besides, "
@@ -56,7 +56,7 @@ def resolve(
     stack["skip"] = _pin_skip_reason(stack, variant, pinned, survey)
     if stack["skip"]:
         return stack
-    _add_components(stack, variant, pinned, survey["system"]["package_arch"])
+    _add_components(stack, variant, pinned, host_requirements.architecture(survey["system"]))
     ENGINES[stack["engine"]].complete(stack, survey)
     if variants.starts_guest(variant):
         guests.complete(stack, survey)
@@ -84,7 +84,9 @@ def _pin_skip_reason(
 ) -> str | None:
     """Why one of the stack's pinned components cannot be used on this host, or None."""
     names = [name for name in _roles(stack, variant).values() if name in pinned]
-    return next(filter(None, (pins.lack(name, pinned[name], survey) for name in names)), None)
+    return next(
+        filter(None, (pins.skip_reason(name, pinned[name], survey) for name in names)), None
+    )
 
 
 def _roles(stack: Stack, variant: Variant) -> dict[ComponentRole, str]:

@@ -73,5 +73,16 @@ class Window:
         if seconds < _SHORTEST or abs(seconds - self.inside) > 0.1 * seconds:
             return None
         scale = 100 / os.sysconf("SC_CLK_TCK") / seconds
-        shares = {key: (after.ticks[key] - before.ticks[key]) * scale for key in after.ticks}
-        return {"seconds": round(seconds, 3), **{k: round(max(v, 0), 1) for k, v in shares.items()}}
+
+        def percent(key: str) -> float:
+            return round(max((after.ticks[key] - before.ticks[key]) * scale, 0), 1)
+
+        return {
+            "seconds": round(seconds, 3),
+            "user": percent("user"),
+            "system": percent("system"),
+            "iowait": percent("iowait"),
+            "softirq": percent("softirq"),
+            "guest": percent("guest"),
+            "steal": percent("steal"),
+        }

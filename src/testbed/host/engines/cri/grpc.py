@@ -12,7 +12,8 @@ from ...common import process
 from ...common.process import Finished
 
 # A message to send, by field number. A list is a repeated field.
-Message = Mapping[int, Union[int, str, "Message", Sequence[Union[str, "Message"]]]]
+_Value = Union[int, str, "Message"]
+Message = Mapping[int, Union[_Value, Sequence[_Value]]]
 # A received message: by field number, each value as a number, or as a string's or message's bytes.
 Fields = Dict[int, List[Union[int, bytes]]]
 
@@ -26,7 +27,8 @@ def encode(message: Message) -> bytes:
     """Serialize a message as Protocol Buffers."""
     encoded = b""
     for field, values in message.items():
-        for value in values if isinstance(values, list) else [values]:
+        repeated: Sequence[_Value] = [values] if isinstance(values, (int, str, Mapping)) else values
+        for value in repeated:
             if isinstance(value, int):
                 encoded += _varint(field << 3) + _varint(value)
             else:
