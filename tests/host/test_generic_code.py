@@ -28,7 +28,7 @@ EXCEPTIONS = {
     # The layout of upstream archives and packages, by the released names of components.
     "config/pins.py": {"crio", "cri-o", "runsc", "kata", "firecracker"},
     # The values of another project's file format.
-    "config/touchstone.py": {"crio", "runsc", "gvisor"},
+    "config/touchstone.py": {"crio", "runsc", "gvisor", "kata"},
 }
 
 
