@@ -94,7 +94,7 @@ def test_own_is_what_the_inventory_declares(make, survey):
 @pytest.mark.parametrize(
     ("found", "message"),
     [
-        (place("/mnt"), "on sda, which is no nvme device"),
+        (place("/mnt"), "on sda, which is not nvme storage"),
         (place("/mnt", disks=["nvme0n1", "sda"]), "no nvme device"),
         (place("/mnt", disks=["nvme0n1"], on_system=True), "system_disk: true"),
         (place("/mnt", disks=["nvme0n1"], unmounted="/mnt"), "is not mounted"),

@@ -33,7 +33,7 @@ def test_without_consent_a_stand_in_is_only_offered(planned):
     made = planned("lee2023")
     assert (made["stand_ins"], usable(made)) == ({}, ["docker/runc"])
     assert made["stand_ins_offered"] == ["gvisor-kvm", "nvme"]
-    assert "stand-in for nvme; consent to it with testbed_stand_ins" in plan.describe(made)
+    assert "stand-in for nvme; allow it with testbed_stand_ins" in plan.describe(made)
 
 
 def test_with_consent_the_host_gets_those_that_it_needs(planned):

@@ -156,7 +156,7 @@ def test_a_mistake_names_its_line(read_suite, claim, message):
 
 def test_a_stand_in_never_crosses_runtimes(read_suite):
     crossing = SUITE.replace("gvisor-kvm: {variant: gvisor}", "kata: {variant: runc}")
-    with pytest.raises(Refusal, match="runc is another runtime than kata"):
+    with pytest.raises(Refusal, match="runc is a different runtime from kata"):
         read_suite(crossing % (False, "order: [A, B]"))
 
 

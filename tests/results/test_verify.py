@@ -56,7 +56,7 @@ def test_the_digests_cannot_just_be_dropped(run):
     (run / digests.FILE).write_text("".join(kept))
     assert f"{SAMPLES}: is not in SHA256SUMS" in cli("verify", run, status=1).stderr
     (run / digests.FILE).write_text("0" * 64 + "  ../other\n")
-    assert "SHA256SUMS:1: this is no digest" in cli("verify", run, status=1).stderr
+    assert "SHA256SUMS:1: this is not the digest" in cli("verify", run, status=1).stderr
     (run / digests.FILE).unlink()
     assert "SHA256SUMS: cannot be read" in cli("verify", run, status=1).stderr
 

@@ -96,7 +96,7 @@ def test_a_host_cannot_write_outside_its_folder(run, name, kind):
         member = tarfile.TarInfo(name)
         member.type, member.linkname = kind, "../../../run.json"
         tar.addfile(member, io.BytesIO())
-    with pytest.raises(Refusal, match="no file of a run"):
+    with pytest.raises(Refusal, match="does not belong in a run"):
         folder.unpack(run / "sent.tar", run / "hosts/h1")
     assert {path: path.read_bytes() for path in run.rglob("*.json*")} == before
 

@@ -96,4 +96,4 @@ def test_a_folder_on_another_kind_of_disk_is_refused(lab, machine):
     kind = "microsd" if "nvme" in machine.check_output("ls /sys/block") else "nvme"
     output = refusal_of(lab, {kind: {"path": folder}})
     assert f"testbed_storage.{kind}.path: {folder} is on " in output
-    assert f"which is no {kind} device" in output
+    assert f"which is not {kind} storage" in output

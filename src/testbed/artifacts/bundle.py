@@ -92,7 +92,7 @@ def manifest(bundle: Path) -> Manifest:
     except (OSError, ValueError, tarfile.TarError) as error:
         raise Refusal(f"{bundle} cannot be read as a bundle; check testbed_bundle") from error
     if not isinstance(found, dict) or not {"format", "files", "packages"} <= set(found):
-        raise Refusal(f"{bundle} is no bundle of the testbed; check testbed_bundle")
+        raise Refusal(f"{bundle} is not a testbed bundle; check testbed_bundle")
     if found["format"] != paths.FORMAT:
         raise Refusal(f"{bundle} has format {found['format']}; upgrade the testbed")
     return cast(Manifest, found)
@@ -118,7 +118,7 @@ def unpack(bundle: Path, folder: Path) -> None:
             return
         expected, draft = dict(manifest(bundle)["files"]), scratch / "bundle"
         draft.mkdir()
-        damaged = "is damaged; copy it again, or make it anew with playbooks/bundle.yml"
+        damaged = "is damaged; copy it again, or rebuild it with playbooks/bundle.yml"
         try:
             with tarfile.open(bundle) as tar:
                 for member in tar.getmembers()[1:]:

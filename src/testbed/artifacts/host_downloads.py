@@ -95,7 +95,7 @@ def advice(missing: Sequence[Missing]) -> str:
     lines = ["These files could not be downloaded, so the stacks that need them cannot run."]
     for cause, urls in by_cause.items():
         lines += [f"  {cause}:", *(f"    {url}" for url in sorted(urls))]
-    lines.append("The same command continues where each stopped. If they stay out of reach:")
+    lines.append("Run the same command again to resume them. If they still fail:")
     if any(each["mirrored"] for each in missing):
         lines.append("  - have your testbed_download_mirror serve each as MIRROR/HOST/PATH")
     else:

@@ -91,7 +91,7 @@ def pin(
     location = given if "url" in given or "file" in given else old
     origin = {key: location[key] for key in ("url", "file") if key in location}
     if len(origin) != 1:
-        raise Refusal(f"say where {name} comes from, with either --url or --file")
+        raise Refusal(f"specify where {name} comes from, with either --url or --file")
     kept = {key: base[key] for base in (old, given) for key in ("program", "flags") if key in base}
     entry = {"version": DoubleQuotedScalarString(version), **origin, **kept}
     checked = pins.declared(source.Node({name: entry}, "testbed pin"), need_digests=False)[name]

@@ -116,7 +116,7 @@ class Download:
             # A server that cannot resume sends the whole file.
             start, total = (int(span[1]), int(span[2])) if span else (0, response.length)
             if start > self._held():
-                raise Failed("the server sent another part than was asked for")
+                raise Failed("the server sent a different byte range than was requested")
             self.resumed = start > 0
             with self._target.open("r+b") as copy:
                 copy.truncate(start)

@@ -64,7 +64,7 @@ def _value(value: object) -> ParamValue:
             return float(value)
         if isinstance(value, str):
             return str(value)
-    raise ValueError(f"{value!r} is no plain value; put it in quotes")
+    raise ValueError(f"{value!r} is not a plain value; put it in quotes")
 
 
 def read(fields: Mapping[str, Node], images: dict[str, SuppliedImage]) -> tuple[Own, OwnWorkload]:

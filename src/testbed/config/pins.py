@@ -96,7 +96,7 @@ def unused_keys(name: str, pin: Mapping[str, object]) -> dict[str, str]:
         # Every checked pin of Docker has that default, whatever its source.
         reasons["split_off"] = "only Docker or Podman from a `package` installs other packages"
     if name in _NOT_RUNTIMES:
-        reasons["flags"] = reasons["lacks"] = f"only a runtime takes flags, and {name} is none"
+        reasons["flags"] = reasons["lacks"] = f"only a runtime takes flags, and {name} is not one"
     return {key: reason for key, reason in reasons.items() if pin.get(key)}
 
 
@@ -107,7 +107,7 @@ def _pin(name: str, node: Node) -> Pin:
     if len(kinds) != 1:
         raise node.error(f"give exactly one source: {', '.join(SOURCES)}")
     if "package" not in pin and name == "podman":
-        raise node.error("Podman has no download that stands alone; give a `package`")
+        raise node.error("Podman has no standalone download; give a `package`")
     if "package" not in pin and "version" not in pin:
         raise node.error("the key 'version' is missing")
     if "go" in pin and not re.fullmatch(r"v\d+\.\d+\.\d+([-+].+)?", pin["version"]):
@@ -149,7 +149,7 @@ def skip_reason(name: str, pin: Pin, survey: Survey) -> str | None:
     arch, what = survey["system"]["package_arch"], f"{name} {pin.get('version', '')}".strip()
     command = f"testbed pin {name} {pin.get('version', 'VERSION')} --arch {arch} --into INVENTORY"
     near = pin.get("near")
-    other = f", or consent to {near['version']} with testbed_near_versions: true" if near else ""
+    other = f", or allow {near['version']} with testbed_near_versions: true" if near else ""
     if "refused" in pin:
         return f"{what} {pin['refused']}"
     if is_uninstallable(pin) and "url" not in pin:

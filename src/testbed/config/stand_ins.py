@@ -75,7 +75,9 @@ def _substitutes(
         other = entry.name("variant", known)
         runtime = known[name].get("runtime") if name in known else None
         if known[other].get("runtime") != runtime:
-            raise entry.error(f"{other} is another runtime than {name}; a stand-in never is")
+            raise entry.error(
+                f"{other} is a different runtime from {name}; a stand-in must use the same runtime"
+            )
         return [other]
     if kind == "storage":
         return [entry.name("storage", STORAGES)]

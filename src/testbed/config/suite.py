@@ -98,7 +98,7 @@ def _memory(value: object) -> str:
 
 def _cpus(value: object) -> float:
     if units.number(value) < 0.01:
-        raise ValueError(f"{value!r} is below the kernel's least quota, 0.01")
+        raise ValueError(f"{value!r} is below the kernel's minimum quota, 0.01")
     return units.number(value)
 
 

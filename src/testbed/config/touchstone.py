@@ -51,7 +51,7 @@ def _memory(total: str, latency: str | None = None) -> Label:
 
 
 def _disk(mode: str) -> Label:
-    """A file benchmark as sysbench 0.4 ran it: once through its files, or 10,000 random requests."""
+    """A file benchmark as in sysbench 0.4: one pass over its files, or 10,000 random requests."""
     requests = 10000 if "rnd" in mode else (2 << 30) // (16 << 10)
     params: Params = {"mode": mode, "size": "2g", "files": 128, "requests": requests}
     entry: WorkloadEntry = {

@@ -81,7 +81,7 @@ def check_resumable(settings: Settings, plan: Plan) -> None:
     name, host = settings["resume"], plan["host"]
     run = schema.read(folder.find(settings["results_dir"], name) / "run.json", "run")
     if host not in run["hosts"]:
-        raise Refusal(f"{host} is no host of run {name}; leave it out with --limit")
+        raise Refusal(f"{host} is not a host of run {name}; leave it out with --limit")
     if run["runner"] != runner_zip.runner_digest():
         raise Refusal(
             f"run {name} was measured by another build of the testbed ({run['version']}); "
@@ -89,7 +89,7 @@ def check_resumable(settings: Settings, plan: Plan) -> None:
         )
     if plan["peers"] != run["suite"]["peers"]:
         clients = ", ".join(run["suite"]["peers"]) or "none"
-        raise Refusal(f"run {name} cannot be resumed but with the clients that it had: {clients}")
+        raise Refusal(f"run {name} can be resumed only with the clients that it had: {clients}")
     changed = _changed(run, host, plan["inputs"], settings["seed"])
     if not changed and run["pins"].get(host, plan["pins"]) != plan["pins"]:
         changed = [f"the pin set {plan['pin_set']}"]

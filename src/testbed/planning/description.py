@@ -30,7 +30,9 @@ def skipped_lines(reasons: Iterable[tuple[str, str]]) -> list[str]:
 def describe(plan: Plan) -> str:
     """Summarize a plan: its cells and time, what is skipped, disks to format, and warnings."""
     if plan["lends"]:
-        return f"this host is the client of the others, at {plan['address']}, and measures nothing"
+        return (
+            f"this host generates load for the others from {plan['address']}; it measures nothing"
+        )
     cells = sum(len(cases.stacks_of(case, plan["stacks"])) for case in plan["cases"])
     work = [(case, cases.measured(case, plan["stacks"])) for case in plan["cases"]]
     left_out = cells - sum(len(each) for _, each in work)
@@ -43,7 +45,7 @@ def describe(plan: Plan) -> str:
     lines += _guest_sizes(work)
     lines += [f"stand-in: {stand_ins.describe(*each)}" for each in plan["stand_ins"].items()]
     lines += [
-        f"the suite has a stand-in for {name}; consent to it with testbed_stand_ins: true"
+        f"the suite has a stand-in for {name}; allow it with testbed_stand_ins: true"
         for name in plan["stand_ins_offered"]
     ]
     lines += skipped_lines(

@@ -150,7 +150,7 @@ def _with_skips(
         reason = cases.skip_reason(case, stack, case_storage, settings, survey)
         if reason:
             skip[stack["name"]] = reason
-    return PlannedCase(**case, skip=skip)
+    return {**case, "skip": skip}
 
 
 def _stand_ins(

@@ -39,7 +39,9 @@ def _hosts(inventory: Path) -> dict[str, _Variables]:
     listed = json.loads(result.stdout) if result.returncode == 0 else {}
     names = [name for group in listed.values() for name in group.get("hosts", ())]
     if not names:
-        raise Refusal(f"{inventory} gives no hosts; Ansible says: {result.stderr.strip()[-500:]}")
+        raise Refusal(
+            f"{inventory} gives no hosts; Ansible reports: {result.stderr.strip()[-500:]}"
+        )
     return {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
 
 

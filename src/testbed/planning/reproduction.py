@@ -196,7 +196,7 @@ def _effects(earlier: Reproduction) -> Iterator[str]:
                 digests = "".join(f"\n      {a} {d}" for a, d in pin["digests"].items())
                 yield f"component {name}: {json.dumps(shown)}{digests}"
     for name, entry in earlier["suite"].get("stand_ins", {}).items():
-        yield f"perhaps, in place of {_printable(name)}: {json.dumps(entry['use'])}"
+        yield f"if needed, in place of {_printable(name)}: {json.dumps(entry['use'])}"
     if earlier["snapshot"]:
         yield f"an image of Debian's packages as they were at {earlier['snapshot']}"
     for name, variant in earlier["variants"].items():

@@ -153,7 +153,9 @@ def _folder(
 ) -> FolderStorage | MissingStorage:
     """Without a declaration, only `disk` exists: it is the testbed's own state folder."""
     if entry and entry.get("trim") and survey["system"]["shares_kernel"]:
-        raise Refusal(f"testbed_storage.{name}.trim: a container's disk is not ours; remove it")
+        raise Refusal(
+            f"testbed_storage.{name}.trim: a container's disk belongs to its host; remove it"
+        )
     if name not in survey["places"]:
         remedy = f"declare it under testbed_storage.{name} in the inventory"
         return {"kind": "folder", "skip": f"this host has no storage {name}; {remedy}"}
@@ -189,8 +191,8 @@ def _add_hardware(storage: FolderStorage | DiskStorage, found: SurveyedPath | Su
 def _check_discard(name: str, found: DeviceFacts, device: str) -> None:
     if not found.get("discard", True):
         raise Refusal(
-            f"testbed_storage.{name}.trim: {device} takes no discards, which is usual behind USB "
-            "bridges and RAID controllers; remove `trim`, or attach the disk directly"
+            f"testbed_storage.{name}.trim: {device} does not support discards, which is usual "
+            "behind USB bridges and RAID controllers; remove `trim`, or attach the disk directly"
         )
 
 
@@ -226,7 +228,7 @@ def _folder_problem(name: str, found: SurveyedPath, entry: FolderDeclaration | N
     if found["unmounted"]:
         return f"{found['unmounted']} is in /etc/fstab, but is not mounted; mount it"
     if found["fstype"] in _NOT_DISKS:
-        return f"{path} is on {found['fstype']}, which is no disk; give a folder on a disk"
+        return f"{path} is on {found['fstype']}, which is not a disk; give a folder on a disk"
     if found["fstype"] == "zfs":
         return (
             f"{path} is on ZFS, whose cache and compression hide the device from the file "
@@ -237,7 +239,7 @@ def _folder_problem(name: str, found: SurveyedPath, entry: FolderDeclaration | N
     prefix = DEVICE_NAMES.get(name)
     if prefix and not (disks and all(disk.startswith(prefix) for disk in disks)):
         return (
-            f"{path} is on {', '.join(disks) or found['source']}, which is no {name} device; "
+            f"{path} is on {', '.join(disks) or found['source']}, which is not {name} storage; "
             "mount the right disk there, or declare the folder as `disk`"
         )
     # A Pi's card usually is its system disk. Elsewhere, this is what a missing mount looks like.

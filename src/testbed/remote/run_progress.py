@@ -105,4 +105,4 @@ def _state(run: str, state: str, last: str) -> str:
     if last == "finished":
         return f"run {run} has finished; playbooks/collect.yml fetches it"
     how = last if last.startswith("aborted: ") else f"cut off after: {last}"
-    return f"run {run} was {how}; site.yml goes on with it, given -e testbed_resume={run}"
+    return f"run {run} was {how}; to resume it, run site.yml with -e testbed_resume={run}"

@@ -73,7 +73,7 @@ def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: boo
                 (draft / folder.IMAGES).mkdir(exist_ok=True)
                 shutil.copyfile(_image(run, cache_dir, image), draft / folder.packed_image(image))
         digests.record(draft, *(path.name for path in draft.iterdir() if path.name != digests.FILE))
-        _check(draft, "What had to be taken out is part of a result; nothing was written.")
+        _check(draft, "A value that had to be redacted is part of a result; nothing was written.")
         with tarfile.open(packed, "w:gz", compresslevel=6) as tar:
             tar.add(draft, name, filter=_without_owner)
         packed.rename(target)

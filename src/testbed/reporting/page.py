@@ -57,7 +57,8 @@ def _title(fields: CaseFields, without: str = "") -> str:
         if key not in (without, "reserve")
         and (key in ("rw", "bs", "mode", "test") or key not in usual or usual[key].default != value)
     }
-    return case_label({**fields, "params": params})
+    shown: CaseFields = {**fields, "params": params}
+    return case_label(shown)
 
 
 class Page:

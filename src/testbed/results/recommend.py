@@ -85,7 +85,7 @@ def _weights(given: Sequence[str], measured: Sequence[str]) -> dict[str, float]:
             raise Refusal(f"--weight {text}: {error}") from error
     found = found or dict.fromkeys(measured, 1)
     if not any(found.values()):
-        raise Refusal("--weight: every weight is 0; give one above that")
+        raise Refusal("--weight: every weight is 0; give one above 0")
     return {area: weight / sum(found.values()) for area, weight in found.items() if weight}
 
 

@@ -27,7 +27,9 @@ def read(folder: Path) -> dict[str, str]:
     for number, line in enumerate(contents(folder / FILE).decode(errors="replace").splitlines(), 1):
         entry = re.fullmatch(r"([0-9a-f]{64})  (\w[^/\0]*(?:/\w[^/\0]*)*)", line)
         if not entry:
-            raise Damage(f"{folder / FILE}:{number}: this is no digest of a run's file; restore it")
+            raise Damage(
+                f"{folder / FILE}:{number}: this is not the digest of a run's file; restore it"
+            )
         found[entry[2]] = entry[1]
     return found
 

@@ -213,6 +213,6 @@ def _extract(archive: Path, folder: Path) -> None:
         for member in tar:
             source = tar.extractfile(member) if member.isreg() else None
             if source is None or not _HOST_FILE.fullmatch(member.name):
-                raise Refusal(f"the host sent {member.name!r}, which is no file of a run")
+                raise Refusal(f"the host sent {member.name!r}, which does not belong in a run")
             with (folder / member.name).open("wb") as copy:
                 shutil.copyfileobj(source, copy)

@@ -116,7 +116,7 @@ def test_no_parser_takes_another_tools_output(name):
         ("iperf-2.2.1.txt", ("TCP port", "UDP port"), "nothing may have arrived"),
         ("netperf-2.7.0-TCP_RR.txt", ("14853.93", "0.00"), "not a measurement"),
         ("netperf-2.7-omni-udp", ("", ""), "does not name its protocol"),
-        ("redis-benchmark-5", ("1000.50", "inf"), "no number"),
+        ("redis-benchmark-5", ("1000.50", "inf"), "not a number"),
         ("bonnie++-1.96", ("1.96,1.96", "1.98,1.98"), "48 of 50 fields"),
         ("sysbench-0.4-memory", ("events:              2048", "events: 0"), "no work"),
     ],

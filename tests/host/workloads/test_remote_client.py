@@ -35,7 +35,7 @@ def peer(monkeypatch):
     yield connected
     connected._channel.close()
     generator.join(30)
-    assert log == ["this host is the client of h1", "h1 has ended its run"]
+    assert log == ["this host is the load generator for h1", "h1 has ended its run"]
 
 
 def test_the_clients_output_arrives_byte_for_byte_and_its_stderr_as_it_grows(peer):

@@ -161,7 +161,11 @@ def test_a_multipath_drive_is_counted_where_its_kernel_counts(
     ("facts", "declared", "message"),
     [
         ({"fstype": "zfs", "disks": ()}, {}, "is on ZFS.*give a folder on ext4, xfs or btrfs"),
-        ({"disks": ["nvme0n1"], "discard": False}, {"trim": True}, "no discards.*remove `trim`"),
+        (
+            {"disks": ["nvme0n1"], "discard": False},
+            {"trim": True},
+            "support discards.*remove `trim`",
+        ),
     ],
 )
 def test_preflight_refuses_what_would_mislead_or_abort(facts, declared, message):

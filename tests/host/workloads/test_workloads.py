@@ -104,7 +104,7 @@ def test_dds_rate_comes_from_its_bytes_and_seconds():
     text, params = "2048 bytes (2.0 kB, 2.0 KiB) copied, 1e-05 s, 0.2 GB/s\n", {"bs": "1k"}
     bandwidth = WORKLOADS["dd"].read(text, {**params, "count": 2})["bandwidth"]["value"]
     assert bandwidth == pytest.approx(204_800_000)
-    with pytest.raises(InvalidResult, match="the 3072 bytes asked"):
+    with pytest.raises(InvalidResult, match="the 3072 requested bytes"):
         WORKLOADS["dd"].read(text, {**params, "count": 3})
 
 

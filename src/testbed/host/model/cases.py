@@ -97,12 +97,7 @@ class FittedCase(Case, _FittedCaseOptional):
     image: str
 
 
-class _PlannedCaseOptional(TypedDict, total=False):
-    # Added by the runner: why the case's load generator on a second host cannot be reached.
-    broken: str
-
-
-class PlannedCase(FittedCase, _PlannedCaseOptional):
+class PlannedCase(FittedCase):
     """A case in a host's plan. The planner makes it, and the runner measures it."""
 
     # By stack, why the host cannot run the case under it.

@@ -115,10 +115,7 @@ class ProvisionedPlan(Plan):
 
 
 class ShippedPlan(ProvisionedPlan):
-    """The file plan.json on a host. `run_start` sends it, and the runner carries it out.
-
-    The runner changes only `PlannedCase.broken`, and only in memory.
-    """
+    """The file plan.json on a host. `run_start` sends it, and the runner carries it out."""
 
     run: str
     seed: int

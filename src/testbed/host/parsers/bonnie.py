@@ -20,7 +20,9 @@ def _result(fields: list[str]) -> tuple[str, Metrics]:
     """Return the machine name and the metrics of one CSV line."""
     versioned = re.fullmatch(r"\d\.\d+\w?", fields[0])
     if versioned and fields[0] not in _LAYOUTS:
-        raise InvalidResult(f"bonnie++'s CSV format {fields[0]} is none of {', '.join(_LAYOUTS)}")
+        raise InvalidResult(
+            f"bonnie++'s CSV format {fields[0]} is not one of {', '.join(_LAYOUTS)}"
+        )
     count, name, transfers, files = _LAYOUTS[fields[0]] if versioned else _OLDEST
     if len(fields) != count:
         raise InvalidResult(f"bonnie++'s line has {len(fields)} of {count} fields: it is damaged")

@@ -60,7 +60,7 @@ def totals(text: str) -> tuple[float, Metrics]:
     if len(roles) > 1 or len(set(streams)) < len(streams):
         raise InvalidResult("there are several iperf tests, or both directions; keep one per file")
     if not roles or not streams:
-        raise InvalidResult("iperf's output names no connection: it is cut off, or is no report")
+        raise InvalidResult("iperf's output names no connection: it is cut off, or is not a report")
     # After any intervals, a stream's last row spans the test. For UDP it is the receiver's.
     rows = [_row(match) for match in _ROW.finditer(text)]
     last = {row.stream: row for row in rows}

@@ -35,7 +35,7 @@ def rate(value: float, unit: str = "1/s") -> Metric:
 def number(text: str, what: str) -> float:
     """Parse a plain decimal number, or raise InvalidResult that names it as `what`."""
     if not re.fullmatch(NUMBER, text, re.ASCII):
-        raise InvalidResult(f"{what} is {text!r:.40}, which is no number")
+        raise InvalidResult(f"{what} is {text!r:.40}, which is not a number")
     return float(text)
 
 
@@ -45,7 +45,7 @@ def only(pattern: str, text: str, tool: str, what: str) -> re.Match[str]:
     if len(found) > 1:
         raise InvalidResult(f"there are several {tool} reports; keep one per file")
     if not found:
-        raise InvalidResult(f"{tool}'s output has no {what}: it is cut off, or is no report")
+        raise InvalidResult(f"{tool}'s output has no {what}: it is cut off, or is not a report")
     return found[0]
 
 

@@ -26,7 +26,7 @@ _COLUMNS = {
     "Maximum Latency Microseconds": "MAX_LATENCY",
     "Protocol": "PROTOCOL",
 }
-_CUT_OFF = "netperf's output has no whole result: it is cut off, or is no report"
+_CUT_OFF = "netperf's output has no whole result: it is cut off, or is not a report"
 
 
 def _throughput(figure: str, unit: str) -> Metrics:

@@ -38,7 +38,10 @@ class Measurement:
         site: Site,
         journal: Journal,
         log: Callable[[str], None],
+        broken_cases: Mapping[str, str] | None = None,
     ) -> None:
+        """`broken_cases` gives, by case label, why a case's load generator cannot be reached."""
+        self._broken_cases = broken_cases or {}
         self._plan, self._host, self._journal, self._log = plan, host, journal, log
         self._stacks = {stack["name"]: stack for stack in plan["stacks"]}
         self._earlier = resuming.Earlier(journal)
@@ -107,7 +110,7 @@ class Measurement:
             return Skip(proof["reason"], False)
         if stack in case["skip"]:
             return Skip(case["skip"][stack], False)
-        reason = proof.get("reason") or case.get("broken")
+        reason = proof.get("reason") or self._broken_cases.get(case_label(case))
         if reason:
             return Skip(reason, True)
         return skipping.of_missing_image(case, self._stacks[stack], self._plan)

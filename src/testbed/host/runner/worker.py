@@ -57,12 +57,18 @@ class Runner:
         self.image = plan["images"].get(paths.STANDARD_IMAGE)
         self.peers: dict[str, remote_client.Peer] = {}
         self.reasons = skipping.Reasons()
+        # By case label, why the case's load generator cannot be reached.
+        self.broken_cases: dict[str, str] = {}
+        machine = survey.machine()
         self.host: HostRecord = {
             "format": FORMAT,
             "host": plan["host"],
             "state": "running",
             "started_at": files.timestamp(),
-            **survey.machine(),
+            "system": machine["system"],
+            "hardware": machine["hardware"],
+            "kernel": machine["kernel"],
+            "emulated": machine["emulated"],
             "pin_set": plan["pin_set"],
             "image": self.image,
             "images": plan["images"],
@@ -97,7 +103,9 @@ class Runner:
                 self._generate_load()
             self._prove_all()
             site = Site(self.plan["native"], self.host["hardware"]["cache"], self.peers)
-            Measurement(self.plan, self.host, site, self.journal, _progress).run()
+            Measurement(
+                self.plan, self.host, site, self.journal, _progress, self.broken_cases
+            ).run()
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
             self.host["state"] = "finished"
         except BaseException as error:
@@ -150,7 +158,7 @@ class Runner:
             except Refusal as error:
                 for case in self.plan["cases"]:
                     if workloads.of(case).client(case["params"]) == name:
-                        case["broken"] = str(error)
+                        self.broken_cases[case_label(case)] = str(error)
 
     def _generate_load(self) -> None:
         """Act as the load generator of the other hosts, until all their runs have ended."""

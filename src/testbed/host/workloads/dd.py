@@ -73,6 +73,6 @@ class Dd(FileWorkload[DdParams]):
         """Compute the bandwidth from dd's bytes and seconds, since its own rate has two digits."""
         found = re.findall(r"^(\d+) bytes .*copied, (\d[\d.]*(?:e-\d+)?) s, ", text, re.M)
         if [int(size) for size, _ in found] != [self.file_size(params)]:
-            raise InvalidResult(f"dd did not report the {self.file_size(params)} bytes asked of it")
+            raise InvalidResult(f"dd did not report the {self.file_size(params)} requested bytes")
         time = seconds(float(found[0][1]))
         return {"bandwidth": rate(self.file_size(params) / time["value"], "B/s"), "time": time}

@@ -74,7 +74,9 @@ class FileWorkload(Workload[ParamsT]):
         """Add the time to move the bytes twice at 2 MB/s, the speed of a poor microSD card."""
         return super().timeout(params) + self.file_size(params) / 1e6
 
-    def run(self, trial: Trial, argv: Sequence[str], first: Sequence[str] = ("true",)) -> None:
+    def run(
+        self, trial: Trial[ParamsT], argv: Sequence[str], first: Sequence[str] = ("true",)
+    ) -> None:
         """Prepare the files, run the tool on them, and check the storage and the caching.
 
         `first` runs untimed to load the tool, so that reading its libraries is not counted as the

@@ -161,7 +161,7 @@ def serve_hosts(
                     channel.close()
                     continue
                 channel.send({})
-                log(f"this host is the client of {awaited[address]}")
+                log(f"this host is the load generator for {awaited[address]}")
                 arguments = (channel, awaited.pop(address), address)
                 threads.append(threading.Thread(target=serve, args=arguments, daemon=True))
                 threads[-1].start()

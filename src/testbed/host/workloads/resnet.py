@@ -39,7 +39,7 @@ class Resnet(Workload[ResnetParams]):
     def skip_reason(self, params: ResnetParams, offer: Offer) -> str | None:
         if self.name in offer.images:
             return None
-        return "its image is optional, for its size; set testbed_optional_images: [resnet]"
+        return "its image is large, so it is optional; set testbed_optional_images: [resnet]"
 
     def image(self, params: ResnetParams) -> str:
         return self.name
