@@ -11,7 +11,7 @@ from testbed.reporting.touchstone import StackResults
 from testbed.results import changes, reading
 from testbed.results.recommend import Recommendation
 from testbed.results.records import Summary
-from testbed.results.study.records import StudySummary
+from testbed.results.study_records import StudySummary
 from testbed.results.summary import Analysis
 from tools import released
 

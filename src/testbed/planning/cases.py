@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import cast
 
 from testbed.config import storage_names
 from testbed.host import runtimes, workloads
@@ -72,12 +73,10 @@ def fitted(
         params = workload.fit(case["params"], offer)
         own = case["storage"] == storage_names.OWN
         for name in storage.own(settings["storage"]) if own else [case["storage"]]:
-            resolved: FittedCase = {
-                **case,
-                "params": params,
-                "storage": name,
-                "image": workload.image(params),
-            }
+            resolved = cast(FittedCase, case.copy())
+            resolved["params"] = params
+            resolved["storage"] = name
+            resolved["image"] = workload.image(params)
             if case_label(resolved) == case_label(case) or case_label(resolved) not in named:
                 _join(found.setdefault(case_label(resolved), resolved), resolved)
     for each in found.values():

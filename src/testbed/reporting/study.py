@@ -10,7 +10,7 @@ from typing import TypedDict
 
 from matplotlib.axes import Axes
 
-from testbed.results.study.records import ClaimRecord, ClaimVerdict, FigureRecord, FigureRowRecord
+from testbed.results.study_records import ClaimRecord, ClaimVerdict, FigureRecord, FigureRowRecord
 
 from . import style
 from .figures import Chart

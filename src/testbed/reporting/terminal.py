@@ -13,7 +13,7 @@ from testbed.host.common.names import case_label
 from testbed.results.changes import CellName, Changes, ReproductionChanges
 from testbed.results.recommend import Recommendation
 from testbed.results.records import Summary
-from testbed.results.study.records import ClaimRecord
+from testbed.results.study_records import ClaimRecord
 from testbed.results.summary import Analysis, failure
 
 from . import machines, missing, rewording, study, words

@@ -1,4 +1,4 @@
-"""The types of summary.json. A study's part of it is in `study.records`.
+"""The types of summary.json. A study's part of it is in `study_records`.
 
 tests/results/test_records.py keeps these types and summary.schema.json in step. A record that is
 built with `**` has its optional keys in a class of their own, which mypy needs to check that.
@@ -8,7 +8,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from testbed.host.model import Better, CaseKey, SampleStatus
 
-from .study.records import ClaimRecord, Deviation, FigureRecord
+from .study_records import ClaimRecord, Deviation, FigureRecord
 
 # How a stack compares with the baseline. docs/statistics.md defines each.
 Verdict = Literal["better", "worse", "equivalent", "inconclusive"]

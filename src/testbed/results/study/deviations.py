@@ -12,9 +12,9 @@ from testbed.config.study.reading import settings
 from testbed.host import workloads
 from testbed.host.common import units
 from testbed.host.model import Case, HostRecord, PublishedSetup, RunRecord, Suite, block_storage_of
+from testbed.results.study_records import Deviation, DeviationGroup, DeviationStatus
 
 from .measured import Measured
-from .records import Deviation, DeviationGroup, DeviationStatus
 
 _NOT_RUN = "not run"
 

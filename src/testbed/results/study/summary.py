@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from testbed.host.model import Figure, RunRecord, Term
+from testbed.results.study_records import FigureEntry, FigureRecord, FigureRowRecord, StudySummary
 
 from . import deviations, verdicts
 from .measured import Measured, Missing
-from .records import FigureEntry, FigureRecord, FigureRowRecord, StudySummary
 
 
 def _entry(term: Term, scale: float, measured: Measured | None) -> FigureEntry:

@@ -10,9 +10,9 @@ from testbed.config import stand_ins
 from testbed.host.model import Check, Claim, Suite, Term
 from testbed.results import statistics, stored_text
 from testbed.results.comparisons import unfair
+from testbed.results.study_records import ClaimRatio, ClaimRecord, ClaimVerdict, Direction, Size
 
 from .measured import LEAST_SHARE, Measured, Missing, Values
-from .records import ClaimRatio, ClaimRecord, ClaimVerdict, Direction, Size
 
 # An outcome is True, False, or None for undecided.
 _Outcome = bool | None
