@@ -38,7 +38,7 @@
         bundle_hosts: "{{ __testbed_agreed.hosts }}"
       when: not ansible_check_mode
 
-    - name: Report a build that failed here, but succeeded on another host
+    - name: Fail if an image build failed on this host
       ansible.builtin.fail:
         msg: "the bundle is complete, but on this host {{ __image_cached.failed_steps | join('; ') }}"
       when: __image_cached.failed_steps | length > 0

@@ -253,7 +253,9 @@ def test_a_damaged_bundle_yields_nothing(packed, tmp_path, damage):
             tar.addfile(tarfile.TarInfo("../out"), io.BytesIO())
     else:
         middle = data.index(PROGRAM) + 100
-        archive.write_bytes(data[:middle] + (b"?" + data[middle + 1 :]) * (damage == "flip"))
+        archive.write_bytes(
+            data[:middle] + (b"?" + data[middle + 1 :] if damage == "flip" else b"")
+        )
     with pytest.raises(Refusal, match="is damaged"):
         bundle.unpack(archive, tmp_path / "new")
     assert not (tmp_path / "new").exists()

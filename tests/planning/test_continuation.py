@@ -32,7 +32,7 @@ def test_only_the_same_command_picks_up_and_only_what_waits(
     settings, started, change, waits, picked
 ):
     name, settings = started[0].name, {**settings, **change}
-    runs = {"h1": {"running": None, "unfetched": ["older", *[name] * waits]}}
+    runs = {"h1": {"running": None, "unfetched": ["older", name] if waits else ["older"]}}
     found = continuation.to_pick_up(settings, runs, {"h1": continuation.inputs(settings)})
     assert found == (name if picked else None)
 

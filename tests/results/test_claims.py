@@ -125,7 +125,7 @@ def test_a_claim_for_another_architecture_is_not_run(judge):
 def test_a_stand_in_shows_beside_its_verdict_unless_it_is_barred(judge, barred):
     used = {"kind": "variant", "stacks": {"podman/gvisor-kvm": "podman/gvisor"}}
     found = judge(
-        "order: [A, B]" + ", without_stand_in: gvisor-kvm" * barred,
+        "order: [A, B]" + (", without_stand_in: gvisor-kvm" if barred else ""),
         {"A": 9, "B": 1},
         host={"stand_ins": {"gvisor-kvm": used}},
         stacks={**STACKS, "B": "podman/gvisor"},

@@ -28,7 +28,7 @@ def stack(kernel, process="fio"):
         ("", "application"),
     ],
 )
-def test_each_makers_and_each_kernels_names(kernel, category):
+def test_each_vendors_and_each_kernels_names(kernel, category):
     assert profiles.category(stack(kernel), ["fio"]) == category
 
 

@@ -81,7 +81,7 @@ def test_a_stall_while_the_image_is_copied(start, relay, machine):
 
 def test_a_stall_while_following_and_one_while_fetching(start, relay, lab):
     with start("benchmark", ansible_port=relay.port, **SHORT_TIMEOUTS) as process:
-        until(process, "Prove each stack and measure")
+        until(process, "Check each stack and run the benchmarks")
         relay.stalled.set()
         assert "the connection is lost" in assert_unreachable(process, relay)
     relay.stalled.clear()

@@ -1,5 +1,5 @@
 ---
-- name: Prove each stack and measure
+- name: Check each stack and run the benchmarks
   testbed.runtimes.run_follow:
     results_dir: "{{ runner_settings.results_dir }}"
     run: "{{ runner_run }}"

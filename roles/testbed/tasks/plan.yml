@@ -9,7 +9,7 @@
     nodes: "{{ __testbed_input.nodes }}"
   register: __testbed_survey
 
-- name: Look for a run that this command started before  # noqa: run-once[task]
+- name: Look for an unfetched run with the same settings  # noqa: run-once[task]
   testbed.runtimes.run_find:
     settings: "{{ __testbed_input.settings }}"
     hosts: "{{ ansible_play_hosts }}"

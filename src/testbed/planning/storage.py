@@ -113,7 +113,9 @@ def _used(settings: Settings) -> set[str | None]:
     suite = settings["suite"]
     named = {case["storage"] for case in suite["cases"]}
     named.update(name for entry in suite.get("stand_ins", {}).values() for name in entry["use"])
-    return {*named, *(own(settings["storage"]) if OWN in named else ())}
+    if OWN in named:
+        named.update(own(settings["storage"]))
+    return named
 
 
 def to_survey(settings: Settings) -> SurveyRequest:

@@ -49,7 +49,9 @@ class Results:
 
     def packages(self, image_digest: str | None) -> Mapping[str, str]:
         """Return the version of each package in one of the run's images, if it was recorded."""
-        images = self.run["images"].values() if self.run else ()
+        if not self.run:
+            return {}
+        images = self.run["images"].values()
         return next((i.get("packages", {}) for i in images if i["digest"] == image_digest), {})
 
     def raw(self, sample: Sample, suffix: str) -> Path:

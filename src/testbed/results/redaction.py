@@ -37,11 +37,13 @@ class Redaction:
 
     def __init__(self, run: RunRecord, anonymous: bool) -> None:
         self._anonymous = anonymous
-        hosts = run["hosts"] if anonymous else ()
-        self._names = {name: f"host{number}" for number, name in enumerate(hosts, 1)}
-        addresses = run.get("addresses", {}).values() if anonymous else ()
-        # From the range that RFC 5737 sets aside for documentation.
-        self._addresses = {each: f"192.0.2.{n}" for n, each in enumerate(addresses, 1)}
+        self._names: dict[str, str] = {}
+        self._addresses: dict[str, str] = {}
+        if anonymous:
+            self._names = {name: f"host{number}" for number, name in enumerate(run["hosts"], 1)}
+            addresses = run.get("addresses", {}).values()
+            # From the range that RFC 5737 sets aside for documentation.
+            self._addresses = {each: f"192.0.2.{n}" for n, each in enumerate(addresses, 1)}
 
     def path(self, name: str) -> str:
         """Return a file's path in the packed run, given its path in the run folder."""

@@ -148,8 +148,10 @@ def _pairs(
             steps.reverse()
         # A step may be flat. Only one that clearly goes the other way counts against the trend.
         flat: _Bounds = {"at_least": 1 / (1 + within), "step": True}
-        between = itertools.pairwise(steps) if len(steps) > 2 else ()
-        return [(steps[-1], steps[0], _ABOVE), *((b, a, flat) for a, b in between)]
+        overall = (steps[-1], steps[0], _ABOVE)
+        if len(steps) <= 2:
+            return [overall]
+        return [overall, *((b, a, flat) for a, b in itertools.pairwise(steps))]
     sides = at.items()
     if len(sides) < 2 or (kind in ("ratio", "bound") and len(sides) > 2):
         raise at.error("give two sides; only `order` and `alike` take more")

@@ -57,7 +57,7 @@ def _bash(*steps: str) -> list[str]:
 def tool(
     argv: Sequence[str], storage: bool = False, prepare: Sequence[Sequence[str]] = ()
 ) -> list[str]:
-    """Run `prepare` untimed, then `argv` timed."""
+    """Return a command that runs `prepare` untimed, and then `argv` timed."""
     steps = [_SANDBOX, _STORAGE] if storage else [_SANDBOX]
     return [*_bash(*steps, *_each(prepare), _TOOL), *argv]
 
@@ -67,44 +67,50 @@ def _each(commands: Sequence[Sequence[str]]) -> list[str]:
 
 
 def server(argv: Sequence[str], prepare: Sequence[Sequence[str]]) -> list[str]:
-    """Run `prepare`, report, and then become the server `argv`."""
+    """Return a command that runs `prepare`, prints `ready`, and becomes the server `argv`."""
     return [*_bash(*_each(prepare), _SANDBOX, "echo ready", 'exec -- "$@"'), *argv]
 
 
 def in_a_loop(argv: Sequence[str]) -> list[str]:
-    """Run `argv` repeatedly until it fails."""
+    """Return a command that runs `argv` repeatedly until it fails."""
     loop = 'while (exec -- "$@") >/dev/null; do :; done'
     return [*_bash(_SANDBOX, "echo ready", loop), *argv]
 
 
 def write(path: str, text: str) -> list[str]:
-    """Write `text` to a file."""
+    """Return a command that writes `text` to a file."""
     return [*_bash('printf %s "$2" >"$1"'), path, text]
 
 
 def fill(path: str, size: int) -> list[str]:
-    """Fill a file with random bytes: a sparse or compressible one is read without the device."""
+    """Return a command that fills a file with random bytes.
+
+    A sparse or compressible file would be read without the device.
+    """
     options = ["bs=1M", "iflag=count_bytes,fullblock", "conv=fsync", "status=none"]
     return ["dd", "if=/dev/urandom", f"of={path}", f"count={size}", *options]
 
 
 def greeting() -> list[str]:
-    """Print a line at once, and end."""
+    """Return a command that prints a line at once, and exits."""
     return _bash("echo ready", _SANDBOX)
 
 
 def idle() -> list[str]:
-    """Wait for SIGTERM. As process 1 a bare `sleep` ignores it, and a stop would time a timeout."""
+    """Return a command that waits for SIGTERM.
+
+    As process 1, a bare `sleep` ignores that signal, so a stop would measure the engine's timeout.
+    """
     return _bash("trap 'exit 0' TERM", _SANDBOX, "echo ready", "sleep 3600 & wait")
 
 
 def with_probes(argv: Sequence[str]) -> list[str]:
-    """For a proof: report the loopback interface and the security label, and then run `argv`."""
+    """Return a command that reports its loopback interface and security label, and runs `argv`."""
     return [*_bash(_PROBES, 'exec -- "$@"'), *argv]
 
 
 def offer(port: int, text: str) -> list[str]:
-    """A server that sends `text` to its first client."""
+    """Return the command of a server that sends `text` to its first client."""
     serve = 'exec busybox nc -l -p "$1" -e echo "$2"'
     return [*_bash(_SANDBOX, "echo ready", serve), str(port), text]
 

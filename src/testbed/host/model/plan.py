@@ -98,6 +98,7 @@ class Plan(_PlanOptional):
     # The hosts that act as load generators.
     peers: list[str]
     # The cases that this host generates load for. If there are any, it measures nothing.
+    # The key keeps its released name, because a run's plan is stored on its host.
     lends: list[FittedCase]
     kvm: bool
     tuning: Tuning

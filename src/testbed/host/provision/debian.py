@@ -65,7 +65,7 @@ def _keyring_package(mirror: str, scratch: Path) -> Path:
 
 
 def _pinned_keys(package: Path) -> dict[str, bytes]:
-    """Return the package's files that have a pinned digest, without unpacking it to disk."""
+    """Return the pinned Debian archive keys in a keyring package. Nothing is unpacked to disk."""
     found = {}
     tree = process.run(["dpkg-deb", "--fsys-tarfile", str(package)], 300).stdout
     with tarfile.open(fileobj=io.BytesIO(tree)) as archive:

@@ -63,7 +63,8 @@ def of_stack(
 def of_missing_image(case: FittedCase, stack: Stack, plan: ProvisionedPlan) -> Skip | None:
     """Return a skip if provisioning could not supply the image that a cell needs, or None.
 
-    Some cases need their image under `native` too: for a client, or for system calls' names.
+    A case also needs the image unpacked on the host if its load generator runs there, or if it
+    traces system calls.
     """
     workload = workloads.of(case)
     keys = _image_keys(case["image"], stack["engine"])

@@ -31,7 +31,8 @@ def configuration(
 ) -> dict[str, _Section | list[_Section]]:
     """The contents of a guest's config.json.
 
-    `drives` are files beside the configuration, the root first, and whether each is writable.
+    `drives` maps each drive's file name, relative to config.json, to whether it is writable. The
+    first is the root filesystem.
     """
     release = guest.runtime_release(stack)
     cache = {"cache_type": stack["settings"]["cache_type"]} if release >= CACHE_TYPE else {}

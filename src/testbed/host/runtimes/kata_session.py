@@ -1,4 +1,4 @@
-"""What a Kata sandbox needs on the host, whichever engine starts it, and the proof that it ran."""
+"""The host's setup and cleanup for one Kata guest, and the check that Kata really ran it."""
 
 from __future__ import annotations
 
