@@ -47,7 +47,9 @@ def mismatches(value, hint, place="$"):
     elif hint is None:
         fits = value is None
     else:
-        fits = hint is Any or type(value) is hint or (hint is float and type(value) is int)
+        fits = (
+            hint in (Any, object) or type(value) is hint or (hint is float and type(value) is int)
+        )
     return [] if fits else [f"{place} cannot be {value!r:.80}"]
 
 

@@ -33,7 +33,8 @@ def test_a_value_stays_one_word_and_a_pattern_matches_once(make):
         "unit": "B/s",
         "better": "higher",
     }
-    for text, cause in (("", "0 times"), ("speed 1\nspeed 2", "2 times"), ("speed 1,5", "no num")):
+    causes = {"": "0 times", "speed 1\nspeed 2": "2 times", "speed 1,5": "not a number"}
+    for text, cause in causes.items():
         with pytest.raises(InvalidResult, match=cause):
             own.read(text, {})
 

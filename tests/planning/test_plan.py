@@ -95,7 +95,7 @@ def test_own_is_what_the_inventory_declares(make, survey):
     ("found", "message"),
     [
         (place("/mnt"), "on sda, which is not nvme storage"),
-        (place("/mnt", disks=["nvme0n1", "sda"]), "no nvme device"),
+        (place("/mnt", disks=["nvme0n1", "sda"]), "on nvme0n1, sda, which is not nvme"),
         (place("/mnt", disks=["nvme0n1"], on_system=True), "system_disk: true"),
         (place("/mnt", disks=["nvme0n1"], unmounted="/mnt"), "is not mounted"),
         (place("/mnt", exists=False), "there is no folder /mnt"),

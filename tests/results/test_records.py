@@ -32,7 +32,9 @@ def test_the_schema_and_the_type_agree():
     assert comparison.differences == []
     # These are copied from samples, whose schema accepts any object there.
     assert comparison.left_open == {
-        f"$.{key}[].resources" for key in ("cells", "comparisons", "profiles")
+        f"$.{key}[].{field}"
+        for key in ("cells", "comparisons", "profiles")
+        for field in ("params", "resources")
     }
 
 

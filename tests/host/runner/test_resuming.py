@@ -4,6 +4,7 @@ import pytest
 
 from testbed.host import survey
 from testbed.host.common.errors import Refusal
+from testbed.host.common.names import case_label
 from testbed.host.runner import resuming, sampling
 from testbed.host.runner.measuring import Measurement
 from testbed.host.state.journal import Journal
@@ -24,13 +25,14 @@ def test_a_host_with_another_kernel_or_without_its_samples_is_not_resumed(tmp_pa
 def test_only_what_broke_is_decided_again_on_resuming(tmp_path, make):
     plan, journal = {**make("native, podman/runc"), "seed": 1}, Journal(tmp_path)
     (case,) = plan["cases"]
-    case.update(skip={"podman/runc": "no room"}, broken="the client has dropped out")
+    case.update(skip={"podman/runc": "no room"})
+    broken = {case_label(case): "the client has dropped out"}
     host = {**survey.machine(), "host": "h1", "images": {}, "state": "finished"}
     host["stacks"] = {"native": {}, "podman/runc": {}}
     journal.open()
 
     def measure():
-        Measurement(plan, host, None, journal, print).run()
+        Measurement(plan, host, None, journal, print, broken).run()
         return {r["stack"]: (r["reason"], "broken" in r) for r in journal.lines("samples.jsonl")}
 
     limit = {"podman/runc": ("no room", False)}
