@@ -1,5 +1,3 @@
 ---
-- name: Set up the storage
-  testbed.runtimes.storage:
-    storage: "{{ storage_places }}"
-  when: storage_places | length > 0
+- name: Set up the planned storage
+  ansible.builtin.import_tasks: apply.yml
