@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 
 import click
@@ -40,8 +43,7 @@ MASKED = (
     "apt-daily-upgrade.timer",
 )
 OPTIONS = (*hosts.OPTIONS, f'--customize-hook=chroot "$1" systemctl mask {" ".join(MASKED)}')
-# On the real filesystem: an overlay cannot lie on an overlay, and `disk` has to be a disk.
-VOLUMES = ("/var/lib/docker", "/var/lib/containerd", "/var/lib/containers", "/var/lib/testbed")
+PLAYBOOK = CHECKOUT / "tools/disposable_host.yml"
 
 
 def container(name: str) -> str:
@@ -65,30 +67,30 @@ def image(release: str, mirror: str) -> str:
     return tag
 
 
-def create(name: str, tag: str) -> None:
-    """Create and start a host's container, with new SSH keys."""
-    click.echo(f"==> Starting the disposable host {name}")
-    keys = hosts.make_keys(name)
-    run(
-        *PODMAN,
-        "create",
-        f"--name={container(name)}",
-        f"--hostname={name}",
-        f"--label={LABEL}={CHECKOUT}",
-        "--privileged",
-        # Podman's systemd mode mounts the cgroups twice, which breaks runc inside.
-        "--systemd=false",
-        "--tmpfs=/run",
-        "--tmpfs=/tmp",
-        "--publish=127.0.0.1::22",
-        *(f"--volume={path}" for path in VOLUMES),
-        *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),
-        tag,
-        "/sbin/init",
+def _play(variables: Mapping[str, object]) -> None:
+    """Run the playbook that manages a host's container. Its output is shown only if it fails."""
+    # With -B, root leaves no compiled files in the checkout.
+    ansible = [*SUDO, sys.executable, "-B", "-m", "ansible", "playbook", "--inventory=localhost,"]
+    argv = [*ansible, "--connection=local", f"--extra-vars={json.dumps(variables)}", str(PLAYBOOK)]
+    result = subprocess.run(
+        argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, cwd=CHECKOUT
     )
-    for source, target in keys.items():
-        run(*PODMAN, "cp", source, f"{container(name)}:{target}")
-    run(*PODMAN, "start", container(name))
+    if result.returncode:
+        raise click.ClickException(f"{PLAYBOOK.name} failed:\n{result.stdout}{result.stderr}")
+
+
+def create(name: str, tag: str) -> None:
+    """Start a host's container with new SSH keys, in place of any earlier one."""
+    click.echo(f"==> Starting the disposable host {name}")
+    hosts.forget(name)
+    new = {
+        "image": tag,
+        "hostname": name,
+        "labels": {LABEL: str(CHECKOUT)},
+        "ulimits": [f"{key}={value}:{value}" for key, value in ulimits().items()],
+        "files": {str(source): target for source, target in hosts.make_keys(name).items()},
+    }
+    _play({"container": container(name), "new": new})
 
 
 def connect(name: str, timeout: float) -> bool:
@@ -98,7 +100,8 @@ def connect(name: str, timeout: float) -> bool:
 
 
 def remove(name: str) -> None:
-    run(*PODMAN, "rm", "--force", "--ignore", "--volumes", "--time=0", container(name))
+    if succeeds(*PODMAN, "container", "exists", container(name)):
+        _play({"container": container(name)})
     hosts.forget(name)
 
 
@@ -117,7 +120,6 @@ def up(name: str, release: str, mirror: str) -> None:
     if alive and connect(name, timeout=5):
         click.echo(f"==> Reusing the disposable host {name}")
         return
-    remove(name)
     create(name, image(release, mirror))
     if not connect(name, timeout=120):
         raise click.ClickException(

@@ -3,7 +3,7 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: The test host exists
+    - name: Start the test host
       ansible.builtin.command:
         argv: "{{ [ansible_playbook_python, '-m', __host_tool, 'up', inventory_hostname] + __host_options }}"
         chdir: "{{ playbook_dir }}/../.."

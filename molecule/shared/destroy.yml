@@ -3,7 +3,7 @@
   hosts: all
   gather_facts: false
   tasks:
-    - name: The test host is gone
+    - name: Remove the test host
       ansible.builtin.command:
         argv: "{{ [ansible_playbook_python, '-m', __host_tool, 'down', inventory_hostname] }}"
         chdir: "{{ playbook_dir }}/../.."
