@@ -20,10 +20,10 @@ class ActionModule(Adapter):
         settings: Settings,
         survey: Survey,
         pin_sets: dict[str, PinSet],
-        identities: dict[str, str] | None = None,
-        as_rebooted: bool = False,
+        identities: dict[str, str],
+        as_rebooted: bool,
     ) -> Planned:
-        host_requirements.check_single_name(self.host, identities or {})
+        host_requirements.check_single_name(self.host, identities)
         made = plan.make(self.host, settings, survey, pin_sets, as_rebooted)
         if settings["resume"]:
             continuation.check_resumable(settings, made)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Callable, Mapping, Sequence, TypedDict
+from typing import Callable, Mapping, Sequence
 
 from ansible.module_utils.basic import AnsibleModule
 
+from .argument import Argument
 from .host.common.errors import Refusal
 from .host.model import ChangeResult
 from .host.state import runs
@@ -14,24 +15,17 @@ from .host.state import runs
 _WITHOUT_LOCK = ("survey", "host_room", "reset", "run_start", "run_stop", "run_fetch")
 
 
-class Argument(TypedDict, total=False):
-    """One entry of a module's Ansible argument spec."""
-
-    type: str
-    elements: str
-    required: bool
-    no_log: bool
-
-
 def serve(
     arguments: Mapping[str, Argument], act: Callable[[AnsibleModule], Mapping[str, object]]
 ) -> None:
     """Run `act` as an Ansible module, and turn a Refusal or OSError into a failed task.
 
-    Arguments are required by default. The host's lock is held, except in check mode and for the
-    modules in `_WITHOUT_LOCK`.
+    An argument is required, unless it has a default or says otherwise. The host's lock is held,
+    except in check mode and for the modules in `_WITHOUT_LOCK`.
     """
-    spec = {name: {"required": True, **options} for name, options in arguments.items()}
+    spec = {
+        name: {"required": "default" not in entry, **entry} for name, entry in arguments.items()
+    }
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     try:
         if module.check_mode or module._name.rpartition(".")[2] in _WITHOUT_LOCK:

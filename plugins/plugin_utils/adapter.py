@@ -17,6 +17,8 @@ from ansible.utils.display import Display
 from testbed.config.redact_urls import concealed
 from testbed.host.common.errors import Refusal
 
+from .arguments import validated
+
 _PROGRESS_INTERVAL = 10
 _NO_PASSWORD = re.compile("sudo: a password is required|Missing sudo password")
 _ASK_FOR_PASSWORD = (
@@ -53,7 +55,7 @@ class Adapter(ActionBase):
         self.host = str(self.variables["inventory_hostname"])
         result: dict[str, object]
         try:
-            result = {"changed": False, **self.act(**plain(self._task.args))}
+            result = {"changed": False, **self.act(**self.arguments())}
         except (Refusal, OSError) as error:
             result = {"failed": True, "msg": str(error)}
         except AnsibleError as error:
@@ -69,8 +71,12 @@ class Adapter(ActionBase):
             result["msg"] = concealed(result["msg"])
         return result
 
+    def arguments(self) -> Mapping[str, object]:
+        """The task's arguments, validated against the action's documentation."""
+        return validated(type(self).__module__.rpartition(".")[2], plain(self._task.args))
+
     def act(self, *args: Any, **kwargs: Any) -> Mapping[str, object]:
-        """Carry out the task. Each subclass declares the task's arguments as its parameters."""
+        """Carry out the task. Its parameters are the options in the action's documentation."""
         raise NotImplementedError
 
     def run_module(self, **arguments: object) -> Any:

@@ -1,0 +1,72 @@
+"""The documentation of the action `read_input`, which also validates its arguments."""
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: read_input
+short_description: Read and check a host's variables and suite
+description:
+  - Reads the host's C(testbed_*) variables and the suite that they name. It does not connect.
+  - Invalid input does not fail the task. It is returned as RV(problem), so that
+    M(testbed.runtimes.validate_inputs) can print it once for all hosts.
+notes:
+  - Set C(no_log) on the task. The settings include the mirrors' URLs, which may hold passwords.
+author: The Runtime Testbed authors (!UNKNOWN)
+extends_documentation_fragment:
+  - testbed.runtimes.common
+  - testbed.runtimes.common.action
+attributes:
+  check_mode:
+    support: full
+options:
+  variants:
+    description: The shipped variants, by name.
+    type: dict
+    required: true
+  pin_sets:
+    description: The shipped pin sets, by name.
+    type: dict
+    required: true
+  bundling:
+    description: Whether the playbook writes a bundle.
+    type: bool
+    required: true
+"""
+
+EXAMPLES = """
+- name: Read the host's input
+  testbed.runtimes.read_input:
+    variants: "{{ variants }}"
+    pin_sets: "{{ pin_sets }}"
+    bundling: false
+  register: input
+  no_log: true
+"""
+
+RETURN = """
+problem:
+  description: What is wrong with the input, and where it was set.
+  returned: when the input is invalid
+  type: str
+settings:
+  description: The checked variables and suite.
+  returned: when the input is valid
+  type: dict
+inputs:
+  description: Digests of the settings, by which a later playbook recognises the same run.
+  returned: when the input is valid
+  type: dict
+paths:
+  description: The declared folders, for M(testbed.runtimes.survey).
+  returned: when the input is valid
+  type: dict
+devices:
+  description: The declared disks, for M(testbed.runtimes.survey).
+  returned: when the input is valid
+  type: dict
+nodes:
+  description: The device files that the stacks need, for M(testbed.runtimes.survey).
+  returned: when the input is valid
+  type: list
+  elements: str
+"""
