@@ -44,11 +44,12 @@ def _table(options: Mapping[str, Option]) -> str:
 
 
 def page() -> str:
+    of_a_run = {"testbed_hosts", *RUN_WIDE.values()}
     options = YAML(typ="safe").load(CHECKOUT / _SPECS)["argument_specs"]["main"]["options"]
     return _PAGE.format(
         specs=_SPECS,
-        of_a_run=_table({k: v for k, v in options.items() if k in RUN_WIDE.values()}),
-        of_a_host=_table({k: v for k, v in options.items() if k not in RUN_WIDE.values()}),
+        of_a_run=_table({k: v for k, v in options.items() if k in of_a_run}),
+        of_a_host=_table({k: v for k, v in options.items() if k not in of_a_run}),
     )
 
 

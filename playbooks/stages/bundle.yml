@@ -1,6 +1,6 @@
 ---
 - name: Make the bundle
-  hosts: all
+  hosts: "{{ testbed_hosts | default(hostvars.localhost.testbed_hosts) | default('all') }}"
   gather_facts: false
   become: true
   tasks:

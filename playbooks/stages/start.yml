@@ -1,18 +1,11 @@
 ---
 - name: Start the run
-  hosts: all
+  hosts: "{{ testbed_hosts | default(hostvars.localhost.testbed_hosts) | default('all') }}"
   gather_facts: false
   become: true
+  tags: [benchmark]
   tasks:
     - name: Start the run
       ansible.builtin.import_role:
-        name: testbed.runtimes.runner
+        name: testbed.runtimes.benchmark
         tasks_from: start
-      vars:
-        runner_settings: "{{ __testbed_input.settings }}"
-        runner_plan: "{{ __testbed_planned.plan }}"
-        runner_plans: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_planned', 'plan']) }}"
-        runner_hosts: "{{ __testbed_agreed.hosts }}"
-        runner_unavailable: "{{ __testbed_unavailable | default({}) }}"
-        runner_unavailable_by_host: "{{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__testbed_unavailable', default={}) }}"
-      when: not ansible_check_mode and not __testbed_picked_up

@@ -1,6 +1,6 @@
 ---
 - name: Show the status of the runs
-  hosts: all
+  hosts: "{{ testbed_hosts | default(hostvars.localhost.testbed_hosts) | default('all') }}"
   gather_facts: false
   tasks:
     - name: Show the run's progress

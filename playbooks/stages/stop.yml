@@ -1,6 +1,6 @@
 ---
 - name: Stop the run
-  hosts: all
+  hosts: "{{ testbed_hosts | default(hostvars.localhost.testbed_hosts) | default('all') }}"
   gather_facts: false
   become: true
   tasks:

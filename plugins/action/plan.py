@@ -2,8 +2,17 @@
 
 from __future__ import annotations
 
-from testbed.host.model import PinSet, Plan, Settings, Survey
-from testbed.planning import continuation, host_requirements, plan
+from testbed import project
+from testbed.host.common.errors import Refusal
+from testbed.host.model import Packages, PinSet, Plan, Settings, Survey
+from testbed.planning import (
+    continuation,
+    description,
+    host_requirements,
+    plan,
+    provisioning,
+    purposes,
+)
 
 from ..plugin_utils.adapter import Adapter, TaskResult
 
@@ -12,6 +21,8 @@ class Planned(TaskResult):
     """The result of this action."""
 
     plan: Plan
+    # By role.
+    packages: dict[str, Packages]
 
 
 class ActionModule(Adapter):
@@ -19,13 +30,19 @@ class ActionModule(Adapter):
         self,
         settings: Settings,
         survey: Survey,
-        pin_sets: dict[str, PinSet],
+        pin_sets: dict[str, PinSet] | None,
         identities: dict[str, str],
         as_rebooted: bool,
     ) -> Planned:
         host_requirements.check_single_name(self.host, identities)
-        made = plan.make(self.host, settings, survey, pin_sets, as_rebooted)
+        sets = pin_sets or project.constant("pins.yml", "pin_sets")
+        made = plan.make(self.host, settings, survey, sets, as_rebooted)
         if settings["resume"]:
             continuation.check_resumable(settings, made)
-        self.display(f"suite {settings['suite']['name']}; {plan.describe(made)}")
-        return {"plan": made}
+        if settings["strict"] and not purposes.has_suite(settings):
+            unmet = description.unmet(made, settings, survey)
+            if unmet:
+                raise Refusal(f"testbed_strict is set, and {'; '.join(unmet)}")
+        self.display(description.for_operator(made, settings, survey))
+        packages = provisioning.packages_by_role(made["setup"], settings, survey)
+        return {"plan": made, "packages": packages}

@@ -5,23 +5,35 @@ An error is returned instead of raised, so that `validate_inputs` prints it once
 
 from __future__ import annotations
 
-from typing import Unpack
+import contextlib
+from collections.abc import Mapping
+from typing import cast
 
 from ansible import context
 from ansible.errors import AnsibleError
 
 from testbed import project
-from testbed.config import variants
 from testbed.config.origins import Origins
+from testbed.config.variants import nodes as device_files
 from testbed.host.common.errors import Refusal
-from testbed.host.model import Catalogue, CheckedInput, InputProblem
-from testbed.planning import continuation, settings, storage
+from testbed.host.model import Catalogue, CheckedInput, InputProblem, PinSet, Purpose, Variant
+from testbed.planning import continuation, purposes, settings, storage
 
 from ..plugin_utils.adapter import Adapter, plain
 
 
 class ActionModule(Adapter):
-    def act(self, bundling: bool, **catalogue: Unpack[Catalogue]) -> CheckedInput | InputProblem:
+    def act(
+        self,
+        variants: dict[str, Variant] | None,
+        pin_sets: dict[str, PinSet] | None,
+        bundling: bool,
+        purpose: Purpose,
+    ) -> CheckedInput | InputProblem:
+        catalogue: Catalogue = {
+            "variants": variants or project.constant("variants.yml", "variants"),
+            "pin_sets": pin_sets or project.constant("pins.yml", "pin_sets"),
+        }
         inventories = plain(self.variables["ansible_inventory_sources"])
         origins = Origins(self.host, inventories, context.CLIARGS.get("extra_vars") or ())
         names = [name for name in self.variables if name.startswith("testbed_")]
@@ -30,13 +42,35 @@ class ActionModule(Adapter):
             address = str(self._value("ansible_host", origins))
             hosts = plain(self.variables["ansible_play_hosts_all"])
             checked = settings.check(
-                variables, address, origins, catalogue, project.SUITES, hosts, bundling
+                variables,
+                address,
+                origins,
+                catalogue,
+                project.SUITES,
+                hosts,
+                bundling,
+                purpose,
+                self._storage_names,
             )
         except Refusal as problem:
             return {"problem": str(problem)}
-        nodes = variants.nodes(checked["suite"]["stacks"], checked["variants"])
+        nodes = device_files([*checked["suite"]["stacks"], *checked["stacks"]], checked["variants"])
+        if checked["kvm"] and not purposes.has_suite(checked):
+            nodes = sorted({*nodes, "/dev/kvm"})
         inputs = continuation.inputs(checked)
         return {"settings": checked, "inputs": inputs, "nodes": nodes, **storage.to_survey(checked)}
+
+    def _storage_names(self) -> set[str]:
+        """The keys of `testbed_storage` on all hosts of the inventory."""
+        names: set[str] = set()
+        hostvars = cast(Mapping[str, Mapping[str, object]], self.variables["hostvars"])
+        for host in hostvars:
+            # A host in the play reports its own errors, and the others are not validated.
+            with contextlib.suppress(AnsibleError):
+                declared = hostvars[host].get("testbed_storage")
+                if isinstance(declared, Mapping):
+                    names.update(map(str, declared))
+        return names
 
     def _value(self, name: str, origins: Origins) -> object:
         """A variable's value, with its templates expanded."""

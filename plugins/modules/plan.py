@@ -25,9 +25,8 @@ options:
     type: dict
     required: true
   pin_sets:
-    description: The shipped pin sets, by name.
+    description: The pin sets, by name. The default is the shipped ones.
     type: dict
-    required: true
   identities:
     description:
       - The C(identity) in each host's survey, by the host's name.
@@ -45,13 +44,16 @@ EXAMPLES = """
   testbed.runtimes.plan:
     settings: "{{ input.settings }}"
     survey: "{{ surveyed.survey }}"
-    pin_sets: "{{ pin_sets }}"
   register: planned
 """
 
 RETURN = """
 plan:
   description: What to provision and measure on the host.
+  returned: success
+  type: dict
+packages:
+  description: What each of the roles C(storage), C(kvm) and C(raspberry_pi) needs installed.
   returned: success
   type: dict
 """

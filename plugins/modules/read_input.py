@@ -20,25 +20,30 @@ attributes:
     support: full
 options:
   variants:
-    description: The shipped variants, by name.
+    description: The variants, by name. The default is the shipped ones.
     type: dict
-    required: true
   pin_sets:
-    description: The shipped pin sets, by name.
+    description: The pin sets, by name. The default is the shipped ones.
     type: dict
-    required: true
   bundling:
     description: Whether the playbook writes a bundle.
     type: bool
-    required: true
+    default: false
+  purpose:
+    description:
+      - What the settings are for. All variables are checked, whatever the purpose.
+      - V(measure) is for the suite, and V(site) for the suite and C(testbed_stacks).
+      - V(provision) is for C(testbed_stacks) if that is set, and otherwise for the suite.
+      - Each other value is for the public role of that name, and needs no suite.
+    type: str
+    choices: [measure, site, provision, runtimes, storage, kvm, raspberry_pi]
+    default: provision
 """
 
 EXAMPLES = """
 - name: Read the host's input
   testbed.runtimes.read_input:
-    variants: "{{ variants }}"
-    pin_sets: "{{ pin_sets }}"
-    bundling: false
+    purpose: provision
   register: input
   no_log: true
 """

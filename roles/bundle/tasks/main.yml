@@ -22,6 +22,6 @@
   testbed.runtimes.bundle_write:
     settings: "{{ bundle_settings }}"
     plans: "{{ bundle_plans }}"
-    archives: "{{ ansible_play_hosts | map('extract', hostvars, ['__bundle_fetched', 'dest']) }}"
+    archives: "{{ ansible_play_batch | map('extract', hostvars, ['__bundle_fetched', 'dest']) }}"
     hosts: "{{ bundle_hosts }}"
   run_once: true

@@ -4,7 +4,7 @@
   register: __connection_options
 
 # Set as facts, because an installed collection has no ansible.cfg. They include the user's own options.
-- name: Enable SSH keepalives  # noqa: var-naming[no-role-prefix]
+- name: Enable SSH keepalives
   ansible.builtin.set_fact:
     ansible_ssh_extra_args: "{{ __connection_options.extra_args.ssh }}"
     ansible_sftp_extra_args: "{{ __connection_options.extra_args.sftp }}"

@@ -14,6 +14,6 @@
     missing: "{{ __downloads_missing }}"
   vars:
     __downloads_missing: >-
-      {{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__downloads_supplied.missing', default=[]) | flatten }}
+      {{ ansible_play_batch | map('extract', hostvars) | map(attribute='__downloads_supplied.missing', default=[]) | flatten }}
   run_once: true
   when: __downloads_missing | length > 0

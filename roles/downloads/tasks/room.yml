@@ -13,6 +13,6 @@
     missing: "{{ __downloads_needed }}"
   vars:
     __downloads_needed: >-
-      {{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__downloads_room.missing', default=[]) | flatten }}
+      {{ ansible_play_batch | map('extract', hostvars) | map(attribute='__downloads_room.missing', default=[]) | flatten }}
   run_once: true
   when: __downloads_needed | length > 0

@@ -17,7 +17,7 @@
   vars:
     __image_name: "{{ __image_turn[0] }}"
     __image_peers: >-
-      {{ ansible_play_hosts | map('extract', hostvars) | map(attribute='__image_cached')
+      {{ ansible_play_batch | map('extract', hostvars) | map(attribute='__image_cached')
          | selectattr('arch', 'defined') | selectattr('arch', 'eq', image_arch) | map(attribute='host') }}
 
 - name: List the cached images

@@ -1,6 +1,8 @@
 ---
-# Described in meta/argument_specs.yml.
+# Described in meta/argument_specs.yml. testbed_hosts has no default here, because that would
+# hide the inventory's value from each play's `hosts`.
 testbed_suite: standard
+testbed_stacks: []
 testbed_pins: auto
 testbed_storage: {}
 testbed_seed: null

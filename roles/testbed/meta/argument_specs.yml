@@ -3,8 +3,12 @@
 # `make variables` generates docs/variables.md from this file.
 argument_specs:
   main:
-    short_description: Check the user's variables and the suite, before any connection
+    short_description: Internal. Checks the variables, makes each host's plan, and runs the other roles
     options:
+      testbed_hosts:
+        type: raw
+        description: >-
+          The group or host pattern that the shipped playbooks [aim at](roles.md#a-shared-inventory). The default is `all`.
       testbed_suite:
         type: raw
         default: standard
@@ -44,6 +48,10 @@ argument_specs:
       testbed_y_cruncher:
         type: raw
         description: The path of your archive of [y-cruncher](workloads.md#pi).
+      testbed_stacks:
+        type: raw
+        default: []
+        description: The stacks to [set up without a suite](roles.md#without-a-suite), such as `[podman/crun, docker/gvisor]`.
       testbed_pins:
         type: raw
         default: auto

@@ -1,9 +1,10 @@
 ---
 - name: Read each host's variables and the suite
   testbed.runtimes.read_input:
-    variants: "{{ __testbed_variants }}"
-    pin_sets: "{{ __testbed_pin_sets }}"
+    purpose: "{{ __purpose if __measuring | default(false) else 'provision' }}"
     bundling: "{{ __bundling | default(false) }}"
+  vars:
+    __purpose: "{{ 'site' if __provisioning | default(false) else 'measure' }}"
   register: __testbed_input
   # A mirror's URL may hold a password.
   no_log: true
@@ -11,6 +12,6 @@
 # One task for all hosts, so that an error is printed once and stops them all.
 - name: Validate the input of all hosts  # noqa: run-once[task]
   testbed.runtimes.validate_inputs:
-    checked: "{{ dict(ansible_play_hosts | zip(ansible_play_hosts | map('extract', hostvars, '__testbed_input'))) }}"
+    checked: "{{ dict(ansible_play_batch | zip(ansible_play_batch | map('extract', hostvars, '__testbed_input'))) }}"
   run_once: true
   register: __testbed_agreed

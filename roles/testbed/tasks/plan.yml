@@ -12,24 +12,23 @@
 - name: Look for an unfetched run with the same settings  # noqa: run-once[task]
   testbed.runtimes.run_find:
     settings: "{{ __testbed_input.settings }}"
-    hosts: "{{ ansible_play_hosts }}"
-    runs: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_survey', 'survey', 'runs']) }}"
-    inputs: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_input', 'inputs']) }}"
+    hosts: "{{ ansible_play_batch }}"
+    runs: "{{ ansible_play_batch | map('extract', hostvars, ['__testbed_survey', 'survey', 'runs']) }}"
+    inputs: "{{ ansible_play_batch | map('extract', hostvars, ['__testbed_input', 'inputs']) }}"
   run_once: true
   register: __testbed_found
-  when: __measuring | default(false) and __testbed_planned is undefined
+  when: __measuring | default(false) and not __testbed_replanning | default(false)
 
 - name: Make the host's plan
   testbed.runtimes.plan:
     settings: "{{ __testbed_input.settings }}"
     survey: "{{ __testbed_survey.survey }}"
-    pin_sets: "{{ __testbed_pin_sets }}"
-    identities: "{{ dict(ansible_play_hosts | zip(__identities)) }}"
+    identities: "{{ dict(ansible_play_batch | zip(__identities)) }}"
     # A bundle must also cover the stacks that can run only after a manual reboot.
-    as_rebooted: "{{ __bundling | default(false) or (__testbed_input.settings.allow_reboot and not __only_measuring) }}"
+    as_rebooted: "{{ __bundling | default(false) or (__testbed_input.settings.allow_reboot and __may_reboot) }}"
   vars:
-    __identities: "{{ ansible_play_hosts | map('extract', hostvars, ['__testbed_survey', 'survey', 'identity']) }}"
-    __only_measuring: "{{ __measuring | default(false) and not __provisioning | default(false) }}"
+    __identities: "{{ ansible_play_batch | map('extract', hostvars) | map(attribute='__testbed_survey.survey.identity', default='') }}"
+    __may_reboot: "{{ __testbed_may_provision and __testbed_role is undefined and not __testbed_replanning | default(false) }}"
   register: __testbed_planned
   when: not __testbed_picked_up
 
@@ -42,4 +41,4 @@
     downloads_plan: "{{ __testbed_planned.plan }}"
     # A bundle installs nothing on the host.
     downloads_folders: "{{ {} if __bundling | default(false) else __testbed_survey.survey.folders }}"
-  when: not __testbed_picked_up and (__provisioning | default(false) or not __measuring | default(false))
+  when: not __testbed_picked_up and __testbed_may_provision

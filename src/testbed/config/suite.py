@@ -30,7 +30,7 @@ from testbed.host.workloads.base import Workload
 
 from . import own_workloads, source, stack_names, stand_ins, touchstone
 from .source import Node
-from .storage_names import OWN, STORAGES
+from .storage_names import OWN, STORAGES, is_custom
 from .study import claims, reading
 
 CELL_LIMIT = 10_000
@@ -131,18 +131,25 @@ def find(setting: Node, shipped: Path) -> Path:
     raise setting.error(unknown("suite", name, names))
 
 
-def load(path: Path, variants: Mapping[str, Variant]) -> Suite:
+def load(path: Path, variants: Mapping[str, Variant], disks: Collection[str] = ()) -> Suite:
     """Read a suite file, or a TouchStone configuration file, into a checked suite."""
     top = source.load(path)
     if touchstone.is_configuration(top):
         top = touchstone.as_suite(top, variants)
-    return read(top, path.stem, variants)
+    return read(top, path.stem, variants, disks=disks)
 
 
-def read(top: Node, name: str, variants: Mapping[str, Variant], twins: bool = False) -> Suite:
+def read(
+    top: Node,
+    name: str,
+    variants: Mapping[str, Variant],
+    twins: bool = False,
+    disks: Collection[str] = (),
+) -> Suite:
     """Check the parsed content of a suite file, and expand its workloads into cases.
 
     With `twins`, two cases may be equal, as they can be in a suite that a scale has shrunk.
+    `disks` are the storage names that the inventory declares.
     """
     fields = top.fields(_SUITE_KEYS)
     if "format" in fields and fields["format"].read(units.count) > FORMAT:
@@ -159,7 +166,8 @@ def read(top: Node, name: str, variants: Mapping[str, Variant], twins: bool = Fa
     images: dict[str, SuppliedImage] = {}
     definitions: dict[str, OwnWorkload | None] = {}
     for entry in fields["workloads"].items():
-        for case in _cases(entry, shared, CELL_LIMIT // len(compared) - len(cases), images):
+        limit = CELL_LIMIT // len(compared) - len(cases)
+        for case in _cases(entry, shared, limit, images, disks):
             if "stacks" in _fields(entry):
                 case["stacks"] = _case_stacks(_fields(entry)["stacks"], case, compared, baseline)
             if "study" in fields:
@@ -204,7 +212,7 @@ def read(top: Node, name: str, variants: Mapping[str, Variant], twins: bool = Fa
 
 def cases_of(entry: Node) -> list[Case]:
     """Expand one entry under `workloads` into cases, as in a suite that sets nothing else."""
-    return _cases(entry, _Shared(), CELL_LIMIT, {})
+    return _cases(entry, _Shared(), CELL_LIMIT, {}, ())
 
 
 def _fields(entry: Node) -> dict[str, Node]:
@@ -240,7 +248,11 @@ def _shared(fields: Mapping[str, Node], inherited: _Shared) -> _Shared:
 
 
 def _cases(
-    entry: Node, inherited: _Shared, limit: int, images: dict[str, SuppliedImage]
+    entry: Node,
+    inherited: _Shared,
+    limit: int,
+    images: dict[str, SuppliedImage],
+    disks: Collection[str],
 ) -> list[Case]:
     """Make a case for each combination of an entry's values. More than `limit` are an error."""
     fields = _fields(entry)
@@ -252,7 +264,7 @@ def _cases(
     if "profile_passes" in fields and not shared.profile:
         raise fields["profile_passes"].error("these are the passes of `profile: true`; add that")
     max_repetitions = _max_repetitions(entry, fields, shared)
-    storages = _storages(entry, fields, workload)
+    storages = _storages(entry, fields, workload, disks)
     axes = _axes(fields.get("params"), workload)
     if len(storages) * math.prod(map(len, axes.values())) > limit:
         raise entry.error(f"the suite has more than {CELL_LIMIT} cells; split it")
@@ -325,7 +337,7 @@ def _axes(params: Node | None, workload: Workload) -> dict[str, list[ParamValue]
 
 
 def _storages(
-    entry: Node, fields: Mapping[str, Node], workload: Workload
+    entry: Node, fields: Mapping[str, Node], workload: Workload, disks: Collection[str]
 ) -> list[tuple[str | None, CacheMode | None]]:
     """Pair each storage with each cache mode. A tmpfs has no cache to be cold or warm."""
     if not workload.uses_storage:
@@ -333,7 +345,7 @@ def _storages(
             if key in fields:
                 raise fields[key].error(f"{workload.name} does no file I/O; remove this key")
         return [(None, None)]
-    names = [*STORAGES, OWN]
+    names = [*STORAGES, *sorted(filter(is_custom, disks)), OWN]
     if "storage" not in fields:
         raise entry.error(f"{workload.name} needs the key 'storage' (valid: {', '.join(names)})")
     modes: Sequence[CacheMode | None] = ["cold"]

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from testbed.config import stand_ins
-from testbed.host.model import Plan, PlannedCase, Stack, disk_of
+from testbed.host.model import Plan, PlannedCase, Settings, Stack, Survey, disk_of
 from testbed.host.runtimes.vm import guest
 
-from . import cases, estimate, stacks
+from . import cases, estimate, purposes, stacks
 
 
 def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -48,16 +48,58 @@ def describe(plan: Plan) -> str:
         f"the suite has a stand-in for {name}; allow it with testbed_stand_ins: true"
         for name in plan["stand_ins_offered"]
     ]
-    lines += skipped_lines(
+    lines += _skipped_stacks(plan)
+    lines += _disks_to_format(plan)
+    lines += _skipped_cells(plan)
+    lines += [f"warning: {text}" for text in plan["advice"]]
+    return "\n".join(lines)
+
+
+def for_operator(plan: Plan, settings: Settings, survey: Survey) -> str:
+    """What preflight or a public role prints for one host."""
+    if purposes.has_suite(settings):
+        lines = [f"suite {settings['suite']['name']}; {describe(plan)}"]
+        unused = [name for name in settings["storage"] if name not in plan["storage"]]
+        if unused and not plan["lends"]:
+            lines.append(f"not set up, because the suite does not use it: {', '.join(unused)}")
+        return "\n".join(lines)
+    lines = [_to_set_up(plan, settings, survey), *_reboot(plan)]
+    return "\n".join([*lines, *unmet(plan, settings, survey), *_disks_to_format(plan)])
+
+
+def unmet(plan: Plan, settings: Settings, survey: Survey) -> list[str]:
+    """A line for each thing that the variables ask for, and that the host cannot have."""
+    lines = _skipped_stacks(plan)
+    no_kvm = stacks.kvm_skip_reason(survey) if settings["kvm"] else None
+    if no_kvm:
+        lines.append(f"KVM cannot be used here: {no_kvm}")
+    return lines
+
+
+def _to_set_up(plan: Plan, settings: Settings, survey: Survey) -> str:
+    purpose = settings.get("purpose")
+    if purpose == "raspberry_pi":
+        if survey["hardware"]["raspberry_pi"]:
+            return "this host is a Raspberry Pi"
+        return "this host is not a Raspberry Pi, so the role raspberry_pi does nothing"
+    parts = [stack["name"] for stack in plan["stacks"] if not stack["skip"]]
+    parts += [f"storage {name}" for name in plan["storage"]]
+    if settings["kvm"]:
+        parts.append("KVM")
+    if purpose == "storage" and not parts:
+        return "testbed_storage is empty, so the role storage does nothing"
+    pins = f" (pin set {plan['pin_set']})" if plan["setup"]["components"] else ""
+    lead = "to set up, without a suite" if purpose == "provision" else "to set up"
+    return f"{lead}: {', '.join(parts) or 'nothing'}{pins}"
+
+
+def _skipped_stacks(plan: Plan) -> list[str]:
+    return skipped_lines(
         (stack["name"], reason)
         for stack in plan["stacks"]
         if stack["skip"]
         for reason in stack["skip"].split(stacks.BESIDES)
     )
-    lines += _disks_to_format(plan)
-    lines += _skipped_cells(plan)
-    lines += [f"warning: {text}" for text in plan["advice"]]
-    return "\n".join(lines)
 
 
 def _disks_to_format(plan: Plan) -> list[str]:

@@ -30,12 +30,13 @@ from . import (
     host_warnings,
     pin_sets,
     provisioning,
+    purposes,
     reboots,
     reproduction,
     stacks,
     storage,
 )
-from .description import describe
+from .description import describe, skipped_lines
 from .host_requirements import check_system
 
 __all__ = ["check_system", "describe", "make"]
@@ -75,7 +76,11 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
     load_cases = []
     if host in suite["peers"]:
         load_cases = [case for case in fitted if workloads.of(case).client(case["params"]) == host]
-    names = [] if load_cases else suite["stacks"]
+    listed = settings.get("stacks", [])
+    measuring = purposes.has_suite(settings)
+    names = suite["stacks"] if measuring else listed
+    if load_cases:
+        names = []
     native, *resolved = (
         stacks.resolve(name, settings["variants"], pinned, survey)
         for name in (stack_names.NATIVE, *names)
@@ -84,15 +89,25 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
     to_measure = [] if load_cases else cases.fitted(settings, survey, with_guests)
     if suite["control"]:
         _add_control(suite["baseline"], resolved, to_measure)
+    wanted = [case["storage"] for case in to_measure if case["storage"]]
     storages = {
         name: storage.resolve(name, settings["storage"], survey)
-        for name in dict.fromkeys(case["storage"] for case in to_measure if case["storage"])
+        for name in dict.fromkeys(wanted if measuring else settings["storage"])
     }
+    storage.check_distinct(storages, settings["storage"])
     measured = [_with_skips(case, resolved, storages, settings, survey) for case in to_measure]
     usable = [stack for stack in resolved if not stack["skip"]]
     run = [case for case in measured if cases.measured(case, usable)]
     if load_cases or any(map(provisioning.uses_native, run)):
         usable.append(native)
+    # Those of testbed_stacks that the suite does not measure.
+    others = [
+        stacks.resolve(name, settings["variants"], pinned, survey)
+        for name in listed
+        if name not in names
+    ]
+    usable += [stack for stack in others if not stack["skip"]]
+    advice = skipped_lines((stack["name"], stack["skip"]) for stack in others if stack["skip"])
     needs = provisioning.needs(usable, run, storages, pinned, settings, survey)
     address = settings["address"] or survey["address"]
     if suite["peers"] and not address:
@@ -121,7 +136,7 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
         "kvm": needs["kvm"],
         "tuning": settings["tuning"],
         "awaits_reboot": list(boot.waiting(survey, settings["cgroups"])),
-        "advice": host_warnings.for_host(survey, settings["tuning"], storages),
+        "advice": [*advice, *host_warnings.for_host(survey, settings["tuning"], storages)],
         "setup": needs,
     }
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import TypedDict
 
@@ -45,8 +46,11 @@ def _hosts(inventory: Path) -> dict[str, _Variables]:
     return {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
 
 
-def _host(name: str | None, variables: _Variables, origin: str) -> str:
-    """The preview for one host's variables. `origin` names their source in an error."""
+def _host(name: str | None, variables: _Variables, origin: str, disks: Collection[str] = ()) -> str:
+    """The preview for one host's variables.
+
+    `origin` names their source in an error, and `disks` are the storage names of all hosts.
+    """
     chosen = name or variables.get("testbed_suite", "standard")
     if "{{" in str(chosen):
         raise Refusal(f"{origin}: testbed_suite is a template; name the suite as an argument")
@@ -54,7 +58,7 @@ def _host(name: str | None, variables: _Variables, origin: str) -> str:
     components = {*shipped, *variables.get("testbed_components", ())}
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
     known = variants.known(own, project.constant("variants.yml", "variants"), components)
-    loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known)
+    loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known, disks)
     if variables.get("testbed_scale"):
         scale = Node(variables["testbed_scale"], origin, key="testbed_scale")
         loaded = scaling.scaled(loaded, scale.read(scaling.factor))
@@ -106,6 +110,11 @@ def describe(name: str | None, inventory: Path | None, scale: float | None) -> s
     if inventory is None:
         return _host(name, given, "--scale")
     plans: dict[str, list[str]] = {}
-    for host, variables in _hosts(inventory).items():
-        plans.setdefault(_host(name, {**variables, **given}, str(inventory)), []).append(host)
-    return "\n\n".join(f"On {', '.join(hosts)}\n{text}" for text, hosts in plans.items())
+    hosts = _hosts(inventory)
+    disks = {
+        disk for variables in hosts.values() for disk in variables.get("testbed_storage") or ()
+    }
+    for host, variables in hosts.items():
+        text = _host(name, {**variables, **given}, str(inventory), disks)
+        plans.setdefault(text, []).append(host)
+    return "\n\n".join(f"On {', '.join(names)}\n{text}" for text, names in plans.items())

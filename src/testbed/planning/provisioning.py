@@ -13,6 +13,7 @@ from testbed.host.model import (
     ComponentRole,
     EngineClient,
     FittedCase,
+    Packages,
     Pin,
     Settings,
     Setup,
@@ -28,7 +29,7 @@ from testbed.host.provision import volumes
 from testbed.host.runtimes.vm import guest
 from testbed.host.workloads import served
 
-from . import host_requirements
+from . import host_requirements, purposes
 
 # By a part of an archive's name, the package that tar needs for it.
 _UNPACKERS = {".zst": "zstd", ".tzst": "zstd", ".bz2": "bzip2", ".tbz": "bzip2", ".xz": "xz-utils"}
@@ -77,6 +78,33 @@ def _daemons(usable: Sequence[Stack]) -> list[list[Stack]]:
     return [group for group in groups.values() if group]
 
 
+def _filesystem_tools(places: Mapping[str, Storage]) -> list[str]:
+    disks = [disk["device"] for place in places.values() if (disk := disk_of(place))]
+    return sorted({volumes.FILESYSTEMS[disk["filesystem"]][0] for disk in disks})
+
+
+def _board_tools(settings: Settings, survey: Survey) -> list[str]:
+    """The package of vcgencmd, if a Pi lacks it. A bundle may be from another machine."""
+    board = survey.get("board")
+    package = board.get("package") if board else None
+    return [package] if package and not settings.get("bundle") else []
+
+
+def packages_by_role(setup: Setup, settings: Settings, survey: Survey) -> dict[str, Packages]:
+    """What the roles `storage`, `kvm` and `raspberry_pi` each need of a host's setup."""
+
+    def packages(components: list[Component], tools: list[str]) -> Packages:
+        downloads = [part for part in components if part["download"]]
+        tools = [*tools, *(tool for part in downloads for tool in _unpackers(part))]
+        return {"components": components, "downloads": downloads, "tools": tools}
+
+    return {
+        "storage": packages([], _filesystem_tools(setup["storage"])),
+        "kvm": packages([part for part in setup["components"] if part["name"] == "virtiofsd"], []),
+        "raspberry_pi": packages([], _board_tools(settings, survey)),
+    }
+
+
 def needs(
     usable: Sequence[Stack],
     cases: Sequence[FittedCase],
@@ -96,8 +124,7 @@ def needs(
         arch = host_requirements.architecture(survey["system"])
         by_name["virtiofsd"] = pins.component("virtiofsd", pinned["virtiofsd"], arch)
     downloads = [part for part in by_name.values() if part["download"]]
-    disks = [disk["device"] for place in places.values() if (disk := disk_of(place))]
-    tools = {volumes.FILESYSTEMS[disk["filesystem"]][0] for disk in disks}
+    tools = {*_filesystem_tools(places), *_board_tools(settings, survey)}
     tools.update(tool for stack in usable for tool in ENGINES[stack["engine"]].tools)
     tools.update(tool for case in cases for tool in _tools(case, survey["system"]))
     if any(stack["guest"] for stack in usable):
@@ -105,17 +132,12 @@ def needs(
     if any(map(guest.takes_disk, usable)):
         tools.add("e2fsprogs")
     tools.update(tool for part in downloads for tool in _unpackers(part))
-    # Only on a Pi that lacks vcgencmd. A bundle may have been made on another machine.
-    board = survey.get("board")
-    board_package = board.get("package") if board else None
-    if board_package and not settings.get("bundle"):
-        tools.add(board_package)
     images = [paths.STANDARD_IMAGE, *(case["image"] for case in cases)]
     kvm = settings["kvm"] or any(stack["needs_kvm"] for stack in usable)
     setup: Setup = {
         "download_dir": str(paths.DOWNLOADS),
         "image_dir": str(paths.IMAGES),
-        "images": list(dict.fromkeys(images)) if usable else [],
+        "images": list(dict.fromkeys(images)) if usable and purposes.has_suite(settings) else [],
         "downloads": downloads,
         "components": list(by_name.values()),
         "tools": sorted(tools),

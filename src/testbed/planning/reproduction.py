@@ -93,7 +93,11 @@ def _suite(
         for name, each in stored.get("stand_ins", {}).items()
     }
     found = suite.read(
-        Node(source, file, key="suite"), _printable(stored["name"]), known, "scale" in stored
+        Node(source, file, key="suite"),
+        _printable(stored["name"]),
+        known,
+        "scale" in stored,
+        disks={case["storage"] for case in stored["cases"] if case["storage"]},
     )
     if len(found["cases"]) != len(stored["cases"]):
         raise Refusal(f"{file}: a case of its suite has a list as a parameter; restore it")

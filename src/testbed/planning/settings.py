@@ -24,19 +24,24 @@ from testbed.host.model import (
     CgroupSetting,
     CheckedInput,
     InputProblem,
+    Purpose,
     Settings,
+    Suite,
     SuppliedImage,
     Tuning,
     TuningValue,
+    Variant,
 )
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
 
-from . import pin_sets, reproduction, storage
+from . import pin_sets, purposes, reproduction, storage
 
 PLACEHOLDER = "CHANGE_ME"
 VARIABLES = (
+    "testbed_hosts",
     "testbed_suite",
+    "testbed_stacks",
     "testbed_pins",
     "testbed_storage",
     "testbed_seed",
@@ -93,8 +98,12 @@ T = TypeVar("T")
 _SNAPSHOTS = "http://snapshot.debian.org/archive/debian"
 
 
+def _absolute(value: object) -> str:
+    return str(Path(str(value)).expanduser().absolute())
+
+
 def _folder(value: object) -> str:
-    path = Path(str(value)).expanduser().absolute()
+    path = Path(_absolute(value))
     existing = next(folder for folder in (path, *path.parents) if os.path.lexists(folder))
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise ValueError(f"{existing} is not a folder that you can write to; choose another")
@@ -133,11 +142,14 @@ def check(
     shipped_suites: Path,
     hosts: Collection[str],
     bundling: bool = False,
+    purpose: Purpose = "provision",
+    other_disks: Callable[[], Collection[str]] = tuple,
 ) -> Settings:
     """Check one host's variables, load its suite, and return its settings.
 
     Raises a Refusal for the first invalid value. `address` is its `ansible_host`, `hosts` are all
-    hosts of the play, and `bundling` is true under playbooks/bundle.yml.
+    hosts of the play, and `bundling` is true under playbooks/bundle.yml. `other_disks` finds the
+    storage names of the inventory's other hosts, which a suite may use too.
     """
     if PLACEHOLDER in f"{address} {variables}":
         raise Refusal(
@@ -169,27 +181,34 @@ def check(
     mirror = nodes["testbed_debian_mirror"].read(_url).rstrip("/")
     if snapshot:
         mirror = f"{_SNAPSHOTS if mirror == debian.MIRROR else mirror}/{snapshot}"
-    if earlier:
-        loaded = earlier.pop("suite")
-    else:
-        loaded = suite.load(suite.find(nodes["testbed_suite"], shipped_suites), known)
+    listed = purposes.stacks(given.get("testbed_stacks"), known, purpose)
+    storages = storage.declared(nodes["testbed_storage"])
+    measuring = purposes.needs_suite(purpose, listed)
+    loaded = earlier.pop("suite") if earlier else None
+    if not measuring:
+        loaded = purposes.empty_suite()
+    elif loaded is None:
+        path = suite.find(nodes["testbed_suite"], shipped_suites)
+        loaded = _load_suite(path, known, storages, other_disks)
     scale = optional("testbed_scale", scaling.factor)
     if scale and loaded.get("scale", scale) != scale:
         raise given["testbed_scale"].error(
             f"the run to reproduce has its own scale, {loaded['scale']:g}; leave this out"
         )
-    loaded = loaded if "scale" in loaded else scaling.scaled(loaded, scale)
+    if measuring and "scale" not in loaded:
+        loaded = scaling.scaled(loaded, scale)
     if "study" in loaded:
         # Without its second host, a study still has its other experiments.
         loaded["peers"] = [name for name in loaded["peers"] if name in hosts]
     cruncher = optional("testbed_y_cruncher", _y_cruncher)
     wanted = nodes["testbed_optional_images"]
-    results_dir = nodes["testbed_results_dir"].read(_folder)
+    results_dir = nodes["testbed_results_dir"].read(_folder if measuring else _absolute)
     images = dict(loaded["images"])
     if cruncher:
         images["y-cruncher"] = cruncher
     settings: Settings = {
         "suite": loaded,
+        "stacks": listed,
         "scale": scale,
         "reproduce": earlier,
         "stand_ins": stand_ins.consent(nodes["testbed_stand_ins"]),
@@ -204,7 +223,7 @@ def check(
         "pins": nodes["testbed_pins"].name("pin set", ["auto", *catalogue["pin_sets"]]),
         "components": components,
         "variants": known,
-        "storage": storage.declared(nodes["testbed_storage"]),
+        "storage": storages,
         "seed": earlier["seed"] if earlier else optional("testbed_seed", units.whole),
         "results_dir": results_dir,
         "mirror": mirror,
@@ -222,7 +241,21 @@ def check(
         "cache_dir": nodes["testbed_cache_dir"].read(_folder),
     }
     _add_bundle(settings, given.get("testbed_bundle"), bundling)
-    return settings
+    return purposes.narrowed(settings, purpose)
+
+
+def _load_suite(
+    path: Path,
+    known: Mapping[str, Variant],
+    own_disks: Collection[str],
+    other_disks: Callable[[], Collection[str]],
+) -> Suite:
+    """Load a suite, which may name a disk that only another host declares."""
+    try:
+        return suite.load(path, known, own_disks)
+    except Refusal:
+        # Not at first, because it reads the variables of every host in the inventory.
+        return suite.load(path, known, {*own_disks, *other_disks()})
 
 
 def _add_bundle(settings: Settings, setting: Node | None, bundling: bool) -> None:
@@ -248,6 +281,12 @@ def problems(checked: Mapping[str, CheckedInput | InputProblem]) -> Collection[s
     if found:
         return found
     valid = {host: entry["settings"] for host, entry in checked.items() if "settings" in entry}
+    if len({purposes.has_suite(settings) for settings in valid.values()}) > 1:
+        bare = ", ".join(host for host, settings in valid.items() if not settings.get("stacks"))
+        return [
+            f"testbed_stacks is set for some hosts, but not for {bare}; set it for `all`, or "
+            "choose hosts with --limit"
+        ]
     (first, reference), *others = valid.items()
     suite = reference["suite"]
     for name in suite["peers"]:

@@ -124,7 +124,7 @@ def _skip_reason(stack: Stack, survey: Survey) -> str | None:
         or engine.version_skip_reason(stack, survey["system"])
         or runtimes.of(stack).kernel_skip_reason(survey)
     )
-    no_kvm = _kvm_skip_reason(survey) if stack["needs_kvm"] else None
+    no_kvm = kvm_skip_reason(survey) if stack["needs_kvm"] else None
     if reason:
         return f"{reason}{BESIDES}{no_kvm}" if no_kvm else reason
     return (
@@ -136,7 +136,8 @@ def _skip_reason(stack: Stack, survey: Survey) -> str | None:
     )
 
 
-def _kvm_skip_reason(survey: Survey) -> str | None:
+def kvm_skip_reason(survey: Survey) -> str | None:
+    """Why KVM will not be usable on this host after provisioning, or None."""
     # Provisioning loads the module, where there is one and the kernel is the host's own.
     loadable = survey["kvm_module"] and not survey["system"]["shares_kernel"]
     if not loadable and kvm.absence(survey):

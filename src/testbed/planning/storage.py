@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Callable, Mapping
 from typing import Literal, cast
 
 from testbed.config.source import Node, matching, text
-from testbed.config.storage_names import OWN
+from testbed.config.storage_names import OWN, is_custom
 from testbed.host import workloads
 from testbed.host.common import paths, units
 from testbed.host.common.errors import Refusal
+from testbed.host.common.names import unknown
 from testbed.host.linux.disks import DEVICE_NAMES
 from testbed.host.model import (
     Case,
@@ -32,6 +34,7 @@ from testbed.host.model import (
     TmpfsStorage,
     block_storage_of,
     disk_declaration_of,
+    disk_of,
     folder_declaration_of,
     host_storage_of,
     missing_storage_of,
@@ -39,6 +42,8 @@ from testbed.host.model import (
 from testbed.host.provision import volumes
 from testbed.host.workloads.base import one_of
 from testbed.host.workloads.data_files import HEADROOM, READ_ONLY_REMEDY
+
+from . import purposes
 
 _FOLDERS = ("disk", "nvme", "microsd")
 _IN_SANDBOX: tuple[Literal["rootfs", "container-tmpfs"], ...] = ("rootfs", "container-tmpfs")
@@ -75,9 +80,24 @@ _WIPE = "the name of the data to destroy; leave it out, and preflight prints tha
 def declared(setting: Node) -> dict[str, StorageDeclaration]:
     """Check `testbed_storage`, and return its entries by storage name."""
     found: dict[str, StorageDeclaration] = {}
-    for name, node in setting.fields((*_FOLDERS, "tmpfs"), "storage").items():
-        found[name] = _in_memory(node) if name == "tmpfs" else _on_disk(node)
+    for name, node in setting.named(str).items():
+        if name not in (*_FOLDERS, "tmpfs"):
+            _check_custom_name(name, node)
+        found[name] = _in_memory(node) if name == "tmpfs" else _on_disk(name, node)
     return found
+
+
+def _check_custom_name(name: str, node: Node) -> None:
+    if not (isinstance(node.value, Mapping) and "kind" in node.value):
+        raise node.error(
+            f"{unknown('storage', name, (*_FOLDERS, 'tmpfs'))}; a disk under a name of your own "
+            "needs a `kind`, such as `kind: nvme`"
+        )
+    if not is_custom(name):
+        raise node.error(
+            f"{name!r} cannot name a disk; use up to 32 lower-case letters, digits, - and _, "
+            "beginning with a letter, other than `rootfs`, `own` or a name that ends in `tmpfs`"
+        )
 
 
 def _in_memory(node: Node) -> TmpfsDeclaration:
@@ -85,10 +105,11 @@ def _in_memory(node: Node) -> TmpfsDeclaration:
     return {"size": fields["size"].read(units.size_bytes)} if "size" in fields else {}
 
 
-def _on_disk(node: Node) -> FolderDeclaration | DiskDeclaration:
+def _on_disk(name: str, node: Node) -> FolderDeclaration | DiskDeclaration:
     readers: dict[str, Callable[[object], str | bool]] = {
         **_LOCATORS,
         **_DEVICE_OPTIONS,
+        "kind": one_of(*_FOLDERS),
         "trim": units.switch,
         "system_disk": units.switch,
     }
@@ -96,6 +117,8 @@ def _on_disk(node: Node) -> FolderDeclaration | DiskDeclaration:
     if len(fields.keys() & _LOCATORS.keys()) != 1:
         raise node.error("give one of `path` (a folder), `serial` or `id` (a whole disk)")
     entry = {key: field.read(readers[key]) for key, field in fields.items()}
+    if name in _FOLDERS and entry.pop("kind", name) != name:
+        raise fields["kind"].error(f"the name {name} is a kind already; remove this, or rename it")
     if "path" not in entry:
         return cast(DiskDeclaration, {"filesystem": "ext4", "format": False, **entry})
     misplaced = fields.keys() & _DEVICE_OPTIONS.keys()
@@ -106,10 +129,12 @@ def _on_disk(node: Node) -> FolderDeclaration | DiskDeclaration:
 
 def own(declarations: Mapping[str, StorageDeclaration]) -> list[str]:
     """The storages that `storage: own` stands for: all declared on a disk, or else `disk`."""
-    return [name for name in declarations if name in _FOLDERS] or ["disk"]
+    return [name for name in declarations if name != "tmpfs"] or ["disk"]
 
 
 def _used(settings: Settings) -> set[str | None]:
+    if not purposes.has_suite(settings):
+        return set(settings["storage"])
     suite = settings["suite"]
     named = {case["storage"] for case in suite["cases"]}
     named.update(name for entry in suite.get("stand_ins", {}).values() for name in entry["use"])
@@ -148,6 +173,27 @@ def resolve(name: str, declarations: Mapping[str, StorageDeclaration], survey: S
     if disk := disk_declaration_of(entry):
         return _disk(name, disk, survey["devices"][name])
     return _folder(name, folder_declaration_of(entry), survey)
+
+
+def check_distinct(
+    storages: Mapping[str, Storage], declarations: Mapping[str, StorageDeclaration]
+) -> None:
+    """Raise a Refusal if two declared names stand for one device.
+
+    Two folders under the built-in names may share a filesystem, as `disk` and `microsd` do on a Pi.
+    """
+    on_disks = {
+        name: found
+        for name, each in storages.items()
+        if name in declarations and (found := block_storage_of(each))
+    }
+    for (first, one), (second, other) in itertools.combinations(on_disks.items(), 2):
+        exclusive = disk_of(one) or disk_of(other) or is_custom(first) or is_custom(second)
+        if exclusive and one["source"] == other["source"]:
+            raise Refusal(
+                f"testbed_storage: {first} and {second} name the same disk, {one['source']}; "
+                "declare it once"
+            )
 
 
 def _folder(
@@ -238,14 +284,15 @@ def _folder_problem(name: str, found: SurveyedPath, entry: FolderDeclaration | N
         )
     if found.get("read_only"):
         return f"{path} is read-only; {READ_ONLY_REMEDY}, or give another folder"
-    prefix = DEVICE_NAMES.get(name)
+    kind = entry.get("kind", name) if entry else name
+    prefix = DEVICE_NAMES.get(kind)
     if prefix and not (disks and all(disk.startswith(prefix) for disk in disks)):
         return (
-            f"{path} is on {', '.join(disks) or found['source']}, which is not {name} storage; "
+            f"{path} is on {', '.join(disks) or found['source']}, which is not {kind} storage; "
             "mount the right disk there, or declare the folder as `disk`"
         )
     # A Pi's card usually is its system disk. Elsewhere, this is what a missing mount looks like.
-    if entry and name != "microsd" and found["on_system"] and not entry.get("system_disk"):
+    if entry and kind != "microsd" and found["on_system"] and not entry.get("system_disk"):
         return (
             f"{path} is on the system's own filesystem; mount the disk there, or add "
             "`system_disk: true` if you mean to measure that"

@@ -18,7 +18,7 @@ from ..model import DiskAction, DiskDeclaration
 from . import mounts, procfs
 
 LABEL = "testbed"
-# The prefix of the kernel's device names, by storage name.
+# The prefix of the kernel's device names, by kind of storage.
 DEVICE_NAMES = {"nvme": "nvme", "microsd": "mmcblk"}
 _BLOCK = Path("/sys/class/block")
 _SWAPS, _FSTAB, _CRYPTTAB = "/proc/swaps", "/etc/fstab", "/etc/crypttab"
@@ -82,8 +82,9 @@ def find(name: str, declared: DiskDeclaration) -> Path:
         device = Path("/dev", named[0])
     if (_BLOCK / device.name / "partition").exists():
         raise Refusal(f"{device} is a partition; name a whole disk, or mount it and give `path`")
-    if not device.name.startswith(DEVICE_NAMES.get(name, "")):
-        raise Refusal(f"{device} is no {name} device; name the right disk, or declare it as `disk`")
+    kind = declared.get("kind", name)
+    if not device.name.startswith(DEVICE_NAMES.get(kind, "")):
+        raise Refusal(f"{device} is no {kind} device; name the right disk, or declare it as `disk`")
     return device
 
 

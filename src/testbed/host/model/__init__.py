@@ -58,6 +58,7 @@ from .machine import (
 from .plan import (
     DockerRuntime,
     EngineClient,
+    Packages,
     Plan,
     ProvisionedPlan,
     Setup,
@@ -79,7 +80,15 @@ from .samples import (
     SkipFields,
     StoredSample,
 )
-from .settings import Catalogue, CgroupSetting, PackedImage, ReproducedHost, Reproduction, Settings
+from .settings import (
+    Catalogue,
+    CgroupSetting,
+    PackedImage,
+    Purpose,
+    ReproducedHost,
+    Reproduction,
+    Settings,
+)
 from .stacks import (
     ComponentRole,
     EngineName,
@@ -253,6 +262,8 @@ __all__ = [
     "Proof",
     "ProvisionResult",
     "ProvisionedPlan",
+    "Purpose",
+    "Packages",
     "PublishedSetup",
     "RawCommand",
     "RawFile",

@@ -60,6 +60,14 @@ class Setup(TypedDict):
     storage: dict[str, HostStorage]
 
 
+class Packages(TypedDict):
+    """The part of a `Setup` that one role has to install if it runs without the role `runtimes`."""
+
+    components: list[Component]
+    downloads: list[Component]
+    tools: list[str]
+
+
 class _PlanOptional(TypedDict, total=False):
     # Only in a plan made as if the host had rebooted: the stacks that need that reboot.
     after_reboot: list[str]

@@ -12,6 +12,9 @@ from .suites import Suite
 from .tuning import Tuning
 
 CgroupSetting = Literal["keep", "v1", "v2"]
+# What the settings are read for: to measure a suite, to provision for it and measure it, only to
+# provision, or for the public role of that name.
+Purpose = Literal["measure", "site", "provision", "runtimes", "storage", "kvm", "raspberry_pi"]
 
 
 class Catalogue(TypedDict):
@@ -63,6 +66,9 @@ class _SettingsOptional(TypedDict, total=False):
     new_bundle: str
     # Added by the planner: the components that had a near version in the reproduced run.
     near_before: list[str]
+    purpose: Purpose
+    # testbed_stacks, as far as the purpose provisions them.
+    stacks: list[str]
 
 
 class Settings(_SettingsOptional):
@@ -71,6 +77,7 @@ class Settings(_SettingsOptional):
     A key without a comment is the variable `testbed_KEY`.
     """
 
+    # It has no cases if only testbed_stacks and testbed_storage are provisioned.
     suite: Suite
     scale: float | None
     reproduce: Reproduction | None

@@ -13,10 +13,13 @@ from .machine import Drive
 Filesystem = Literal["ext4", "xfs", "btrfs"]
 # `keep` reuses the testbed's filesystem, `format` is for a blank disk, and `wipe` destroys data.
 DiskAction = Literal["keep", "format", "wipe"]
+DiskKind = Literal["disk", "nvme", "microsd"]
 StorageKind = Literal["rootfs", "container-tmpfs", "tmpfs", "folder"]
 
 
 class _DeclarationOptional(TypedDict, total=False):
+    # Only under a name of the operator's own. Any other name is its kind.
+    kind: DiskKind
     # Run fstrim before the first sample.
     trim: bool
     # Consent to measure the filesystem that the system is on.

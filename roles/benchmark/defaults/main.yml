@@ -1,0 +1,2 @@
+---
+benchmark_provision: true

@@ -1,0 +1,2 @@
+---
+kvm_virtiofs: true

@@ -1,0 +1,9 @@
+---
+- name: Load KVM, now and at every boot
+  ansible.builtin.import_role:
+    name: testbed.runtimes.machine
+  vars:
+    machine_kvm: true
+    machine_boot: false
+    machine_cgroups: keep
+    machine_allow_reboot: false

@@ -1,0 +1,2 @@
+---
+testbed_allow_reboot: false
