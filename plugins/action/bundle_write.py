@@ -13,6 +13,8 @@ from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class ActionModule(Adapter):
+    _supports_check_mode = False
+
     def act(
         self, settings: Settings, plans: list[Plan], archives: list[str], hosts: list[str]
     ) -> TaskResult:

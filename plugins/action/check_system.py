@@ -10,7 +10,7 @@ from ..plugin_utils.adapter import Adapter, TaskResult
 class ActionModule(Adapter):
     _requires_connection = True
 
-    def act(self, provisioning: bool = False) -> TaskResult:
+    def act(self, provisioning: bool) -> TaskResult:
         bootstrap_python.ensure(self._shell, provisioning)
         return {}
 

@@ -9,7 +9,7 @@ from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class _ModuleResult(HostRoomResult, TaskResult):
-    """What the module `host_room` returns."""
+    """What the module `existing_paths` returns."""
 
 
 class Checked(TaskResult):
@@ -21,6 +21,7 @@ class Checked(TaskResult):
 
 class ActionModule(Adapter):
     _requires_connection = True
+    module = "testbed.runtimes.existing_paths"
 
     def act(
         self, settings: Settings, plan: Plan, folders: dict[str, SurveyedFolder]

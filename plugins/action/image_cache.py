@@ -43,13 +43,13 @@ class ActionModule(Adapter):
         settings: Settings,
         arch: str,
         names: list[str],
-        admit: ImageManifest | None = None,
-        required: bool = False,
-        build_errors: dict[str, str] | None = None,
+        admit: ImageManifest | None,
+        required: bool,
+        build_errors: dict[str, str],
     ) -> CachedImages:
         failures = {
             name: f"the {name} image could not be built: {concealed(error)}"
-            for name, error in (build_errors or {}).items()
+            for name, error in build_errors.items()
         }
         archives, digests, unavailable = {}, {}, {}
         to_build: dict[str, Build] = {}

@@ -18,6 +18,8 @@ class Created(TaskResult):
 
 
 class ActionModule(Adapter):
+    _supports_check_mode = False
+
     def act(
         self,
         settings: Settings,

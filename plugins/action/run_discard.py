@@ -11,6 +11,8 @@ from .run_start import StartResult
 
 
 class ActionModule(Adapter):
+    _supports_check_mode = False
+
     def act(self, folder: str, started: list[StartResult]) -> TaskResult:
         if not all(result.get("refused") for result in started):
             return {}

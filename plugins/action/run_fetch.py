@@ -1,4 +1,4 @@
-"""Fetch a host's results with the module `run_fetch`, and unpack them into the run's folder."""
+"""Fetch a host's results with the module `runner_fetch`, and unpack them into the run's folder."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..plugin_utils.adapter import Adapter, TaskResult
 
 
 class _ModuleResult(RunFetchResult):
-    """What the module `run_fetch` returns, including a failure."""
+    """What the module `runner_fetch` returns, including a failure."""
 
     failed: bool
     msg: str
@@ -29,6 +29,8 @@ class Fetched(TaskResult):
 
 class ActionModule(Adapter):
     _requires_connection = True
+    _supports_check_mode = False
+    module = "testbed.runtimes.runner_fetch"
 
     def act(self, run: str, dest: str) -> Fetched | _ModuleResult:
         result: _ModuleResult = self.run_module(run=run)

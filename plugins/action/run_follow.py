@@ -1,7 +1,4 @@
-"""Print a host's progress until its runner ends.
-
-The argument `patience` is the number of seconds for which a lost connection is retried.
-"""
+"""Print a host's progress until its runner ends."""
 
 from __future__ import annotations
 

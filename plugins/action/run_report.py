@@ -1,7 +1,4 @@
-"""Write the run's summary and report, and print the table of results.
-
-With `must_be_whole`, the task fails if the run did. `earlier` is the run that this one reproduces.
-"""
+"""Write the run's summary and report, and print the table of results."""
 
 from __future__ import annotations
 
@@ -34,6 +31,8 @@ class Reported(TaskResult):
 
 
 class ActionModule(Adapter):
+    _supports_check_mode = False
+
     def act(
         self,
         folder: str,

@@ -1,4 +1,4 @@
-"""Send the runner and its plan to a host, and start it with the module `run_start`."""
+"""Send the runner and its plan to a host, and start it with the module `runner_start`."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ class StartResult(TaskResult, total=False):
 
 class ActionModule(Adapter):
     _requires_connection = True
+    _supports_check_mode = False
+    module = "testbed.runtimes.runner_start"
 
     def act(self, folder: str, plan: Plan, unavailable: Unavailability) -> StartResult:
         plan = as_provisioned(plan, unavailable)

@@ -1,4 +1,4 @@
-"""Stop the given run, or else the latest one, with the module `run_stop`."""
+"""Stop the given run, or else the latest one, with the module `runner_stop`."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ class Stopped(TaskResult):
 
 class ActionModule(Adapter):
     _requires_connection = True
+    module = "testbed.runtimes.runner_stop"
 
     def act(self, results_dir: str, run: str | None) -> Stopped:
         name = run or folder.find(results_dir, None).name

@@ -34,7 +34,9 @@ class CallbackModule(Default):
     def v2_runner_on_failed(self, result: CallbackTaskResult, ignore_errors: bool = False) -> None:
         self._closing = result.result.pop("testbed_closing", self._closing)
         ours = result.task.action.startswith(("testbed.runtimes.", "ansible.builtin.fail"))
-        if not ours or self._display.verbosity or "module_stderr" in result.result:
+        # Under no_log, the result has no message.
+        plain = "msg" in result.result and "module_stderr" not in result.result
+        if not ours or not plain or self._display.verbosity:
             super().v2_runner_on_failed(result, ignore_errors)
             return
         if self._last_task_banner != result.task._uuid:

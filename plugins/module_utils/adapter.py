@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Callable, Mapping, Sequence
 
-from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.basic import AnsibleModule, _load_params
 
-from .argument import Argument
+from .argument import Argument, mistyped
 from .host.common.errors import Refusal
 from .host.model import ChangeResult
 from .host.state import runs
 
 # The first two only read. The others take the lock themselves, or have to work during a run.
-_WITHOUT_LOCK = ("survey", "host_room", "reset", "run_start", "run_stop", "run_fetch")
+_WITHOUT_LOCK = ("survey", "existing_paths", "reset", "runner_start", "runner_stop", "runner_fetch")
 
 
 def serve(
@@ -23,10 +23,13 @@ def serve(
     An argument is required, unless it has a default or says otherwise. The host's lock is held,
     except in check mode and for the modules in `_WITHOUT_LOCK`.
     """
-    spec = {
+    spec: dict[str, Argument] = {
         name: {"required": "default" not in entry, **entry} for name, entry in arguments.items()
     }
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
+    problems = mistyped(spec, _load_params())
+    if problems:
+        module.fail_json(msg="\n".join(problems))
     try:
         if module.check_mode or module._name.rpartition(".")[2] in _WITHOUT_LOCK:
             result = act(module)

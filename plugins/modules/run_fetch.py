@@ -1,27 +1,44 @@
-"""Close a run if its runner could not, and return its results as one archive."""
+"""The documentation of the action `run_fetch`, which also validates its arguments."""
 
 from __future__ import annotations
 
-import base64
+DOCUMENTATION = """
+module: run_fetch
+short_description: Fetch a host's results into the run's folder
+description:
+  - Fetches the results as one archive, and unpacks it on the control node. The host keeps its copy.
+  - If the runner was killed, it first cleans up and closes the run.
+author: The Runtime Testbed authors (!UNKNOWN)
+extends_documentation_fragment:
+  - testbed.runtimes.common
+  - testbed.runtimes.common.action
+attributes:
+  check_mode:
+    support: none
+    details: The task is skipped under C(--check).
+options:
+  run:
+    description: The run's name.
+    type: str
+    required: true
+  dest:
+    description: The folder on the control node for this host's results.
+    type: str
+    required: true
+"""
 
-from ansible.module_utils.basic import AnsibleModule
+EXAMPLES = """
+- name: Fetch the results
+  testbed.runtimes.run_fetch:
+    run: "{{ followed.run }}"
+    dest: "{{ followed.folder }}/hosts/{{ inventory_hostname }}"
+  become: true
+  register: fetched
+"""
 
-from ..module_utils.adapter import serve
-from ..module_utils.host.model import RunFetchResult
-from ..module_utils.host.runner import recovery
-from ..module_utils.host.state import runs
-
-
-def act(module: AnsibleModule) -> RunFetchResult:
-    run = module.params["run"]
-    if module.check_mode:
-        return {"changed": True}
-    return {
-        "changed": True,
-        "log_lines": recovery.settle_if_ended(run),
-        "archive": base64.b64encode(runs.pack(run)).decode(),
-    }
-
-
-if __name__ == "__main__":
-    serve({"run": {"type": "str"}}, act)
+RETURN = """
+receipt:
+  description: The file to create on the host, to mark the results as fetched.
+  returned: success
+  type: str
+"""

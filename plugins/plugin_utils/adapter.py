@@ -46,6 +46,8 @@ class Adapter(ActionBase):
     """An action that implements `act`. A Refusal or OSError from it becomes a failed task."""
 
     _requires_connection = False
+    # The module that `run_module` runs, if it is not the one that the task names.
+    module: str | None = None
 
     def run(
         self, tmp: None = None, task_vars: Mapping[str, object] | None = None
@@ -80,8 +82,8 @@ class Adapter(ActionBase):
         raise NotImplementedError
 
     def run_module(self, **arguments: object) -> Any:
-        """Run the task's module on the host. The caller declares the type of its result."""
-        return self._execute_module(module_args=arguments, task_vars=self.variables)
+        """Run the module on the host. The caller declares the type of its result."""
+        return self._execute_module(self.module, module_args=arguments, task_vars=self.variables)
 
     def display(self, text: str) -> None:
         """Print each line at once, prefixed with the host's name."""

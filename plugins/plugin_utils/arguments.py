@@ -12,7 +12,7 @@ from ansible.module_utils.errors import UnsupportedError
 
 from testbed.host.common.errors import Refusal
 
-from ..module_utils.argument import Argument
+from ..module_utils.argument import Argument, mistyped
 
 _Options = Mapping[str, Mapping[str, object]]
 _CHECKED = ("type", "elements", "required", "default", "choices")
@@ -34,14 +34,10 @@ def validated(action: str, given: Mapping[str, object]) -> dict[str, object]:
 
     Ansible looks for the documentation of an action in the module of the same name.
     """
-    try:
-        documentation = importlib.import_module(f"..modules.{action}", __package__).DOCUMENTATION
-    except (ModuleNotFoundError, AttributeError):
-        # This action has no documentation yet.
-        return dict(given)
+    documentation = importlib.import_module(f"..modules.{action}", __package__).DOCUMENTATION
     spec = argument_spec(yaml_load(documentation).get("options", {}))
     result = ArgumentSpecValidator(spec).validate(given)
-    problems = [
+    problems = mistyped(spec, given) or [
         f"unsupported arguments: {error.msg}" if isinstance(error, UnsupportedError) else error.msg
         for error in result.errors
     ]

@@ -61,7 +61,7 @@ def test_a_module_is_refused_during_a_run(serve, a_run):
 
 
 @pytest.mark.parametrize(
-    ("name", "check"), [("survey", False), ("host_room", False), ("components", True)]
+    ("name", "check"), [("survey", False), ("existing_paths", False), ("components", True)]
 )
 def test_preflight_and_check_mode_make_no_lock(serve, state, name, check):
     assert serve(name, check)["busy"] is None

@@ -75,7 +75,7 @@ class PackagesPackResult(ChangeResult, total=False):
 
 
 class RunFetchResult(ChangeResult, total=False):
-    """The result of the module `run_fetch`. In check mode it has neither of these keys."""
+    """The result of the module `runner_fetch`. In check mode it has neither of these keys."""
 
     # Messages from closing a run whose runner was killed.
     log_lines: list[str]
@@ -90,7 +90,7 @@ class SurveyResult(TypedDict):
 
 
 class HostRoomResult(TypedDict):
-    """The result of the module `host_room`."""
+    """The result of the module `existing_paths`."""
 
     # Those of the given paths that exist on the host.
     existing: list[str]
