@@ -53,6 +53,7 @@ bench: dev-setup host-tools
 
 variables: setup
 	@$(BIN)/python -m tools.variables >docs/variables.md
+	@$(BIN)/python -m tools.role_docs
 
 test-vm: dev-setup vm-tools
 	@tools/packages.sh qemu-system-arm qemu-user-static fdtput=device-tree-compiler

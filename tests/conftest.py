@@ -4,12 +4,15 @@ from pathlib import Path
 import pytest
 from hosts import surveyed
 from hypothesis import settings
+from ruamel.yaml import YAML
 
 from testbed.config import pins as own_pins
 from testbed.config import suite, variants
+from testbed.config.origins import Origins
 from testbed.config.source import Node
 from testbed.planning import plan
-from testbed.project import constant
+from testbed.planning.settings import check as check_settings
+from testbed.project import SUITES, constant
 
 ROOT = Path(__file__).parents[1]
 
@@ -66,6 +69,19 @@ def sample():
 @pytest.fixture
 def survey():
     return surveyed(cpus=2, memory=4 << 30, cache=32 << 20)
+
+
+@pytest.fixture
+def checked(catalogue, tmp_path):
+    """Check variables as the action `read_input` does, and return the settings."""
+    defaults = YAML(typ="safe").load(ROOT / "roles/testbed/defaults/main.yml")
+
+    def check(purpose, other_disks=tuple, **variables):
+        variables = {**defaults, "testbed_cache_dir": str(tmp_path), **variables}
+        origins, options = Origins("h1"), {"purpose": purpose, "other_disks": other_disks}
+        return check_settings(variables, "192.0.2.1", origins, catalogue, SUITES, ["h1"], **options)
+
+    return check
 
 
 @pytest.fixture

@@ -31,6 +31,7 @@
     - name: Write the bundle
       ansible.builtin.import_role:
         name: testbed.runtimes.bundle
+        rolespec_validate: false
       vars:
         bundle_settings: "{{ __testbed_input.settings }}"
         bundle_setup: "{{ __testbed_planned.plan.setup }}"

@@ -21,7 +21,7 @@
   gather_facts: false
   any_errors_fatal: true
   tags: [always]
-  pre_tasks:
+  tasks:
     # Ansible has no hostvars yet if --limit has skipped the play above.
     - name: Fail if the play has hosts outside testbed_hosts
       ansible.builtin.fail:
@@ -31,6 +31,13 @@
       vars:
         __outside: "{{ ansible_play_hosts_all | difference(query('ansible.builtin.inventory_hostnames', testbed_hosts)) | sort }}"
       when: testbed_hosts is defined and __outside | length > 0
-  roles:
-    - role: testbed.runtimes.testbed
-    - role: testbed.runtimes.connection
+
+    - name: Check the variables and the suite
+      ansible.builtin.import_role:
+        name: testbed.runtimes.testbed
+        rolespec_validate: false
+
+    - name: Keep the connections alive
+      ansible.builtin.import_role:
+        name: testbed.runtimes.connection
+        rolespec_validate: false

@@ -15,6 +15,7 @@
       ansible.builtin.import_role:
         name: testbed.runtimes.runner
         tasks_from: collect
+        rolespec_validate: false
       vars:
         runner_settings: "{{ __testbed_input.settings }}"
         runner_run: "{{ __testbed_input.settings.run }}"

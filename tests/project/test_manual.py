@@ -6,6 +6,7 @@ import pytest
 from conftest import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES += sorted(ROOT.glob("roles/*/README.md"))
 
 
 def test_each_message_of_the_troubleshooting_page_exists():

@@ -2,16 +2,21 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from driving import ROOT
+from driving import ROOT, Outcome
 from ruamel.yaml import YAML
 
 UV = Path(sys.executable).with_name("uv")
 SUITE = "stacks: native\nrepetitions: 1\nwarmup: 0\nworkloads: lifecycle"
+CONFIGURATION = (
+    "dpkg-query --show; cat /etc/fstab; "
+    "find /etc/docker /opt/testbed -printf '%p %T@\\n' 2>&1 | sort"
+)
 
 
 def run(*argv, cwd, succeeds=True, **variables):
@@ -76,6 +81,34 @@ def test_the_wheel_runs_the_main_job_from_any_folder(programs, tmp_path):
     assert f"Results: {tmp_path}/results/" in run(*site, cwd=tmp_path)
     run(programs / "testbed", "verify", "results/latest", cwd=tmp_path)
     assert json.loads((tmp_path / "results/latest/summary.json").read_text())["counts"]["ok"] == 1
+
+
+def test_the_public_roles_work_in_the_manuals_playbook(programs, machine, tmp_path):
+    playbook = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/roles.md").read_text(), re.S)[1]
+    (tmp_path / "mine.yml").write_text(playbook)
+    state = ROOT / ".hosts/workloads"
+    host = {
+        "ansible_port": int((state / "port").read_text()),
+        "ansible_ssh_common_args": f"-F '{state}/ssh_config'",
+        "ansible_pipelining": True,
+        "testbed_cache_dir": str(tmp_path / "cache"),
+    }
+    YAML().dump({"all": {"hosts": {"workloads": host}}}, tmp_path / "hosts.yml")
+
+    def play(*options):
+        argv = (programs / "ansible-playbook", "mine.yml", "-i", "hosts.yml", *options)
+        return Outcome(run(*argv, cwd=tmp_path), None)
+
+    before = machine.check_output(CONFIGURATION)
+    assert "size=65536k" in play("--check", "--diff").output
+    assert machine.check_output(CONFIGURATION) == before
+    assert play().changed > 0
+    assert play().changed == 0
+    assert "size=65536k" in machine.mount_point("/var/lib/testbed/tmpfs").options
+    assert "testbed-gvisor" in machine.check_output("docker info")
+    assert "crun version" in machine.check_output("/opt/testbed/components/crun/*/crun --version")
+    assert not list(tmp_path.glob("cache/images/*"))
+    assert not (tmp_path / "results").exists()
 
 
 def test_a_git_url_installs_the_same_files(programs, tmp_path):

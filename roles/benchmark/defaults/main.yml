@@ -1,2 +1,31 @@
 ---
+# `make variables` writes this from meta/argument_specs.yml.
+testbed_suite: standard
 benchmark_provision: true
+testbed_results_dir: results
+testbed_scale: null
+testbed_seed: null
+testbed_storage: {}
+testbed_tuning: {}
+testbed_stacks: []
+testbed_pins: auto
+testbed_components: {}
+testbed_variants: {}
+testbed_kvm: false
+testbed_cgroups: keep
+testbed_allow_reboot: false
+testbed_cache_dir: ~/.cache/runtime-testbed
+testbed_download_mirror: null
+testbed_bundle: null
+testbed_debian_mirror: http://deb.debian.org/debian
+testbed_debian_snapshot: null
+testbed_optional_images: []
+testbed_y_cruncher: null
+testbed_address: null
+testbed_stand_ins: false
+testbed_near_versions: false
+testbed_reproduce: null
+testbed_reproduce_consent: null
+testbed_resume: null
+testbed_reconnect_timeout: 300
+testbed_strict: false

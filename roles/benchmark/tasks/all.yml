@@ -8,6 +8,7 @@
 - name: Keep the connections alive
   ansible.builtin.import_role:
     name: testbed.runtimes.connection
+    rolespec_validate: false
 
 - name: Survey and plan each host
   ansible.builtin.import_role:

@@ -3,6 +3,7 @@
   ansible.builtin.import_role:
     name: testbed.runtimes.runner
     tasks_from: collect
+    rolespec_validate: false
   vars:
     runner_settings: "{{ __testbed_input.settings }}"
     runner_run: "{{ __runner_created.run | default(__testbed_found.run) | default(__testbed_input.settings.run) }}"

@@ -3,6 +3,7 @@
   ansible.builtin.import_role:
     name: testbed.runtimes.runner
     tasks_from: start
+    rolespec_validate: false
   vars:
     runner_settings: "{{ __testbed_input.settings }}"
     runner_plan: "{{ __testbed_planned.plan }}"

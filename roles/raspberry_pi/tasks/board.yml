@@ -9,6 +9,7 @@
 - name: Turn on the memory cgroup, and set the cgroup mode
   ansible.builtin.import_role:
     name: testbed.runtimes.machine
+    rolespec_validate: false
   vars:
     machine_cgroups: "{{ __testbed_input.settings.cgroups }}"
     machine_kvm: false

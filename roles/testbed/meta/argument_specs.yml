@@ -3,7 +3,7 @@
 # `make variables` generates docs/variables.md from this file.
 argument_specs:
   main:
-    short_description: Internal. Checks the variables, makes each host's plan, and runs the other roles
+    short_description: Internal. Checks the variables and the suite
     options:
       testbed_hosts:
         type: raw

@@ -11,6 +11,7 @@
     - name: Fetch the downloads
       ansible.builtin.include_role:
         name: testbed.runtimes.downloads
+        rolespec_validate: false
       vars:
         downloads_settings: "{{ __testbed_input.settings }}"
         downloads_plan: "{{ __testbed_planned.plan | combine({'setup': __packages}, recursive=true) }}"

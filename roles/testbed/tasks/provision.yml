@@ -29,6 +29,7 @@
     - name: Set the cgroup mode
       ansible.builtin.include_role:
         name: testbed.runtimes.machine
+        rolespec_validate: false
         apply:
           tags: [cgroups]
       vars:
@@ -60,6 +61,7 @@
     - name: Load the workload images
       ansible.builtin.import_role:
         name: testbed.runtimes.image
+        rolespec_validate: false
       vars:
         image_dir: "{{ __setup.image_dir }}"
         image_arch: "{{ __testbed_planned.plan.arch }}"

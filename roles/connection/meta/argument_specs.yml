@@ -1,0 +1,4 @@
+---
+argument_specs:
+  main:
+    short_description: Internal. Adds SSH keepalives

@@ -1,0 +1,4 @@
+---
+# `make variables` writes this from meta/argument_specs.yml.
+testbed_allow_reboot: false
+testbed_cgroups: keep
