@@ -17,7 +17,7 @@ from testbed.config.origins import Origins
 from testbed.config.variants import nodes as device_files
 from testbed.host.common.errors import Refusal
 from testbed.host.model import Catalogue, CheckedInput, InputProblem, PinSet, Purpose, Variant
-from testbed.planning import continuation, purposes, settings, storage
+from testbed.planning import continuation, locking, purposes, settings, storage
 
 from ..plugin_utils.adapter import Adapter, plain
 
@@ -54,7 +54,8 @@ class ActionModule(Adapter):
             )
         except Refusal as problem:
             return {"problem": str(problem)}
-        nodes = device_files([*checked["suite"]["stacks"], *checked["stacks"]], checked["variants"])
+        stacks = [*checked["suite"]["stacks"], *checked["stacks"], *locking.stacks_of(checked)]
+        nodes = device_files(stacks, checked["variants"])
         if checked["kvm"] and not purposes.has_suite(checked):
             nodes = sorted({*nodes, "/dev/kvm"})
         inputs = continuation.inputs(checked)

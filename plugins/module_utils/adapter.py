@@ -11,8 +11,9 @@ from .host.common.errors import Refusal
 from .host.model import ChangeResult
 from .host.state import runs
 
-# The first two only read. The others take the lock themselves, or have to work during a run.
-_WITHOUT_LOCK = ("survey", "existing_paths", "reset", "runner_start", "runner_stop", "runner_fetch")
+_READ_ONLY = ("survey", "existing_paths", "locked_packages", "lock_drift")
+# The others take the lock themselves, or have to work during a run.
+_WITHOUT_LOCK = (*_READ_ONLY, "reset", "runner_start", "runner_stop", "runner_fetch")
 
 
 def serve(

@@ -237,7 +237,11 @@ def verify(run: Path) -> None:
 @main.command()
 @_run
 @click.option("--output", "-o", type=Path, help="The archive to write. Default: ./RUN.tar.gz.")
-@click.option("--with-image", is_flag=True, help="Add the workload images, from the cache.")
+@click.option(
+    "--with-image",
+    is_flag=True,
+    help="Add the workload images, from the cache that the run used or else from --cache-dir.",
+)
 @click.option("--anonymous", is_flag=True, help="Leave out host names and addresses.")
 @_cache_dir
 def pack(
@@ -251,6 +255,24 @@ def pack(
 
     target = archive.write(run, output, cache_dir.expanduser() if with_image else None, anonymous)
     click.echo(f"Wrote {target} ({files.file_digest(target)}).")
+
+
+@main.command()
+@_run
+@click.option("--output", "-o", type=Path, help="The file to write. Default: ./RUN.lock.yml.")
+def lock(run: Path, output: Path | None) -> None:
+    """Write a lock file: exactly what each host of a run had installed.
+
+    RUN may also be an archive of `testbed pack`. With -e testbed_lock=FILE, provision.yml rebuilds
+    the hosts, and verify.yml checks them.
+    """
+    from testbed.reporting.lock import write
+
+    target, written = write(run, output)
+    for name, host in written["hosts"].items():
+        stacks = ", ".join(host["stacks"]) or "no stack"
+        click.echo(f"{name} ({host['system']} {host['arch']}): {stacks}")
+    click.echo(f"Wrote {target}.")
 
 
 class _NoComparison(click.ClickException):

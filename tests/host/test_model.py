@@ -27,6 +27,7 @@ TYPES = {
     "run": model.RunRecord,
     "sample": model.StoredSample,
     "raw": model.RawFile,
+    "lock": model.LockFile,
 }
 # Where a schema deliberately accepts any object or any string, and only the type says more.
 LEFT_OPEN = {
@@ -54,6 +55,7 @@ LEFT_OPEN = {
         "$.resources",
     },
     "raw": {"$.readings", "$.sample"},
+    "lock": {"$.hosts.*.components.*.pin", "$.hosts.*.variants.*"},
 }
 
 

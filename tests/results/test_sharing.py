@@ -54,6 +54,7 @@ def test_an_altered_run_is_not_packed(run, tmp_path):
 def test_secrets_names_and_addresses_stay_behind(run, tmp_path):
     def pins(document):
         document["addresses"] = {"demo": "10.9.8.7"}
+        document["cache_dir"] = "/home/somebody/.cache"
         own = document["pins"]["demo"]["components"]
         own["crio"]["url"] = "https://me:hunter2@example.org/crio?signature=hunter3"
         own["mine"] = {"file": "/home/somebody/runc", "version": "1"}
@@ -111,6 +112,22 @@ def test_the_image_goes_along_on_request(run, read, tmp_path):
         read(copy)
 
 
+def test_the_image_comes_from_the_cache_that_the_run_used(run, tmp_path):
+    image = json.loads((run / "run.json").read_text())["images"]["amd64"]
+    cached = tmp_path / "own/images/any" / folder.packed_image(image).partition("/")[2]
+    cached.parent.mkdir(parents=True)
+    cached.write_bytes(b"not a real image")
+
+    def used_it(record):
+        record["cache_dir"] = str(tmp_path / "own")
+        record["images"]["amd64"]["archive_digest"] = files.file_digest(cached)
+
+    change(run, "run.json", used_it)
+    cli("pack", run, "-o", tmp_path / "a.tar.gz", "--with-image")
+    packed = unpacked(tmp_path / "a.tar.gz") / folder.packed_image(image)
+    assert packed.read_bytes() == b"not a real image"
+
+
 def test_the_first_release_of_the_format_gives_its_suite_pins_and_seed(read):
     stored, earlier = json.loads((EXAMPLE / "run.json").read_text()), read(EXAMPLE)
     assert (earlier["suite"]["cases"], earlier["seed"]) == (
@@ -130,7 +147,7 @@ def test_consent_is_for_exactly_what_was_shown(run, read):
     with pytest.raises(Refusal) as shown:
         reproduction.require_consent(read(run), None)
     assert "command: \"sh -c 'rm x\\u001b[2K'\"" in str(shown.value)
-    assert "https://storage.googleapis.com/cri-o/" in str(shown.value)
+    assert "1.1.15+ds1-2+b4" in str(shown.value)
     word = str(shown.value).rpartition("=")[2]
     reproduction.require_consent(read(run), word)
     change(run, "run.json", add("true"))

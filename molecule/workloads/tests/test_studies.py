@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from driving import ROOT
-
 PAPER = """
 description: "{{ 6 * 7 }}"
 stacks: [podman/runc, podman/gvisor-kvm, docker/gvisor-legacy-hostnet]
@@ -55,7 +53,7 @@ def test_a_paper_is_judged_packed_and_reproduced(lab, tmp_path):
     rests_on = first.read("summary.json")["claims"][0]["rests_on"]
     assert rests_on == ["gvisor for gvisor-kvm", "scale 0.1"]
 
-    options = ("--anonymous", "--with-image", "--cache-dir", ROOT / ".hosts/cache")
+    options = ("--anonymous", "--with-image")
     command("pack", first.folder, "--output", tmp_path / "a.tar.gz", *options)
     subprocess.run(["tar", "-xf", "a.tar.gz"], cwd=tmp_path, check=True)
     theirs = str(tmp_path / first.folder.name)

@@ -115,6 +115,12 @@ argument_specs:
       testbed_reproduce_consent:
         type: str
         description: The confirmation token that O(testbed_reproduce) prints.
+      testbed_lock:
+        type: path
+        description: A lock file, whose exact revisions and images replace the pins. See docs/locks.md.
+      testbed_lock_consent:
+        type: str
+        description: The confirmation token that O(testbed_lock) prints if the lock names programs that your own setup does not have.
       testbed_resume:
         type: str
         description: A run to resume, by its name or as V(latest).

@@ -7,4 +7,6 @@ testbed_variants: {}
 testbed_cache_dir: ~/.cache/runtime-testbed
 testbed_download_mirror: null
 testbed_bundle: null
+testbed_lock: null
+testbed_lock_consent: null
 testbed_strict: false

@@ -42,6 +42,12 @@ argument_specs:
       testbed_bundle:
         type: path
         description: A bundle to install from, for hosts without a network.
+      testbed_lock:
+        type: path
+        description: A lock file, whose exact revisions replace the pins. See docs/locks.md.
+      testbed_lock_consent:
+        type: str
+        description: The confirmation token that O(testbed_lock) prints if the lock names programs that your own setup does not have.
       testbed_strict:
         type: bool
         default: false

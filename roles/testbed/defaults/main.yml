@@ -27,6 +27,8 @@ testbed_stand_ins: false
 testbed_near_versions: false
 testbed_reproduce: null
 testbed_reproduce_consent: null
+testbed_lock: null
+testbed_lock_consent: null
 testbed_resume: null
 testbed_reconnect_timeout: 300
 testbed_strict: false

@@ -28,6 +28,12 @@ argument_specs:
       testbed_reproduce_consent:
         type: raw
         description: The confirmation token that `testbed_reproduce` prints after listing what it would download and run.
+      testbed_lock:
+        type: raw
+        description: A [lock file](locks.md), to rebuild exactly what a run's hosts had, or to compare hosts with it.
+      testbed_lock_consent:
+        type: raw
+        description: The confirmation token that `testbed_lock` prints if the lock names programs that your own setup does not have.
       testbed_results_dir:
         type: raw
         default: results

@@ -1,4 +1,11 @@
 ---
+- name: Stop unless the operator has consented to the lock  # noqa: run-once[task]
+  ansible.builtin.fail:
+    msg: "{{ __testbed_input.settings.lock.consent_request }}"
+  run_once: true
+  # In a role that is used alone, each host's plan asks for it.
+  when: __testbed_role is undefined and __testbed_input.settings.lock.consent_request | default(none) is not none
+
 - name: Check that the system is supported
   testbed.runtimes.check_system:
 
@@ -42,3 +49,9 @@
     # A bundle installs nothing on the host.
     downloads_folders: "{{ {} if __bundling | default(false) else __testbed_survey.survey.folders }}"
   when: not __testbed_picked_up and __testbed_may_provision
+
+- name: Check that the lock can be rebuilt
+  ansible.builtin.include_tasks: lock.yml
+  when:
+    - __testbed_input.settings.lock is defined
+    - not __testbed_picked_up and __testbed_may_provision and not __bundling | default(false)

@@ -72,13 +72,13 @@ def declared(setting: Node, need_digests: bool = True) -> dict[str, Pin]:
     """Check `testbed_components`, and return its pins by component name."""
     found = {}
     for name, node in setting.named(NAME).items():
-        found[name] = pin = _pin(name, node)
+        found[name] = pin = read(name, node)
         if need_digests and not pin["digests"] and ("url" in pin or "file" in pin):
             raise node.error(_no_digest(name, pin, node.file if node.line else "FILE", ""))
     return found
 
 
-def _is_system_package(name: str, pin: Mapping[str, object]) -> bool:
+def is_system_package(name: str, pin: Mapping[str, object]) -> bool:
     """Whether it is installed as a package, and not unpacked under the testbed's prefix."""
     return bool(pin.get("package") and name in ENGINES and ENGINES[name].programs)
 
@@ -90,7 +90,7 @@ def unused_keys(name: str, pin: Mapping[str, object]) -> dict[str, str]:
         verifier = "apt verifies a `package`" if "package" in pin else "Go verifies a `go` pin"
         reasons["digests"] = f"a digest is checked only for a `url` or `file`, and {verifier}"
         reasons["sizes"] = "a size is used only for a `url` or `file`"
-    if _is_system_package(name, pin):
+    if is_system_package(name, pin):
         reasons["program"] = f"the package of {name} is installed whole"
     elif name != "docker" or pin.get("split_off") != ["docker-cli"]:
         # Every checked pin of Docker has that default, whatever its source.
@@ -100,7 +100,8 @@ def unused_keys(name: str, pin: Mapping[str, object]) -> dict[str, str]:
     return {key: reason for key, reason in reasons.items() if pin.get(key)}
 
 
-def _pin(name: str, node: Node) -> Pin:
+def read(name: str, node: Node) -> Pin:
+    """Check the pin of the component `name`."""
     fields = node.fields([*_READERS, "digests", "sizes", "flags", "lacks", "split_off"])
     pin = cast(Pin, {key: fields[key].read(_READERS[key]) for key in _READERS if key in fields})
     kinds = [kind for kind in SOURCES if kind in pin]
@@ -194,7 +195,9 @@ def component(name: str, pin: Pin, arch: str) -> Component:
         "folder": None,
         "binary": None,
     }
-    if _is_system_package(name, pin):
+    if "locked" in pin:
+        found["locked"] = pin["locked"]
+    if is_system_package(name, pin):
         return found
     default = package or (
         PurePosixPath(pin["go"]).name if "go" in pin else _PROGRAMS.get(name, name)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from testbed.host.engines import ENGINES
-from testbed.host.model import Variant
+from testbed.host.model import ComponentRole, Variant
+from testbed.host.model.stacks import GUEST_FILES
 
 from . import variants
 
@@ -26,3 +27,20 @@ def names(known: Mapping[str, Variant]) -> list[str]:
         *alone,
         *(f"{e}/{name}" for e in engines for name in known if name not in alone),
     ]
+
+
+def components(name: str, known: Mapping[str, Variant]) -> dict[ComponentRole, str]:
+    """The names of the components that the stack `name` needs."""
+    if name == NATIVE:
+        return {}
+    engine_name, _, variant_name = name.rpartition("/")
+    variant = known[variant_name]
+    engine = ENGINES[engine_name or variants.family_of(variant).own_engine or NATIVE]
+    roles: dict[ComponentRole, str | None] = {
+        "engine": engine.component,
+        "loader": engine.loader,
+        "runtime": variant.get("runtime"),
+    }
+    for role in GUEST_FILES:
+        roles[role] = variants.settings(variant).get(role)
+    return {role: component for role, component in roles.items() if component}

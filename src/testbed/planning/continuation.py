@@ -31,15 +31,18 @@ _VARIABLES = {
     "images": "testbed_y_cruncher",
     "optional_images": "testbed_optional_images",
     "snapshot": "testbed_debian_snapshot",
+    "lock": "testbed_lock",
 }
 
 
 def inputs(settings: Settings) -> dict[str, str]:
     """A short digest of each setting that affects samples. run.json records them for resuming."""
-    texts = {
-        key: json.dumps(redact_urls.concealed(settings.get(key)), sort_keys=True)
-        for key in _VARIABLES
-    }
+    values = {key: settings.get(key) for key in _VARIABLES if key != "lock"}
+    lock = settings.get("lock")
+    # Only with testbed_lock, so that a run from before that variable still matches.
+    if lock and lock["exact"]:
+        values["lock"] = [lock["hosts"], lock["images"]]
+    texts = {k: json.dumps(redact_urls.concealed(v), sort_keys=True) for k, v in values.items()}
     return {key: hashlib.sha256(text.encode()).hexdigest()[:16] for key, text in texts.items()}
 
 
@@ -49,7 +52,7 @@ def _changed(run: RunRecord, host: str, now: Mapping[str, str], seed: int | None
     # Of a host that dropped out before the start, only the suite is known.
     suite = next((each.get("suite") for each in recorded.values()), None)
     before: Mapping[str, str | None] = recorded.get(host) or {**now, "suite": suite}
-    names = [name for key, name in _VARIABLES.items() if before.get(key) != now[key]]
+    names = [name for key, name in _VARIABLES.items() if before.get(key) != now.get(key)]
     if seed not in (None, run["seed"]):
         names.append("testbed_seed")
     return names

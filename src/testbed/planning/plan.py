@@ -28,6 +28,7 @@ from . import (
     continuation,
     host_requirements,
     host_warnings,
+    locking,
     pin_sets,
     provisioning,
     purposes,
@@ -67,8 +68,11 @@ def make(
 def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinSet]) -> Plan:
     system, inputs = survey["system"], continuation.inputs(settings)
     arch = host_requirements.architecture(system)
-    settings = {**settings, **reproduction.for_host(settings, host, arch)}
+    release = f"{system['id']} {system['version']}"
+    settings = {**settings, **reproduction.for_host(settings, host, arch, release)}
+    settings = locking.applied(settings, host, system, sets)
     pin_set, pinned, near = pin_sets.choose(settings, sets, system)
+    locked = locking.resolve(settings, host, survey)
     used, offered = _stand_ins(settings, pinned, survey)
     settings = {**settings, "suite": stand_ins.in_suite(settings["suite"], used)}
     suite, fitted = settings["suite"], cases.fitted(settings, survey)
@@ -108,13 +112,14 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
     ]
     usable += [stack for stack in others if not stack["skip"]]
     advice = skipped_lines((stack["name"], stack["skip"]) for stack in others if stack["skip"])
+    usable += locking.other_stacks(locked, usable)
     needs = provisioning.needs(usable, run, storages, pinned, settings, survey)
     address = settings["address"] or survey["address"]
     if suite["peers"] and not address:
         raise Refusal("the host has no IPv4 address for the other hosts; set testbed_address")
-    return {
+    plan: Plan = {
         "host": host,
-        "system": f"{system['id']} {system['version']}",
+        "system": release,
         "arch": arch,
         "pin_set": pin_set,
         "pins": {"name": pin_set, "components": redact_urls.concealed(pinned)},
@@ -139,6 +144,7 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
         "advice": [*advice, *host_warnings.for_host(survey, settings["tuning"], storages)],
         "setup": needs,
     }
+    return locking.with_lock(plan, locked)
 
 
 def _add_control(baseline: str, resolved: list[Stack], fitted: Sequence[FittedCase]) -> None:

@@ -57,6 +57,8 @@ def narrowed(settings: Settings, purpose: Purpose) -> Settings:
         found["stacks"] = []
     if purpose in ("measure", "site", "provision"):
         return found
+    if purpose != "runtimes":
+        found.pop("lock", None)
     found["kvm"] = purpose == "kvm"
     if purpose != "storage":
         found["storage"] = {}

@@ -12,12 +12,15 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import TypedDict
 
-from testbed.config import pins, suite, variants
+from testbed import project
+from testbed.config import lock_file, pins, stack_names, suite, variants
 from testbed.config.source import Node
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
 from testbed.host.model import (
     Case,
+    HostRecord,
+    Lock,
     PackedImage,
     Pin,
     ReproducedHost,
@@ -28,6 +31,8 @@ from testbed.host.model import (
     Variant,
 )
 from testbed.store import folder, schema
+
+from . import lock_consent, locking, run_lock
 
 # The keys of a stored case that a suite file spells the same way.
 _CASE_KEYS = (
@@ -125,12 +130,12 @@ def _images(run: RunRecord, run_dir: Path) -> dict[str, PackedImage]:
 
 def _effective(name: str, pin: Pin) -> dict[str, object]:
     """A stored pin without the unused keys that older runs recorded, such as a package digest."""
-    unused = pins.unused_keys(name, pin)
+    unused = {*pins.unused_keys(name, pin), "locked"}
     return {key: value for key, value in pin.items() if key not in unused}
 
 
-def _host(run: RunRecord, name: str, run_dir: Path) -> ReproducedHost:
-    stored, file = run["pins"][name]["components"], str(run_dir / "run.json")
+def _host(run: RunRecord, name: str, host: HostRecord | None, file: str) -> ReproducedHost:
+    stored = run["pins"][name]["components"]
     # A pin that could not be installed then is not installed now. Its stacks are skipped again.
     gaps: dict[str, Pin] = {
         key: {"refused": "could not be had in the run that is reproduced"}
@@ -138,14 +143,34 @@ def _host(run: RunRecord, name: str, run_dir: Path) -> ReproducedHost:
         if pins.is_uninstallable(pin)
     }
     whole = {key: _effective(key, pin) for key, pin in stored.items() if key not in gaps}
-    records = [path for path in run_dir.glob("hosts/*/host.json") if path.parent.name == name]
-    host = schema.read(records[0], "host") if records else None
     return {
+        "system": f"{host['system']['id']} {host['system']['version']}" if host else None,
         "arch": host["system"]["package_arch"] if host else None,
         "components": {**gaps, **pins.declared(Node(whole, file, key="pins"))},
+        "needed": [],
         "stand_ins": list(host.get("stand_ins", {})) if host else [],
         "near_versions": host.get("near_versions", []) if host else [],
     }
+
+
+def _needed(loaded: Suite, known: Mapping[str, Variant]) -> set[str]:
+    """The components of the suite's stacks, with any engine that may stand in for another."""
+    names = [*loaded["stacks"]]
+    for name, entry in loaded.get("stand_ins", {}).items():
+        if entry["kind"] == "engine":
+            replaced = [each for each in loaded["stacks"] if each.startswith(f"{name}/")]
+            names += [use + each.removeprefix(name) for each in replaced for use in entry["use"]]
+        elif entry["kind"] == "variant":
+            names += entry["use"]
+    return {part for name in names for part in stack_names.components(name, known).values()}
+
+
+def _lock(
+    run: RunRecord, hosts: Mapping[str, HostRecord], images: Mapping[str, PackedImage], file: str
+) -> Lock:
+    content = lock_file.read(Node(run_lock.make(run, hosts, file), file))
+    archives = {key: image["archive"] for key, image in images.items()}
+    return {**content, "exact": False, "archives": archives, "consent_request": None}
 
 
 def read(value: object, known: Mapping[str, Variant], components: Collection[str]) -> Reproduction:
@@ -161,7 +186,12 @@ def read(value: object, known: Mapping[str, Variant], components: Collection[str
     run, file = schema.read(run_dir / "run.json", "run"), str(run_dir / "run.json")
     if not run["pins"]:
         raise ValueError(f"no host took part in {run_dir}; give another run")
-    hosts = {name: _host(run, name, run_dir) for name in run["pins"]}
+    records = {
+        path.parent.name: schema.read(path, "host")
+        for path in sorted(run_dir.glob("hosts/*/host.json"))
+        if path.parent.name in run["pins"]
+    }
+    hosts = {name: _host(run, name, records.get(name), file) for name in run["pins"]}
     all_components = {
         *components,
         *(name for host in hosts.values() for name in host["components"]),
@@ -175,6 +205,11 @@ def read(value: object, known: Mapping[str, Variant], components: Collection[str
     own = variants.declared(Node(theirs, file, key="variants"), {}, all_components)
     images = _images(run, run_dir)
     snapshot = next(filter(None, (each.get("snapshot") for each in run["images"].values())), None)
+    loaded = _suite(run["suite"], images, {**known, **own}, file)
+    lock = _lock(run, records, images, file)
+    needed = _needed(loaded, {**known, **own})
+    for host in hosts.values():
+        host["needed"] = [name for name in host["components"] if name in needed]
     return {
         "run": _printable(run["run"]),
         "folder": str(run_dir),
@@ -183,7 +218,8 @@ def read(value: object, known: Mapping[str, Variant], components: Collection[str
         "hosts": hosts,
         "variants": own,
         "images": images,
-        "suite": _suite(run["suite"], images, {**known, **own}, file),
+        "lock": lock,
+        "suite": loaded,
     }
 
 
@@ -191,14 +227,32 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else "?" for character in text)
 
 
+def _components(earlier: Reproduction) -> Iterator[str]:
+    """A line for each component that the run used, with its hosts if the run had several.
+
+    That of a stack which the run skipped is listed only if it is not one of the testbed's own.
+    """
+    sets = project.constant("pins.yml", "pin_sets")
+    hosts: dict[str, list[str]] = {}
+    for name, host in earlier["hosts"].items():
+        locked = earlier["lock"]["hosts"].get(name)
+        used = locked["components"] if locked else {}
+        for part in host["needed"]:
+            pin = host["components"][part]
+            # Every digest is shown, since a host of another architecture may take this pin.
+            packages = used[part].get("packages", {}) if part in used else {}
+            line = lock_consent.describe(part, pin, None, packages)
+            if part in used:
+                hosts.setdefault(line, []).append(name)
+            elif "refused" not in pin and not lock_consent.is_shipped(part, pin, None, sets):
+                hosts.setdefault(f"if a skipped stack can run here, {line}", []).append(name)
+    for line, names in hosts.items():
+        yield f"{line} on {_printable(', '.join(names))}" if len(earlier["hosts"]) > 1 else line
+
+
 def _effects(earlier: Reproduction) -> Iterator[str]:
     """A line for each thing that the reproduction would download, install or run."""
-    for host in earlier["hosts"].values():
-        for name, pin in host["components"].items():
-            shown = {k: v for k, v in pin.items() if v and k not in ("digests", "refused")}
-            if shown:
-                digests = "".join(f"\n      {a} {d}" for a, d in pin["digests"].items())
-                yield f"component {name}: {json.dumps(shown)}{digests}"
+    yield from _components(earlier)
     for name, entry in earlier["suite"].get("stand_ins", {}).items():
         yield f"if needed, in place of {_printable(name)}: {json.dumps(entry['use'])}"
     if earlier["snapshot"]:
@@ -233,21 +287,37 @@ def require_consent(earlier: Reproduction, given: str | None) -> None:
         )
 
 
-def for_host(settings: Settings, name: str, arch: str) -> Overrides:
+def _match(hosts: Mapping[str, ReproducedHost], name: str, arch: str, system: str | None) -> str:
+    """The earlier host that is most like this one: by architecture, then system, then name."""
+
+    def likeness(key: str) -> tuple[bool, bool, bool]:
+        return hosts[key]["arch"] == arch, hosts[key]["system"] == system, key == name
+
+    return max(hosts, key=likeness)
+
+
+def for_host(settings: Settings, name: str, arch: str, system: str | None = None) -> Overrides:
     """The settings that a host takes from the reproduced run, if there is one.
 
-    They come from the earlier host with its name and architecture, or else from the first with its
-    architecture, or else from the first of all.
+    `system` is the host's, such as "debian 13". If the earlier host had it too, and the same
+    architecture, its package revisions are preferred.
     """
     earlier = settings["reproduce"]
     if not earlier:
         return {}
-    hosts = earlier["hosts"]
-    alike = [host for host in hosts.values() if host["arch"] == arch]
-    host = hosts[name] if hosts.get(name) in alike else (alike or [*hosts.values()])[0]
+    locked = earlier["lock"]["hosts"]
+    # On a tie, a host that measured comes before one that only generated load.
+    measuring = {key: earlier["hosts"][key] for key, each in locked.items() if each["stacks"]}
+    key = _match({**measuring, **earlier["hosts"]}, name, arch, system)
+    host = earlier["hosts"][key]
+    components = {part: host["components"][part] for part in host["needed"]}
+    if (host["system"], host["arch"]) == (system, arch):
+        for part, component in locked[key]["components"].items():
+            if part in components and "packages" in component:
+                components[part] = locking.locked_pin(components[part], component, False)
     return {
         "pins": "auto",
-        "components": {**host["components"], **settings["components"]},
+        "components": {**components, **settings["components"]},
         "stand_ins": host["stand_ins"] or settings["stand_ins"],
         "near_before": [n for n in host["near_versions"] if n not in settings["components"]],
     }

@@ -35,7 +35,7 @@ from testbed.host.model import (
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
 
-from . import pin_sets, purposes, reproduction, storage
+from . import locking, pin_sets, purposes, reproduction, storage
 
 PLACEHOLDER = "CHANGE_ME"
 VARIABLES = (
@@ -66,6 +66,8 @@ VARIABLES = (
     "testbed_near_versions",
     "testbed_reproduce",
     "testbed_reproduce_consent",
+    "testbed_lock",
+    "testbed_lock_consent",
     "testbed_resume",
     "testbed_reconnect_timeout",
     "testbed_strict",
@@ -170,12 +172,14 @@ def check(
     components = pins.declared(nodes["testbed_components"])
     component_names = {*pin_sets.components(catalogue["pin_sets"]), *components}
     known = variants.known(nodes["testbed_variants"], catalogue["variants"], component_names)
+    lock = locking.from_variables(given, components, known, catalogue["pin_sets"])
     earlier = optional(
         "testbed_reproduce", lambda run: reproduction.read(run, known, component_names)
     )
     if earlier:
         reproduction.require_consent(earlier, optional("testbed_reproduce_consent", str))
         known = {**known, **earlier["variants"]}
+    known = {**known, **locking.variants_of(lock)}
     tuning = nodes["testbed_tuning"].fields(_TUNING, "setting")
     snapshot = earlier["snapshot"] if earlier else optional("testbed_debian_snapshot", SNAPSHOT)
     mirror = nodes["testbed_debian_mirror"].read(_url).rstrip("/")
@@ -240,6 +244,7 @@ def check(
         "bundle": None,
         "cache_dir": nodes["testbed_cache_dir"].read(_folder),
     }
+    locking.add_to(settings, lock)
     _add_bundle(settings, given.get("testbed_bundle"), bundling)
     return purposes.narrowed(settings, purpose)
 
@@ -296,6 +301,8 @@ def problems(checked: Mapping[str, CheckedInput | InputProblem]) -> Collection[s
             ]
     if suite["peers"] and len(suite["peers"]) == len(checked):
         return [f"suite {suite['name']}: every host is a client; add a host to measure"]
+    if any(locking.run_of(each) != locking.run_of(reference) for _, each in others):
+        return ["testbed_lock differs between the hosts, but a run has only one; set it for `all`"]
     for key, variable in RUN_WIDE.items():
         for host, settings in others:
             if settings.get(key) != reference.get(key):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import cast
 
-from testbed.config import pins, releases, variants
+from testbed.config import pins, releases, stack_names, variants
 from testbed.config.stack_names import NATIVE
 from testbed.host import runtimes
 from testbed.host.common.errors import Refusal
@@ -21,7 +21,7 @@ from testbed.host.model import (
     Survey,
     Variant,
 )
-from testbed.host.model.stacks import GUEST_FILES
+from testbed.host.model.stacks import variant_of
 
 from . import filesystems, guests, host_requirements, reboots
 
@@ -91,15 +91,7 @@ def _pin_skip_reason(
 
 def _roles(stack: Stack, variant: Variant) -> dict[ComponentRole, str]:
     """The names of the components that the stack needs."""
-    engine = ENGINES[stack["engine"]]
-    roles: dict[ComponentRole, str | None] = {
-        "engine": engine.component,
-        "loader": engine.loader,
-        "runtime": variant["runtime"],
-    }
-    for role in GUEST_FILES:
-        roles[role] = stack["settings"].get(role)
-    return {role: name for role, name in roles.items() if name}
+    return stack_names.components(stack["name"], {variant_of(stack): variant})
 
 
 def _add_components(stack: Stack, variant: Variant, pinned: Mapping[str, Pin], arch: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 import tarfile
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from testbed.host.common import files
@@ -25,12 +26,17 @@ def _check(run: Path, remedy: str) -> None:
         raise Refusal(f"{problems[0]}\n{remedy}")
 
 
-def _image(run: Path, cache_dir: Path, image: ImageManifest) -> Path:
+def _image(run: Path, caches: Collection[Path], image: ImageManifest) -> Path:
+    """The image's file, in the run's folder or in one of the caches."""
     name = folder.packed_image(image)
-    for path in (run / name, *cache_dir.glob(f"images/*/{Path(name).name}")):
+    cached = [path for cache in caches for path in cache.glob(f"images/*/{Path(name).name}")]
+    for path in (run / name, *cached):
         if path.is_file() and files.file_digest(path) == image["archive_digest"]:
             return path
-    raise Refusal(f"{cache_dir} no longer has the image {image['digest']}; check --cache-dir")
+    raise Refusal(
+        f"the cache ({', '.join(map(str, caches))}) no longer has the image {image['digest']}; "
+        "name one that has it with --cache-dir"
+    )
 
 
 def _copy(run: Path, draft: Path, redaction: Redaction) -> None:
@@ -57,8 +63,8 @@ def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
 def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: bool) -> Path:
     """Verify a run, remove its secrets, and write it as a .tar.gz file. Return that file's path.
 
-    With `cache_dir`, the run's images are added from that cache. With `anonymous`, host names and
-    addresses are removed too.
+    With `cache_dir`, the run's images are added, from the cache that the run used or else from that
+    one. With `anonymous`, host names and addresses are removed too.
     """
     _check(run, "Only a run that passes `testbed verify` is packed.")
     record, name = reading.read_run(run), run.resolve().name
@@ -69,9 +75,10 @@ def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: boo
         draft, packed = Path(scratch, name), Path(scratch, ".archive")
         _copy(run, draft, Redaction(record, anonymous))
         if cache_dir:
+            caches = dict.fromkeys([Path(record.get("cache_dir", cache_dir)), cache_dir])
             for image in record["images"].values():
                 (draft / folder.IMAGES).mkdir(exist_ok=True)
-                shutil.copyfile(_image(run, cache_dir, image), draft / folder.packed_image(image))
+                shutil.copyfile(_image(run, caches, image), draft / folder.packed_image(image))
         digests.record(draft, *(path.name for path in draft.iterdir() if path.name != digests.FILE))
         _check(draft, "A value that had to be redacted is part of a result; nothing was written.")
         with tarfile.open(packed, "w:gz", compresslevel=6) as tar:

@@ -99,6 +99,8 @@ class Redaction:
         if self._anonymous and key == "source" and keys[0] == "storage":
             # A volume group or a file server is often named after a host.
             return value if re.fullmatch(r"(/dev/)?[a-z0-9]+", value) else GONE
+        if self._anonymous and keys == ("cache_dir",):
+            return f"/{GONE}"
         if self._anonymous and key == "file" and keys[0] in ("pins", "suite"):
             return f"/{GONE}/{PurePosixPath(value).name}"
         # Host names stay in a case's parameters, which define what was measured.

@@ -77,6 +77,8 @@ def create(
         "images": of_hosts["images"],
         "addresses": of_hosts["addresses"],
     }
+    if record["images"]:
+        record["cache_dir"] = settings["cache_dir"]
     reproduced = settings.get("reproduce")
     if reproduced:
         record["reproduces"] = reproduced["run"]

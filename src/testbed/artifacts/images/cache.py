@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shutil
 import zlib
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from testbed.host.common.paths import STANDARD_IMAGE
 from testbed.host.model import ImageManifest, Settings, SuppliedImage
 from testbed.host.provision import apt, debian, image, image_build
 
-from . import supplied
+from . import locked, supplied
 from .recipes import RECIPES
 
 
@@ -29,41 +30,54 @@ class ImageCache:
         self._settings, self._kind = settings, kind
         # A host builds it from a recipe, or else it is made here from a file.
         self.recipe = RECIPES.get(kind)
-        self._source = None if self.recipe else settings["images"][kind]
+        self._locked = locked.image(settings, runner_zip.image_key(arch, kind))
+        self._source = None if self.recipe or self._locked else settings["images"][kind]
         self._snapshot = settings["snapshot"]
         made_of: list[object] = [debian.SUITE, image_build.OPTIONS, image_build.COMPILER]
         made_of += [self.recipe or RECIPES[STANDARD_IMAGE], self._source and self._source["digest"]]
         parts = (arch, hashlib.sha256(repr(made_of).encode()).hexdigest()[:12], self._snapshot)
         name = "-".join(filter(None, parts))
         self.folder = Path(settings["cache_dir"], "images", name)
+        if self._locked:
+            self.folder = locked.folder(settings["cache_dir"], self._locked)
         self._manifest = self.folder / "manifest.json"
         # Outside the folder, so that it is still there when the image is built anew.
         self._last_build = Path(settings["cache_dir"], "builds", f"{name}.json")
         self._arch = arch
         self._bundle = settings["bundle"]
-        # The original image of a reproduced run, if its folder includes that.
-        reproduced = settings.get("reproduce")
-        packed = reproduced["images"] if reproduced else {}
-        self._packed = packed.get(runner_zip.image_key(arch, kind))
+        # The file of an image that came with a lock, or with a reproduced run.
+        archives = settings["lock"]["archives"] if "lock" in settings else {}
+        self._packed = archives.get(runner_zip.image_key(arch, kind))
 
     def archive(self, manifest: ImageManifest) -> Path:
         """The path of the image's compressed tar file."""
         if self._packed:
-            return Path(self._packed["archive"])
-        return self.folder / f"{manifest['digest'].partition(':')[2]}.tar.gz"
+            return Path(self._packed)
+        return self.folder / locked.file_name(manifest)
 
     def contents(self) -> list[Path]:
         """The files of this entry that a bundle needs: the manifest and the archive."""
-        return [self._manifest, self.archive(self.require())]
+        manifest = self.require()
+        cached = self.folder / locked.file_name(manifest)
+        if self._packed and not self._manifest.exists():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(self._packed, cached)
+            files.write_json(self._manifest, manifest)
+        return [self._manifest, cached]
 
     def lookup(self) -> ImageManifest | None:
         """The manifest of the cached image, or None if it has not been built.
 
         A damaged image raises a Refusal, so that it is never silently replaced by a different one.
         """
-        if self._packed:
-            return self._packed["manifest"].copy()
+        if self._locked and self._packed:
+            return self._locked.copy()
         if not self._manifest.exists():
+            if self._locked:
+                raise Refusal(
+                    f"the {self._kind} image {self._locked['digest']} is not in "
+                    f"{self._bundle or self._settings['cache_dir']}"
+                )
             if self._bundle:
                 raise Refusal(
                     f"{self._bundle} has no {self._kind} image for {self._arch} and this "

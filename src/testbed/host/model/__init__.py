@@ -27,6 +27,7 @@ from .components import (
     HostPins,
     InstalledComponent,
     InstalledFile,
+    LockedInstall,
     Origin,
     Pin,
     PinSet,
@@ -43,6 +44,16 @@ from .host_record import (
 )
 from .images import ImageManifest, ImageRecipe, SuppliedImage
 from .ledger import CmdlineEntry, DockerConfigEntry, Ledger, LedgerKind, TransactionEntry
+from .locks import (
+    DriftResult,
+    HostObstacles,
+    Lock,
+    LockedComponent,
+    LockedHost,
+    LockFile,
+    Obstacle,
+    ResolvedLock,
+)
 from .machine import (
     Arch,
     CgroupMode,
@@ -171,6 +182,15 @@ from .tuning import (
 
 __all__ = [
     "BlockStorage",
+    "DriftResult",
+    "HostObstacles",
+    "Lock",
+    "LockFile",
+    "LockedComponent",
+    "LockedHost",
+    "LockedInstall",
+    "Obstacle",
+    "ResolvedLock",
     "host_storage_of",
     "block_storage_of",
     "disk_of",

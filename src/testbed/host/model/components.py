@@ -5,6 +5,17 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 
+class LockedInstall(TypedDict):
+    """What a lock says that a pin has to install. The planner adds it to the pin."""
+
+    # By name, the full version of each distribution package.
+    packages: dict[str, str]
+    # Of the main program.
+    digest: str | None
+    # If false, the packages are preferred, and the pin alone decides what is acceptable.
+    exact: bool
+
+
 class Pin(TypedDict, total=False):
     """A component's version and source, in the format of docs/pins.md.
 
@@ -35,6 +46,7 @@ class Pin(TypedDict, total=False):
     near: Pin
     # The pin that older bundles hold.
     former: Pin
+    locked: LockedInstall
 
 
 class _PinSetOptional(TypedDict, total=False):
@@ -81,6 +93,8 @@ class _ComponentOptional(TypedDict, total=False):
     size: int | None
     # For a Docker that is pinned to no version, the version that the survey found.
     found_version: str | None
+    # As in its pin.
+    locked: LockedInstall
 
 
 class Component(_ComponentOptional):
@@ -108,6 +122,8 @@ class Component(_ComponentOptional):
 class _InstalledComponentOptional(TypedDict, total=False):
     # As in `Component`. An engine that is a system package has none.
     source: str
+    # For an engine that is a system package: NAME=VERSION of its other packages, such as conmon.
+    helpers: list[str]
 
 
 class InstalledComponent(_InstalledComponentOptional):

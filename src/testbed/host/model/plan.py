@@ -6,6 +6,7 @@ from typing import Dict, TypedDict
 
 from .cases import FittedCase, PlannedCase
 from .components import Component, HostPins
+from .locks import ResolvedLock
 from .machine import Arch
 from .stacks import EngineName, Stack, Variant
 from .storage import HostStorage, Storage
@@ -71,6 +72,8 @@ class Packages(TypedDict):
 class _PlanOptional(TypedDict, total=False):
     # Only in a plan made as if the host had rebooted: the stacks that need that reboot.
     after_reboot: list[str]
+    # Only with testbed_lock.
+    lock: ResolvedLock
 
 
 class Plan(_PlanOptional):

@@ -17,6 +17,8 @@ class _RunRecordOptional(TypedDict, total=False):
     addresses: dict[str, str]
     # The name of the run that it reproduces.
     reproduces: str
+    # The control node's cache, which has the images.
+    cache_dir: str
 
 
 class RunRecord(_RunRecordOptional):

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 
 from .components import Pin, PinSet
 from .images import ImageManifest, SuppliedImage
+from .locks import Lock
 from .stacks import Variant
 from .storage import StorageDeclaration
 from .suites import Suite
@@ -27,9 +28,12 @@ class Catalogue(TypedDict):
 class ReproducedHost(TypedDict):
     """What one host of an earlier run used. Part of `Reproduction`."""
 
-    # Its package architecture. None if the run has no results from it.
+    # Such as "debian 13", and its package architecture. None if the run has no results from it.
+    system: str | None
     arch: str | None
     components: dict[str, Pin]
+    # The names of those that its stacks could need. The others are never installed.
+    needed: list[str]
     stand_ins: list[str]
     near_versions: list[str]
 
@@ -59,6 +63,8 @@ class Reproduction(_ReproductionOptional):
     variants: dict[str, Variant]
     # With the keys of `RunRecord.images`.
     images: dict[str, PackedImage]
+    # What its hosts had installed.
+    lock: Lock
 
 
 class _SettingsOptional(TypedDict, total=False):
@@ -69,6 +75,8 @@ class _SettingsOptional(TypedDict, total=False):
     purpose: Purpose
     # testbed_stacks, as far as the purpose provisions them.
     stacks: list[str]
+    # That of testbed_lock, or else that of testbed_reproduce. Absent without either.
+    lock: Lock
 
 
 class Settings(_SettingsOptional):

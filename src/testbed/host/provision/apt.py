@@ -195,6 +195,11 @@ class Apt:
         listing = self._run_with_retries("apt-cache", "show", package).text
         return [offer for offer in parse_offers(listing) if offer.package == package]
 
+    def revision(self, package: str, version: str) -> Offer | None:
+        """Return exactly this version of a package, or None if it cannot be downloaded."""
+        self.update()
+        return next((offer for offer in self.offers(package) if offer.version == version), None)
+
     def _has_lists(self) -> bool:
         return "/var/lib/" in self.do("apt-get", "indextargets", "--format", "$(FILENAME)")
 

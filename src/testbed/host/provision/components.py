@@ -59,11 +59,49 @@ def system_engine(name: str) -> InstalledComponent | None:
     }
 
 
+def helper_packages(name: str, engine: InstalledComponent) -> list[str]:
+    """Return NAME=VERSION of a system engine's packages, except that of its main program."""
+    versions = dpkg.versions()
+    packages = {f"{each}={versions[each]}" for each in _engine_packages(name) if each in versions}
+    return sorted(packages - {engine["package"]})
+
+
+def lock_differences(component: Component, installed: InstalledComponent) -> list[str]:
+    """Return how an installed component differs from its lock. Empty if it has no lock."""
+    if "locked" not in component:
+        return []
+    locked = component["locked"]
+    if component["binary"]:
+        package, _, version = (installed["package"] or "").partition("=")
+        versions = {package: version}
+    else:
+        versions = dpkg.versions()
+    lines = [
+        f"the package {name} is {versions.get(name, 'missing')}, and the lock has {wanted}"
+        for name, wanted in locked["packages"].items()
+        if versions.get(name) != wanted
+    ]
+    if not lines and locked["digest"] not in (None, installed["digest"]):
+        return [
+            f"{installed['path']} is {installed['digest']}, and the lock has {locked['digest']}"
+        ]
+    return lines
+
+
+def _lock_violation(component: Component, installed: InstalledComponent) -> str | None:
+    """Return the first difference from a lock that has to be met exactly, or None."""
+    if "locked" in component and component["locked"]["exact"]:
+        return next(iter(lock_differences(component, installed)), None)
+    return None
+
+
 def found(component: Component) -> InstalledComponent | None:
     """Describe an installed component. None if it is missing, changed or not from its pin."""
     if not component["binary"]:
         engine = system_engine(component["name"])
-        return engine if engine and apt.satisfies(engine["version"], component["version"]) else None
+        if not engine or not apt.satisfies(engine["version"], component["version"]):
+            return None
+        return None if _lock_violation(component, engine) else engine
     if difference(component):
         return None
     record = _record(component)
@@ -97,15 +135,38 @@ def difference(component: Component) -> str | None:
     if record["digest"] != files.file_digest(binary):
         return f"{binary} has changed"
     # Older records list only the main program.
-    return contents.first_difference(_path(component["folder"]), record.get("contents", {}))
+    changed = contents.first_difference(_path(component["folder"]), record.get("contents", {}))
+    return changed or _lock_violation(component, record)
+
+
+def _locked_offers(component: Component, packages: apt.Apt) -> list[apt.Offer]:
+    """Return the package revisions of the component's lock, with its main package first.
+
+    The list is empty without a lock, or if a revision that is only preferred cannot be had.
+    """
+    if "locked" not in component:
+        return []
+    offers = []
+    for name, version in component["locked"]["packages"].items():
+        offer = packages.revision(name, version)
+        if offer:
+            offers.append(offer)
+        elif component["locked"]["exact"]:
+            raise Unavailable(f"the package sources lack {name}={version}, which the lock has")
+        else:
+            return []
+    return sorted(offers, key=lambda offer: offer.package != component["package"])
 
 
 def packages_of(component: Component, packages: apt.Apt) -> list[apt.Offer]:
     """Return the component's package, and those that the distribution has split from it."""
     assert component["package"]
-    main = packages.choose(component["package"], component["version"])
+    main, *helpers = _locked_offers(component, packages) or [
+        packages.choose(component["package"], component["version"])
+    ]
     others = [offer for name in component["split_off"] for offer in packages.offers(name)]
-    return [main, *(offer for offer in others if offer.version == main.version)]
+    split_off = [offer for offer in others if offer.version == main.version]
+    return list(dict.fromkeys([main, *helpers, *split_off]))
 
 
 class Installer:
@@ -163,13 +224,21 @@ class Installer:
             )
         if not present:
             offers = packages_of(component, self._apt)
+            if "locked" in component:
+                # A helper that the host has already, such as containerd, keeps its revision.
+                installed = apt.installed().keys() & {offer.package for offer in offers[1:]}
+                kept = installed - set(component["split_off"])
+                offers = [offer for offer in offers if offer.package not in kept]
             self.outcome.changes += self._apt.add("install", *map(str, offers))
         self.outcome.changes += self._apt.hold(_engine_packages(name))
 
     def _under_prefix(self, component: Component) -> None:
         """Unpack a component into a temporary folder, and then move that into place."""
-        if found(component) and not _lacks_companions(component):
-            return
+        present = found(component)
+        if present and not _lacks_companions(component):
+            differs = lock_differences(component, present)
+            if not differs or not _locked_offers(component, self._apt):
+                return
         folder = _path(component["folder"])
         offer = packages_of(component, self._apt)[0] if component["package"] else None
         if offer and offer.depends:
@@ -207,11 +276,11 @@ class Installer:
         if offer:
             tree = self._apt.unpack(offer, draft.parent)
             for name in (binary.name, *component["companions"]):
-                for path in filter(_is_program, tree.glob(f"usr/**/{name}")):
+                for path in filter(is_program, tree.glob(f"usr/**/{name}")):
                     os.replace(path, draft / name)
         else:
             archives.unpack(_path(component["download"]), draft, program)
-        if not _is_program(program):
+        if not is_program(program):
             raise Refusal(
                 f"{offer or 'its archive'} has no program {program.relative_to(draft)}; "
                 f"set `program` in the pin of {component['name']}"
@@ -227,6 +296,9 @@ class Installer:
             "digest": files.file_digest(program),
             "contents": contents.record(draft),
         }
+        violation = _lock_violation(component, record)
+        if violation:
+            raise Refusal(violation)
         files.write_json(draft / _RECORD, record)
 
 
@@ -246,7 +318,8 @@ def _lacks_companions(component: Component) -> bool:
         return bool(missing & {Path(name).name for name in archive.getnames()})
 
 
-def _is_program(path: Path) -> bool:
+def is_program(path: Path) -> bool:
+    """Return whether a path is an executable file, and no link."""
     return path.is_file() and not path.is_symlink() and os.access(path, os.X_OK)
 
 

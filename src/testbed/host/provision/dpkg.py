@@ -46,6 +46,13 @@ def installed() -> dict[str, bool]:
     return {each.name: each.held for each in _packages() if each.status in _INSTALLED}
 
 
+def versions() -> dict[str, str]:
+    """Return the full version of each installed package, by name."""
+    fields = "-f=${Package} ${db:Status-Status} ${Version}\\n"
+    rows = map(str.split, process.output(["dpkg-query", "-W", fields], 300).splitlines())
+    return {row[0]: row[2] for row in rows if row[1] in _INSTALLED}
+
+
 def unfinished() -> dict[str, str]:
     """Return the status of each partly installed package, by name."""
     return {each.name: each.status for each in _packages() if each.status in _UNFINISHED}

@@ -147,6 +147,9 @@ def _installed(stack: Stack) -> Proof:
         if daemon and service and not services.serving(service, Path(daemon)):
             raise InvalidResult(f"the service {service} is not running {daemon}")
         evidence["engine"] = found["engine"]
+        if not daemon:
+            name = stack["components"]["engine"]["name"]
+            evidence["engine"]["helpers"] = components.helper_packages(name, found["engine"])
     if "runtime" in found:
         evidence["runtime"] = found["runtime"]
     guest = [found[role] for role in GUEST_FILES if role in found]
