@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-from ansible import constants
-from ansible.executor.stats import AggregateStats
-from ansible.executor.task_result import CallbackTaskResult
-from ansible.plugins.callback.default import CallbackModule as Default
-
 DOCUMENTATION = """
 name: concise
 type: stdout
@@ -14,10 +9,16 @@ short_description: The default output, with plain errors and the table of result
 description:
   - A testbed error is printed as one message, without the task's source and result around it.
   - With -v, errors are shown as Ansible shows them.
+author: The Runtime Testbed authors (!UNKNOWN)
 extends_documentation_fragment:
   - ansible.builtin.default_callback
   - ansible.builtin.result_format_callback
 """
+
+from ansible import constants
+from ansible.executor.stats import AggregateStats
+from ansible.executor.task_result import CallbackTaskResult
+from ansible.plugins.callback.default import CallbackModule as Default
 
 
 class CallbackModule(Default):

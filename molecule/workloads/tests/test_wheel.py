@@ -111,6 +111,17 @@ def test_the_public_roles_work_in_the_manuals_playbook(programs, machine, tmp_pa
     assert not (tmp_path / "results").exists()
 
 
+def test_ansible_knows_the_installed_collections_version_and_documentation(programs, tmp_path):
+    version = YAML().load(ROOT / "galaxy.yml")["version"]
+    listed = run(programs / "ansible-galaxy", "collection", "list", "--format=json", cwd=tmp_path)
+    assert {"version": version} in [
+        found.get("testbed.runtimes") for found in json.loads(listed).values()
+    ]
+    entries = run(programs / "ansible-doc", "--list", "testbed.runtimes", cwd=tmp_path)
+    assert "testbed.runtimes.plan" in entries
+    assert "UNDOCUMENTED" not in entries
+
+
 def test_a_git_url_installs_the_same_files(programs, tmp_path):
     """Those of the last commit."""
     assert listing(install(f"git+{ROOT.as_uri()}", tmp_path)) == listing(programs)
@@ -122,7 +133,7 @@ def collections(programs, tmp_path_factory):
     folder, galaxy = tmp_path_factory.mktemp("galaxy"), programs / "ansible-galaxy"
     run(galaxy, "collection", "build", ROOT, cwd=folder)
     there = {"cwd": folder, "ANSIBLE_COLLECTIONS_PATH": str(folder / "collections")}
-    run(galaxy, "collection", "install", "--force", *folder.glob("*.tar.gz"), **there)
+    run(galaxy, "collection", "install", "--offline", "--force", *folder.glob("*.tar.gz"), **there)
     run(galaxy, "collection", "verify", "--offline", "testbed.runtimes", **there)
     return folder / "collections"
 

@@ -53,7 +53,7 @@ class Trial(Generic[_ParamsT_co]):
     site: Site
     target: Target | None = None
     flags: list[Flag] = field(default_factory=list)
-    evidence: Evidence = field(default_factory=lambda: Evidence())
+    evidence: Evidence = field(default_factory=Evidence)
     # The first is the one that is measured.
     sandboxes: list[Sandbox] = field(default_factory=list)
     # Closed when the sample ends.
