@@ -10,4 +10,4 @@
   ansible.builtin.import_playbook: stages/provisioned.yml
 - name: Confirm that the hosts match the lock
   ansible.builtin.import_playbook: stages/verify.yml
-  when: __testbed_planned.plan.lock is defined and not __testbed_picked_up and not ansible_check_mode
+  when: __testbed_planned.plan.lock is defined and not ansible_check_mode

@@ -4,7 +4,7 @@ import pytest
 from hosts import raspberry_pi
 
 from testbed.host.common.errors import Refusal
-from testbed.planning import description, plan, provisioning, settings
+from testbed.planning import description, outcome, plan, provisioning, settings
 
 VARIABLES = {
     "testbed_suite": "quick",
@@ -48,6 +48,9 @@ def test_a_run_installs_the_listed_stacks_too_and_measures_only_the_suites(plann
     site, measure = (planned(p, testbed_stacks="containerd/crun")[0] for p in ("site", "measure"))
     assert installed(site) - installed(measure) == {"containerd"}
     assert site["stacks"] == measure["stacks"]
+    assert outcome.broken(site, {"containerd": "no room"}, []) == [
+        "containerd/crun: BROKEN: no room"
+    ]
     assert site["inputs"] == planned("site", testbed_stacks=[])[0]["inputs"]
 
 

@@ -7,6 +7,8 @@ from conftest import ROOT
 from driving import Lab
 from ruamel.yaml import YAML
 
+from testbed.planning import preview
+
 # The host `web` has a mistake that would stop every playbook.
 SHARED = """
 [lab]
@@ -52,6 +54,11 @@ def test_a_value_that_matches_no_host_is_no_success(tmp_path, pattern):
     output = check_input(tmp_path, testbed_hosts=pattern, expect=2)
     assert f"'{pattern}' matches no host" in output
     assert in_recap(output) == set()
+
+
+def test_the_command_plan_keeps_to_the_inventorys_value(tmp_path):
+    (tmp_path / "hosts").write_text(SHARED + "testbed_hosts=lab")
+    assert preview.describe("quick", tmp_path / "hosts", None).startswith("On a, b\n")
 
 
 def test_every_play_aims_at_the_same_hosts():

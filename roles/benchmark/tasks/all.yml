@@ -27,6 +27,12 @@
     tasks_from: outcome
   when: __provisioning and not __testbed_found.run | default(none) and ansible_check_mode
 
+- name: Confirm that the host matches the lock
+  testbed.runtimes.lock_verify:
+    settings: "{{ __testbed_input.settings }}"
+    survey: "{{ __testbed_survey.survey }}"
+  when: __provisioning and __testbed_planned.plan.lock is defined and not ansible_check_mode
+
 - name: Start the run
   ansible.builtin.import_tasks: start.yml
 

@@ -59,6 +59,9 @@ def for_operator(plan: Plan, settings: Settings, survey: Survey) -> str:
     """What preflight or a public role prints for one host."""
     if purposes.has_suite(settings):
         lines = [f"suite {settings['suite']['name']}; {describe(plan)}"]
+        others = ", ".join(stack["name"] for stack in plan.get("other_stacks", []))
+        if others:
+            lines.append(f"installed too, and not measured: {others}")
         unused = [name for name in settings["storage"] if name not in plan["storage"]]
         if unused and not plan["lends"]:
             lines.append(f"not set up, because the suite does not use it: {', '.join(unused)}")
@@ -82,7 +85,8 @@ def _to_set_up(plan: Plan, settings: Settings, survey: Survey) -> str:
         if survey["hardware"]["raspberry_pi"]:
             return "this host is a Raspberry Pi"
         return "this host is not a Raspberry Pi, so the role raspberry_pi does nothing"
-    parts = [stack["name"] for stack in plan["stacks"] if not stack["skip"]]
+    every = [*plan["stacks"], *plan.get("other_stacks", [])]
+    parts = [stack["name"] for stack in every if not stack["skip"]]
     parts += [f"storage {name}" for name in plan["storage"]]
     if settings["kvm"]:
         parts.append("KVM")

@@ -21,6 +21,9 @@ def _broken_stacks(plan: ProvisionedPlan) -> Iterator[tuple[str, Skip]]:
             planned = name in case.get("stacks", [name]) and name not in case["skip"]
             if planned and (skip := skipping.of_missing_image(case, stack, plan)):
                 yield f"{case['workload']} on {name}", skip
+    for stack in plan.get("other_stacks", []):
+        if skip := skipping.of_stack(stack, plan["unavailable"]):
+            yield stack["name"], skip
 
 
 def broken(plan: Plan, unavailable: Unavailability, failed_steps: Collection[str]) -> list[str]:

@@ -110,10 +110,10 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
         for name in listed
         if name not in names
     ]
-    usable += [stack for stack in others if not stack["skip"]]
+    unmeasured = [stack for stack in others if not stack["skip"]]
     advice = skipped_lines((stack["name"], stack["skip"]) for stack in others if stack["skip"])
-    usable += locking.other_stacks(locked, usable)
-    needs = provisioning.needs(usable, run, storages, pinned, settings, survey)
+    unmeasured += locking.other_stacks(locked, [*usable, *unmeasured])
+    needs = provisioning.needs([*usable, *unmeasured], run, storages, pinned, settings, survey)
     address = settings["address"] or survey["address"]
     if suite["peers"] and not address:
         raise Refusal("the host has no IPv4 address for the other hosts; set testbed_address")
@@ -144,6 +144,8 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
         "advice": [*advice, *host_warnings.for_host(survey, settings["tuning"], storages)],
         "setup": needs,
     }
+    if unmeasured:
+        plan["other_stacks"] = unmeasured
     return locking.with_lock(plan, locked)
 
 

@@ -25,6 +25,7 @@ from . import description, estimate, pin_sets, storage
 class _Variables(TypedDict, total=False):
     """The variables of a host that the preview reads, as `ansible-inventory` lists them."""
 
+    testbed_hosts: str | list[str]
     testbed_suite: str
     testbed_scale: float | str
     testbed_components: dict[str, Pin]
@@ -33,7 +34,19 @@ class _Variables(TypedDict, total=False):
 
 
 def _hosts(inventory: Path) -> dict[str, _Variables]:
+    """The variables of the hosts that the playbooks aim at, by name."""
+    hosts = _matching(inventory, "all")
+    patterns = [each["testbed_hosts"] for each in hosts.values() if "testbed_hosts" in each]
+    if not patterns:
+        return hosts
+    pattern = patterns[0]
+    return _matching(inventory, pattern if isinstance(pattern, str) else ",".join(pattern))
+
+
+def _matching(inventory: Path, pattern: str) -> dict[str, _Variables]:
     argv = [sys.executable, "-m", "ansible", "inventory", "--list", "-i", str(inventory)]
+    if pattern != "all":
+        argv.append(f"--limit={pattern}")
     result = subprocess.run(
         argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )

@@ -72,6 +72,8 @@ class Packages(TypedDict):
 class _PlanOptional(TypedDict, total=False):
     # Only in a plan made as if the host had rebooted: the stacks that need that reboot.
     after_reboot: list[str]
+    # Usable stacks that are provisioned and not measured: those of testbed_stacks or of a lock.
+    other_stacks: list[Stack]
     # Only with testbed_lock.
     lock: ResolvedLock
 
