@@ -16,5 +16,6 @@ class ActionModule(Adapter):
         self.display(
             redact_urls.concealed("\n".join(outcome.broken(plan, unavailable, failed_steps)))
         )
-        failure = outcome.failure(outcome.needed(plan, unavailable), failed_steps, strict)
+        listed = not (plan["cases"] or plan["lends"])
+        failure = outcome.failure(outcome.needed(plan, unavailable), failed_steps, strict, listed)
         return {"failed": True, "msg": failure} if failure else {}

@@ -8,6 +8,7 @@ short_description: Print the stacks that provisioning has left broken
 description:
   - Prints each broken stack of a host with its reason, and fails if a step of provisioning failed.
     It does not connect.
+  - With a plan that has no suite, any broken stack fails the task, whatever O(strict) says.
 author: The Runtime Testbed authors (!UNKNOWN)
 extends_documentation_fragment:
   - testbed.runtimes.common

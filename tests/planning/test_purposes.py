@@ -58,6 +58,12 @@ def test_provisioning_without_stacks_is_for_the_suite(planned):
     assert planned("provision", testbed_stacks=[])[0]["setup"] == planned("measure")[0]["setup"]
 
 
+def test_a_listed_stack_that_is_broken_fails_the_host_without_testbed_strict(planned):
+    needed = outcome.needed(planned("runtimes")[0], {"docker": "another version is installed"})
+    assert outcome.failure(needed, [], strict=False, listed=True).endswith("needs it: docker")
+    assert outcome.failure([], [], strict=False, listed=True) is None
+
+
 def test_the_command_line_gives_stacks_with_commas(checked):
     given = checked("runtimes", testbed_stacks="podman/crun, docker/runc")
     assert given["stacks"] == ["podman/crun", "docker/runc"]

@@ -45,12 +45,17 @@ def needed(plan: Plan, unavailable: Unavailability) -> list[str]:
 
 
 def failure(
-    unavailable: Collection[str], failed_steps: Collection[str], strict: bool
+    unavailable: Collection[str], failed_steps: Collection[str], strict: bool, listed: bool = False
 ) -> str | None:
-    """The message with which the playbook has to fail, or None if it succeeds."""
+    """The message with which the playbook has to fail, or None if it succeeds.
+
+    `listed` is true if the stacks come from testbed_stacks, and not from a suite.
+    """
     if failed_steps:
         count = len(set(failed_steps))
         return f"{count} download(s), install(s), image build(s) or image load(s) failed"
+    if listed and unavailable:
+        return f"not provisioned, although testbed_stacks needs it: {', '.join(unavailable)}"
     if strict and unavailable:
         return f"not provisioned, and testbed_strict is set: {', '.join(unavailable)}"
     return None

@@ -102,6 +102,7 @@ def a_partition(bench):
 @case
 def a_disk_of_another_kind(bench):
     refused(bench, "is no nvme device", storage("nvme"))
+    refused(bench, "is no nvme device", storage("fast", kind="nvme"))
 
 
 @case
