@@ -13,8 +13,9 @@ from ruamel.yaml import YAML
 
 UV = Path(sys.executable).with_name("uv")
 SUITE = "stacks: native\nrepetitions: 1\nwarmup: 0\nworkloads: lifecycle"
+TMPFS = "/var/lib/testbed/tmpfs"
 CONFIGURATION = (
-    "dpkg-query --show; cat /etc/fstab; "
+    f"dpkg-query --show; cat /etc/fstab; findmnt {TMPFS}; "
     "find /etc/docker /opt/testbed -printf '%p %T@\\n' 2>&1 | sort"
 )
 
@@ -99,12 +100,16 @@ def test_the_public_roles_work_in_the_manuals_playbook(programs, machine, tmp_pa
         argv = (programs / "ansible-playbook", "mine.yml", "-i", "hosts.yml", *options)
         return Outcome(run(*argv, cwd=tmp_path), None)
 
+    # So that there is something to change, whatever other tests have provisioned.
+    machine.check_output(f"! mountpoint -q {TMPFS} || umount {TMPFS}")
     before = machine.check_output(CONFIGURATION)
-    assert "size=65536k" in play("--check", "--diff").output
+    checked = play("--check", "--diff")
+    assert checked.changed > 0
+    assert TMPFS in checked.output
     assert machine.check_output(CONFIGURATION) == before
     assert play().changed > 0
     assert play().changed == 0
-    assert "size=65536k" in machine.mount_point("/var/lib/testbed/tmpfs").options
+    assert "size=65536k" in machine.mount_point(TMPFS).options
     assert "testbed-gvisor" in machine.check_output("docker info")
     assert "crun version" in machine.check_output("/opt/testbed/components/crun/*/crun --version")
     assert not list(tmp_path.glob("cache/images/*"))
