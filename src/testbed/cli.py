@@ -275,6 +275,19 @@ def lock(run: Path, output: Path | None) -> None:
     click.echo(f"Wrote {target}.")
 
 
+@main.command()
+@_run
+@click.argument("sample", required=False)
+def replay(run: Path, sample: str | None) -> None:
+    """Print a shell script that repeats one sample on a host.
+
+    SAMPLE is the number of its file in raw/, or HOST/NUMBER. Without it, the samples are listed.
+    """
+    from testbed.reporting import replay as scripts
+
+    click.echo(scripts.listing(run) if sample is None else scripts.script(run, sample))
+
+
 class _NoComparison(click.ClickException):
     """An error of `testbed compare`. It exits with 2, since 1 means a regression."""
 

@@ -47,7 +47,7 @@ def test_the_operators_settings_stay(machine):
 def test_check_mode_predicts_a_change_and_docker_is_only_reloaded(machine, lab):
     state = "cat /etc/docker/daemon.json; ls /opt/testbed/components"
     daemon = "systemctl show docker --property=MainPID"
-    image = machine.check_output("docker images -q")
+    image = "localhost/testbed-workload:latest"
     theirs = machine.check_output("docker run -d --network=none %s sleep 600", image)
     try:
         before, pid = machine.check_output(state), machine.check_output(daemon)
@@ -58,7 +58,7 @@ def test_check_mode_predicts_a_change_and_docker_is_only_reloaded(machine, lab):
         assert "owner=lab" not in checked.output
         assert not lab.results.exists()
 
-        assert lab.play("provision", suite=MORE).changed == checked.changed == 2
+        assert lab.play("provision", suite=MORE).changed == checked.changed == 3
         assert "testbed-crun" in machine.check_output("docker info")
         assert machine.check_output(daemon) == pid
         assert machine.check_output("docker inspect -f '{{.State.Running}}' %s", theirs) == "true"

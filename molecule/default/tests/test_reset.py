@@ -35,6 +35,17 @@ def test_reset_refuses_to_delete_results_that_were_never_fetched(lab, machine):
     assert machine.file("/opt/testbed/components").exists
 
 
+def test_reset_refuses_to_delete_the_runtime_of_a_running_container(lab, machine):
+    run = "docker run -d --network=none --runtime testbed-runc localhost/testbed-workload:tiny"
+    theirs = machine.check_output(f"{run} sleep 600")
+    try:
+        outcome = lab.play("reset", expect=2)
+    finally:
+        machine.check_output("docker rm -f %s", theirs)
+    assert f"container {theirs[:12]} is running under testbed-runc" in outcome.output
+    assert machine.exists("testbed-run")
+
+
 def test_a_host_is_reset_and_rebuilt_from_a_lock(lab, machine, tmp_path):
     """One test, since each step needs the one before and a reset is slow to repair."""
     run = lab.play("site", suite=SUITE)
@@ -98,6 +109,9 @@ def reset_takes_ours_and_leaves_the_operators(lab, machine):
     machine.check_output("rm -r /opt/testbed")
     assert not machine.exists("podman")
     assert not machine.exists("mmdebstrap")
+    assert not machine.exists("testbed-run")
+    assert machine.file("/etc/containers").listdir() == ["containers.conf"]
+    assert machine.run("python3 -c 'import requests'").rc == 1
     left = machine.check_output(
         "apt-mark showhold; grep -hs testbed /etc/fstab /proc/mounts | grep -v '/testbed '; "
         "find /etc /opt /var/lib/testbed/ -mindepth 1 -path '*testbed*'; "

@@ -10,6 +10,9 @@ argument_specs:
       - >-
         Runtimes are unpacked side by side under C(/opt/testbed). An engine that the host already has is never
         replaced. A wrong digest stops the role before any change.
+      - >-
+        It also installs the command C(testbed-run), and ends with a smoke container under each Podman and Docker
+        stack. See docs/using-a-host.md.
       - If C(runtimes_components) is set, the role installs those resolved components instead, as release 0.1.0 did.
     options:
       testbed_stacks:

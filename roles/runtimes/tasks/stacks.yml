@@ -15,6 +15,9 @@
     runtimes_own_docker: "{{ __setup.own_docker }}"
     runtimes_daemons: "{{ __setup.daemons }}"
 
+- name: Make the stacks usable by hand
+  ansible.builtin.import_tasks: by_hand.yml
+
 - name: Report the outcome, unless a shipped playbook will do so
   ansible.builtin.include_tasks: report.yml
   when: __testbed_shared_plan is undefined

@@ -18,7 +18,16 @@ _PACKAGE = Path(__file__).parents[1]
 
 def runner() -> bytes:
     """The package `testbed.host`, zipped so that Python runs it. Same sources, same bytes."""
-    members = {"__main__.py": b"from host.runner.supervisor import main\n\nmain()\n"}
+    return _program("host.runner.supervisor")
+
+
+def host_command() -> bytes:
+    """The same package, zipped as the command `testbed-run`."""
+    return _program("host.by_hand.main")
+
+
+def _program(module: str) -> bytes:
+    members = {"__main__.py": f"from {module} import main\n\nmain()\n".encode()}
     for path in sorted(_PACKAGE.glob("host/**/*.py")):
         members[path.relative_to(_PACKAGE).as_posix()] = path.read_bytes()
     buffer = io.BytesIO()

@@ -14,6 +14,7 @@ from testbed.host.common.names import case_label
 from testbed.host.model import (
     Case,
     FittedCase,
+    Hardware,
     PlannedCase,
     Resources,
     Settings,
@@ -42,16 +43,21 @@ def measured(case: PlannedCase, every: Sequence[Stack]) -> Sequence[Stack]:
 
 
 def _offer(case: Case, settings: Settings, survey: Survey) -> Offer:
-    resources, hardware = case["resources"], survey["hardware"]
-    cpus = units.cpu_numbers(resources["cpuset"]) if "cpuset" in resources else hardware["cpus"]
     arch = survey["system"]["package_arch"]
     supplied = [name for name, image in settings["images"].items() if image["arch"] == arch]
+    return offer_of(case, survey["hardware"], (*settings["optional_images"], *supplied))
+
+
+def offer_of(case: Case, hardware: Hardware, images: tuple[str, ...]) -> Offer:
+    """What a host with this hardware and these optional images has available for a case."""
+    resources = case["resources"]
+    cpus = units.cpu_numbers(resources["cpuset"]) if "cpuset" in resources else hardware["cpus"]
     return Offer(
         cpus=math.ceil(resources.get("cpus", len(cpus))),
         memory=units.size_bytes(resources.get("memory", hardware["memory"])),
         host_memory=hardware["memory"],
         cache=hardware["cache"],
-        images=(*settings["optional_images"], *supplied),
+        images=images,
     )
 
 

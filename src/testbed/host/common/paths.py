@@ -120,7 +120,17 @@ def image_disk(digest: str) -> Path:
 
 def image_tag(digest: str) -> str:
     """The name under which the engines store the image."""
-    return f"localhost/testbed-workload:{_hex(digest)[:12]}"
+    return image_alias(_hex(digest)[:12])
+
+
+def image_alias(alias: str) -> str:
+    """An image's name in an engine, by a tag such as `latest`."""
+    return f"localhost/testbed-workload:{alias}"
+
+
+def id_file(container: str) -> Path:
+    """The file to which Docker or Podman writes a container's id. It matches `ID_FILES`."""
+    return STATE / f"{container}.id"
 
 
 def runtime_name(variant: str) -> str:

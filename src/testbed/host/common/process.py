@@ -17,6 +17,8 @@ from .errors import Refusal
 from .paths import ENVIRONMENT
 
 OUTPUT_LIMIT = 16 << 20
+# Takes all of a program's stdout and stderr so far.
+OutputListener = Callable[[bytearray, bytearray], None]
 
 
 @dataclass
@@ -51,11 +53,13 @@ def run(
     enter: Callable[[], None] | None = None,
     on_stderr: Callable[[bytearray], None] | None = None,
     spawn: Callable[..., subprocess.Popen[bytes]] = subprocess.Popen,
+    on_output: OutputListener | None = None,
 ) -> Finished:
     """Run `argv` in a process group of its own, which is killed at the deadline.
 
     A failure is reported in the result, and not raised. `enter` runs in the child before the
-    program starts. `on_stderr` is called with all of stderr so far, whenever that grows.
+    program starts. `on_stderr` is called with all of stderr so far, whenever that grows, and
+    `on_output` likewise with stdout and stderr.
     """
     result = Finished(list(argv))
     began = time.monotonic()
@@ -75,7 +79,7 @@ def run(
         return result
     with child:
         try:
-            _drain(child, result, began, timeout, on_stderr)
+            _drain(child, result, began, timeout, on_stderr, on_output)
             if not result.aborted:
                 result.status = child.wait(max(began + timeout - time.monotonic(), 0))
         except subprocess.TimeoutExpired:
@@ -94,6 +98,7 @@ def _drain(
     began: float,
     timeout: float,
     on_stderr: Callable[[bytearray], None] | None,
+    on_output: OutputListener | None,
 ) -> None:
     """Read the child's output into `result` until it ends, times out or writes too much."""
     assert child.stdout
@@ -116,6 +121,8 @@ def _drain(
                     result.first_output = time.monotonic() - began
                 elif key.data is err and on_stderr:
                     on_stderr(err)
+            if ready and on_output:
+                on_output(out, err)
             if len(out) + len(err) > OUTPUT_LIMIT:
                 result.aborted = f"more than {OUTPUT_LIMIT >> 20} MiB of output"
                 break

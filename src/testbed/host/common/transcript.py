@@ -22,6 +22,8 @@ class Transcript:
         self.main: Finished | None = None
         # Measurements that the runner took itself, and that no command printed.
         self.readings: Readings = {}
+        # Follows the main command's output while it runs, where the engine can show that.
+        self.on_output: process.OutputListener | None = None
 
     def restart(self) -> None:
         """Start the timeout again from now."""
@@ -33,6 +35,8 @@ class Transcript:
 
     def run(self, step: str, argv: Sequence[str], main: bool = False, **options: Any) -> Finished:
         """Run and record a command, or raise SampleFailed. `options` go to `process.run`."""
+        if main and self.on_output:
+            options["on_output"] = self.on_output
         return self.keep(step, process.run(argv, self.left(), **options), main)
 
     def keep(self, step: str, result: Finished, main: bool = False) -> Finished:

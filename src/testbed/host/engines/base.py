@@ -118,6 +118,8 @@ class Sandbox(ABC):
     programs: ClassVar[tuple[str, ...]] = ()
     # The programs that it runs beside a container.
     helpers: ClassVar[tuple[str, ...]] = ()
+    # The programs that it needs in an image, beside a shell and coreutils.
+    image_programs: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         self.spec = spec
@@ -286,6 +288,11 @@ class Sandbox(ABC):
     def load_image(cls, client: Sequence[str], digest: str) -> None:
         """Import the image from its archive on the host."""
 
+    @classmethod
+    def alias_image(cls, client: Sequence[str], digest: str, alias: str) -> None:
+        """Give a loaded image a second tag, if operators use this engine by hand."""
+        return
+
     # Running.
 
     @classmethod
@@ -309,6 +316,11 @@ class Sandbox(ABC):
         """Remove the sandboxes that a killed runner left behind."""
 
     # Reset, which has no plan, and calls these in this order.
+
+    @classmethod
+    def reset_refusal(cls) -> str | None:
+        """How the operator's system engine still depends on the testbed's runtimes, or None."""
+        return None
 
     @classmethod
     def sweep_daemon(cls, program: Path) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import pwd
+import shutil
 from abc import abstractmethod
 from pathlib import Path
 from typing import Callable, ClassVar, Sequence, TypedDict
@@ -14,6 +15,8 @@ from ..common.errors import InvalidResult, Refusal
 from ..common.files import read_text
 from ..common.process import Finished
 from ..common.transcript import Transcript
+from ..model import Stack
+from ..model.stacks import variant_of
 from .base import Clearance, Spec, ulimits
 from .container import STOP_TIMEOUT, Container
 
@@ -46,10 +49,14 @@ class CommandLine(Container):
     # Go templates for the `info` command.
     data_root_format: ClassVar[str]
     storage_driver_format: ClassVar[str]
+    # The Go template for `inspect` that gives a container's runtime.
+    runtime_format: ClassVar[str]
+    # Patterns for the operator's configuration files, relative to /etc.
+    configuration: ClassVar[tuple[str, ...]]
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
-        self._id_file = paths.STATE / f"{self.name}.id"
+        self._id_file = paths.id_file(self.name)
         self._id = ""
         self._network: str | None = None
 
@@ -162,9 +169,12 @@ class CommandLine(Container):
     @classmethod
     def has_image(cls, client: Sequence[str], digest: str) -> bool:
         # An engine names a layer by the digest of its bytes, which is how we name the image.
-        argv = [*client, "image", "inspect", paths.image_tag(digest)]
-        result = process.run(argv, 60)
-        return result.status == 0 and json.loads(result.text)[0]["RootFS"]["Layers"] == [digest]
+        return cls._layers(client, paths.image_tag(digest)) == [digest]
+
+    @classmethod
+    def _layers(cls, client: Sequence[str], tag: str) -> list[str]:
+        result = process.run([*client, "image", "inspect", tag], 60)
+        return json.loads(result.text)[0]["RootFS"]["Layers"] if result.status == 0 else []
 
     @classmethod
     def load_image(cls, client: Sequence[str], digest: str) -> None:
@@ -172,6 +182,71 @@ class CommandLine(Container):
         process.output([*client, "import", archive, paths.image_tag(digest)], 1800)
         if not cls.has_image(client, digest):
             raise Refusal(f"{cls.programs[0]} changed {archive} on import; check its storage")
+
+    @classmethod
+    def alias_image(cls, client: Sequence[str], digest: str, alias: str) -> None:
+        process.output([*client, "tag", paths.image_tag(digest), paths.image_alias(alias)], 300)
+
+    @classmethod
+    def is_alias(cls, client: Sequence[str], digest: str, alias: str) -> bool:
+        """Whether the engine has the image with this digest under a second tag."""
+        return cls._layers(client, paths.image_alias(alias)) == [digest]
+
+    @classmethod
+    def name_runtime(cls, stack: Stack, check: bool) -> tuple[str, list[str]]:
+        """Make the stack's runtime a value of `run --runtime`. Returns that, and the changes."""
+        return paths.runtime_name(variant_of(stack)), []
+
+    @classmethod
+    def needed_ulimits(cls) -> list[str]:
+        """The values of `--ulimit` without which no container starts on this host."""
+        return []
+
+    @classmethod
+    def socket_url(cls, client: Sequence[str]) -> str | None:
+        """The URL of its daemon, if it has one."""
+        return None
+
+    @classmethod
+    def setup_files(cls) -> list[Path]:
+        """The system's programs and configuration files that decide how it starts a container."""
+        names = (*cls.programs, *cls.helpers)
+        programs = [shutil.which(name, path=paths.ENVIRONMENT["PATH"]) for name in names]
+        settings = [path for pattern in cls.configuration for path in Path("/etc").glob(pattern)]
+        return [*(Path(program) for program in programs if program), *sorted(settings)]
+
+    @classmethod
+    def remove_named(cls, stack: Stack, name: str) -> None:
+        """Remove a container that another program has started, even a hung one."""
+        container = cls(Spec(stack, ""), Transcript(0))
+        container.name, container._id_file = name, paths.id_file(name)
+        if not container._ids():
+            listing = ["ps", "--all", "--quiet", "--no-trunc", f"--filter=name={name}"]
+            container._id = process.run([*stack["client"], *listing], 60).text.strip()
+        container.destroy()
+
+    @classmethod
+    def reset_refusal(cls) -> str | None:
+        name = cls.programs[0]
+        if cls.is_stopped([name]):
+            return None
+        ours = process.output([name, "ps", "-q", f"--filter=label={paths.SANDBOX_LABEL}"], 600)
+        for container in sorted(
+            {*process.output([name, "ps", "-q"], 600).split()} - {*ours.split()}
+        ):
+            query = [name, "inspect", f"--format={cls.runtime_format}", container]
+            runtime = process.run(query, 60).text.strip()
+            if cls._is_our_runtime(runtime):
+                return (
+                    f"your {name} container {container} is running under {runtime}, which reset "
+                    "would delete; stop it first"
+                )
+        return None
+
+    @classmethod
+    def _is_our_runtime(cls, runtime: str) -> bool:
+        """Whether a value of `--runtime` stands for a program that reset deletes."""
+        return paths.PREFIX in Path(runtime).parents
 
     @classmethod
     def sweep(cls, client: Sequence[str]) -> None:

@@ -30,6 +30,7 @@ class Firecracker(Sandbox):
     """A microVM that boots the workload image from a disk, and runs one command."""
 
     tools = ("e2fsprogs", "iproute2")
+    image_programs = ("busybox",)
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)

@@ -62,6 +62,11 @@ def tool(
     return [*_bash(*steps, *_each(prepare), _TOOL), *argv]
 
 
+def untimed(argv: Sequence[str]) -> list[str]:
+    """Return a command that runs `argv` as `tool` does, and prints nothing after the report."""
+    return [*_bash(_SANDBOX, '(exec -- "$@")', "exit"), *argv]
+
+
 def _each(commands: Sequence[Sequence[str]]) -> list[str]:
     return [f"{shlex.join(command)} >&2 || exit" for command in commands]
 
@@ -123,7 +128,13 @@ def log_tail(output: bytes) -> str:
 
 def reported(stderr: bytes) -> bool:
     """Whether the report in `stderr` is complete."""
-    return re.search(rb"^@testbed kernel .*\n", stderr, re.M) is not None
+    return report_length(stderr) > 0
+
+
+def report_length(stderr: bytes | bytearray) -> int:
+    """The bytes of `stderr` up to the end of the report, or 0 if that is not complete."""
+    last_line = re.search(rb"^@testbed kernel .*\n", stderr, re.M)
+    return last_line.end() if last_line else 0
 
 
 def seconds(seen: Mapping[str, str]) -> float | None:

@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 LedgerKind = Literal[
-    "packages", "holds", "files", "folders", "mounts", "docker_config", "cmdline", "transaction"
+    "packages",
+    "holds",
+    "files",
+    "folders",
+    "mounts",
+    "shared_folders",
+    "docker_config",
+    "cmdline",
+    "transaction",
 ]
 
 
@@ -40,12 +48,13 @@ class TransactionEntry(TypedDict, total=False):
 class Ledger(TypedDict, total=False):
     """The file ledger.json. Provisioning notes each change before making it; reset undoes them."""
 
-    # These five are sets of names or paths, stored as keys.
+    # These six are sets of names or paths, stored as keys.
     packages: dict[str, None]
     holds: dict[str, None]
     files: dict[str, None]
     folders: dict[str, None]
     mounts: dict[str, None]
+    shared_folders: dict[str, None]
     # Both by path.
     docker_config: dict[str, DockerConfigEntry]
     cmdline: dict[str, CmdlineEntry]

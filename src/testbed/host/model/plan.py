@@ -14,7 +14,7 @@ from .suites import StandIn
 from .tuning import Tuning
 
 # What provisioning could not supply, with the reason. A key is a component's name,
-# `image:NAME`, or `image:NAME:ENGINE`.
+# `image:NAME`, `image:NAME:ENGINE`, or `stack:NAME`.
 Unavailability = Dict[str, str]
 
 

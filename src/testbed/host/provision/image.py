@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import json
 import zlib
 from pathlib import Path
 from typing import Collection, Mapping, Sequence
@@ -13,7 +14,22 @@ from ..common.outcome import Outcome
 from ..engines import ENGINES
 from ..model import (
     EngineClient,
+    Stack,
 )
+
+# The digests of the images that were provisioned last, by name.
+_NAMES = paths.IMAGES / "names.json"
+
+
+def _names() -> dict[str, str]:
+    names: dict[str, str] = json.loads(files.read_text(_NAMES) or "{}")
+    return names
+
+
+def on_host(name: str) -> str | None:
+    """The digest of the host's image with this name, or None if it has none."""
+    digest = _names().get(name)
+    return digest if digest and paths.image_archive(digest).exists() else None
 
 
 def content_digest(archive: Path) -> str:
@@ -35,6 +51,11 @@ def load(
     return lacking
 
 
+def load_for(stack: Stack, digest: str) -> None:
+    """Load the image into a stack's engine, if that lacks it."""
+    load(digest, {stack["engine"]: {"argv": stack["client"], "needs": []}}, (), check=False)
+
+
 def load_all(
     images: Mapping[str, str],
     engines: Mapping[str, EngineClient],
@@ -42,18 +63,28 @@ def load_all(
     check: bool,
 ) -> Outcome:
     """Load `images`, which are digests by name. A failure affects one image on one engine."""
-    outcome = Outcome()
+    outcome, known = Outcome(), _names()
+    renamed = [name for name, digest in images.items() if known.get(name) != digest]
     for engine, client in engines.items():
         for name, digest in images.items():
             try:
-                if load(digest, {engine: client}, unavailable, check):
+                loaded = load(digest, {engine: client}, unavailable, check)
+                if loaded:
                     outcome.changes.append(f"load {digest} for {engine}")
+                usable = not check and not {*client["needs"]} & {*unavailable}
+                if name == paths.STANDARD_IMAGE and usable and (loaded or name in renamed):
+                    ENGINES[engine].alias_image(client["argv"], digest, "latest")
             except (Refusal, OSError) as error:
                 reason = f"{engine} could not load the {name} image: {error}"
                 outcome.unavailable[f"image:{name}:{engine}"] = reason
                 if name == paths.STANDARD_IMAGE:
                     # Without that one, none of the engine's stacks can be proven.
                     break
+    if renamed:
+        outcome.changes.append(f"list the image {', '.join(renamed)} in {_NAMES}")
+        if not check:
+            paths.IMAGES.mkdir(exist_ok=True)
+            files.write_json(_NAMES, {**known, **images})
     return outcome
 
 

@@ -13,12 +13,17 @@ from ..common.errors import Unavailable
 from ..model import Component
 from . import apt, components
 
+# What the modules of community.docker need on a host.
+DOCKER_LIBRARY = "python3-requests"
+
 
 def pack(wanted: Sequence[Component], tools: Sequence[str]) -> tuple[Path, list[str]]:
     """Download packages into a tar file. Return its path, and why any component is left out."""
     packages, names, missing = apt.Apt(), list(tools), []
     packages.update()
     for component in wanted:
+        if component["name"] == "docker":
+            names.append(DOCKER_LIBRARY)
         try:
             if component["package"]:
                 names += map(str, components.packages_of(component, packages))

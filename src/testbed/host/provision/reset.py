@@ -48,6 +48,7 @@ class Reset:
 
     def _undo(self) -> None:
         _refuse_to_lose_results()
+        _refuse_to_break_engines()
         self.kept += boot.out_of_reach()
         if ledger.read("packages"):
             # Before anything is removed: apt cannot remove ours beside an unfinished package.
@@ -71,10 +72,19 @@ class Reset:
         self.needs_reboot = bool(boot_changes)
         for name in ledger.read("files"):
             self._delete(Path(name))
+        self._shared_folders()
         if paths.has_systemd() and not self._check:
             process.output(["systemctl", "daemon-reload"], 300)
         self._packages(in_use)
         self._own_folders()
+
+    def _shared_folders(self) -> None:
+        """Delete the folders that the testbed made for its files, unless others use them now."""
+        ours = {*map(Path, ledger.read("files"))}
+        for folder in sorted(map(Path, ledger.read("shared_folders")), reverse=True):
+            if folder.is_dir() and {*folder.iterdir()} <= ours:
+                ours.add(folder)
+                self._delete(folder)
 
     def _own_folders(self) -> None:
         """Delete the testbed's files under its two folders, where the operator may keep more."""
@@ -174,3 +184,11 @@ def _refuse_to_lose_results() -> None:
             f"run {waiting[0]} was never fetched; fetch it with playbooks/collect.yml -e "
             f"testbed_run={waiting[0]}, or delete {paths.RUNS / waiting[0]} on the host"
         )
+
+
+def _refuse_to_break_engines() -> None:
+    for name, engine in ENGINES.items():
+        if engine.programs and components.system_engine(name):
+            reason = engine.reset_refusal()
+            if reason:
+                raise Refusal(reason)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import shutil
 from functools import partial
-from typing import Callable, Iterator
+from typing import Callable, Iterable, Iterator, Sequence
 
 from .. import runtimes
 from ..common import paths
 from ..common.errors import Refusal, SampleFailed
 from ..engines import ENGINES
+from ..engines.base import Sandbox
 from ..linux import cgroups, network, procfs
 from ..model import (
     HostStorage,
@@ -28,6 +29,10 @@ def _is_stray(entry: procfs.Process) -> bool:
         return any(word.startswith(f"{paths.SCRATCH}/") for word in entry.args)
     clients = [engine.programs[0] for engine in ENGINES.values() if engine.programs]
     return entry.name in clients and f"--label={paths.SANDBOX_LABEL}" in entry.args
+
+
+def _kill_strays() -> None:
+    procfs.kill_all(lambda: list(filter(_is_stray, procfs.processes())))
 
 
 def remove_shared() -> None:
@@ -48,7 +53,7 @@ def _delete_data(storage: HostStorage) -> None:
 
 
 def _steps(plan: ProvisionedPlan) -> Iterator[Callable[[], object]]:
-    yield partial(procfs.kill_all, lambda: list(filter(_is_stray, procfs.processes())))
+    yield _kill_strays
     clients = plan["setup"]["clients"]
     for name, client in clients.items():
         if not any(part in plan["unavailable"] for part in client["needs"]):
@@ -63,8 +68,17 @@ def _steps(plan: ProvisionedPlan) -> Iterator[Callable[[], object]]:
 
 def remove(plan: ProvisionedPlan) -> list[str]:
     """Remove all of a run's leftovers, and return a log line for each step that failed."""
+    return _attempt(_steps(plan))
+
+
+def remove_of(engine: type[Sandbox], client: Sequence[str]) -> list[str]:
+    """Like `remove`, for the sandboxes of one engine outside a run."""
+    return _attempt([_kill_strays, partial(engine.sweep, client), remove_shared, cgroups.sweep])
+
+
+def _attempt(steps: Iterable[Callable[[], object]]) -> list[str]:
     failures = []
-    for step in _steps(plan):
+    for step in steps:
         try:
             step()
         except (Refusal, SampleFailed, OSError) as error:

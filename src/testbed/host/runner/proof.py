@@ -23,6 +23,7 @@ from ..model import (
 from ..model.stacks import GUEST_FILES
 from ..provision import components
 from ..runtimes.base import Remedy
+from ..runtimes.vm.guest import SMALL
 from ..state import services
 
 _PROVISION = "run playbooks/provision.yml"
@@ -67,8 +68,8 @@ def deadline(stack: Stack, emulated: bool) -> int:
 
 
 def _spec(stack: Stack, image: str) -> Spec:
-    """The test sandbox. A guest is small, as a VMM may not support all of a large host's CPUs."""
-    return Spec(stack, image, {"cpus": 1, "memory": "512m"} if stack["guest"] else {})
+    """The test sandbox."""
+    return Spec(stack, image, SMALL if stack["guest"] else {})
 
 
 def prove(stack: Stack, image: str, transcript: Transcript) -> Proof:
@@ -157,9 +158,14 @@ def _installed(stack: Stack) -> Proof:
     return evidence
 
 
-def failure(stack: Stack, error: Exception) -> Refusal:
-    """What to raise for a failed test sandbox: Unavailable if the host is the cause."""
-    cause = f"its test sandbox failed ({error})"
+def failure(
+    stack: Stack, error: Exception, what: str = "its test sandbox failed", advice: str | None = None
+) -> Refusal:
+    """What to raise for a failed sandbox: Unavailable if the host is the cause.
+
+    `advice` replaces the family's own for an error that has no known remedy.
+    """
+    cause = f"{what} ({error})"
     limit = _advice(_HOST_LIMITS, error)
     if limit:
         return Unavailable(f"{cause}; {limit}")
@@ -167,7 +173,7 @@ def failure(stack: Stack, error: Exception) -> Refusal:
     note = family.failure_note()
     if note:
         cause += f"; {note}"
-    return SandboxFailed(f"{cause}; {_advice(_REMEDIES, error) or family.default_advice}")
+    return SandboxFailed(f"{cause}; {_advice(_REMEDIES, error) or advice or family.default_advice}")
 
 
 def _advice(remedies: Iterable[Remedy], error: Exception) -> str | None:

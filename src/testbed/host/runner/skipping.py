@@ -6,6 +6,7 @@ import re
 from typing import Iterable, Mapping, NamedTuple
 
 from .. import workloads
+from ..common.names import CONTROL
 from ..common.paths import STANDARD_IMAGE
 from ..model import FittedCase, ProvisionedPlan, SkipFields, Stack
 from ..workloads import served
@@ -36,6 +37,12 @@ def gist(reason: str) -> str:
     return _ID.sub("", reason)
 
 
+def stack_key(stack: Stack) -> str:
+    """The key in `Unavailability` of a stack whose smoke container failed, and of its control."""
+    name = stack["name"]
+    return f"stack:{name[: -len(CONTROL)] if name.endswith(CONTROL) else name}"
+
+
 def _image_keys(image: str, engine: str) -> list[str]:
     return [f"image:{image}", f"image:{image}:{engine}"]
 
@@ -57,7 +64,8 @@ def of_stack(
     if stack["needs_kvm"] and no_kvm:
         return Skip(no_kvm, False)
     components = [component["name"] for component in stack["components"].values()]
-    return _first([*components, *_image_keys(STANDARD_IMAGE, stack["engine"])], unavailable)
+    keys = [*components, *_image_keys(STANDARD_IMAGE, stack["engine"]), stack_key(stack)]
+    return _first(keys, unavailable)
 
 
 def of_missing_image(case: FittedCase, stack: Stack, plan: ProvisionedPlan) -> Skip | None:

@@ -49,6 +49,9 @@ class Session:
         # The limits that the engine is to set.
         self.limits = resources
 
+    def configure(self) -> None:
+        """Write the family's `configuration_file` for this container's resources."""
+
     def prepare(self, run_throwaway: Callable[[], None]) -> None:
         """Set the host up before the container starts. The callback runs an unmeasured one."""
 

@@ -51,14 +51,14 @@ class KataSession(Session):
         self._device: BinaryIO | None = None
 
     def prepare(self, run_throwaway: Callable[[], None]) -> None:
-        self._configure()
+        self.configure()
         if self._lacks_template():
             # Kata makes the template for its first sandbox, whose time is therefore no sample.
             run_throwaway()
             if self._lacks_template():
                 raise SampleFailed("Kata could not make its template; see `journalctl -t kata`")
 
-    def _configure(self) -> None:
+    def configure(self) -> None:
         """Write the configuration file anew, since each sandbox may have another size."""
         if self._settings.get("dax"):
             device = process.run([str(self._vmm), "-device", "vhost-user-fs-pci,help"], 120)

@@ -17,7 +17,7 @@ from ..common.errors import Refusal
 from ..model import CmdlineEntry, DockerConfigEntry, LedgerKind, TransactionEntry
 
 # The kinds whose entries are only names or paths. The overloads follow `model.Ledger`.
-_NameKind = Literal["packages", "holds", "files", "folders", "mounts"]
+_NameKind = Literal["packages", "holds", "files", "folders", "mounts", "shared_folders"]
 
 
 @overload
@@ -67,6 +67,14 @@ def note(kind: LedgerKind, entries: Mapping[str, object]) -> None:
         files.write_json(paths.LEDGER, ledger)
     finally:
         os.close(folder)
+
+
+def make_folder(folder: Path) -> None:
+    """Create a folder that others may use too, with its parents. Reset deletes them if empty."""
+    missing = [str(path) for path in (folder, *folder.parents) if not path.exists()]
+    if missing:
+        note("shared_folders", dict.fromkeys(missing))
+        folder.mkdir(parents=True)
 
 
 def own_file(path: Path, text: str, check: bool) -> list[str]:

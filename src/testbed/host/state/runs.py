@@ -18,7 +18,7 @@ import sys
 import tarfile
 import time
 from pathlib import Path
-from typing import IO, Iterator
+from typing import IO, ContextManager, Iterator
 
 from ..common import files, paths
 from ..common.errors import Refusal
@@ -32,6 +32,8 @@ RECEIPT = "fetched"
 _STOP_TIMEOUT = 600
 # The holder's name in the lock file during provisioning and reset.
 _MAINTENANCE = "(maintenance)"
+# And while an operator uses `testbed-run`.
+_BY_HAND = "(testbed-run)"
 # Seconds to retry the lock for, since `_holder` in another process takes it for a moment.
 _LOCK_TIMEOUT = 1
 
@@ -60,7 +62,7 @@ def _holder() -> tuple[str, str] | None:
 def running() -> str | None:
     """Return the name of the run in progress, or None."""
     holder = _holder()
-    return holder[0] if holder and holder[0] != _MAINTENANCE else None
+    return holder[0] if holder and holder[0] not in (_MAINTENANCE, _BY_HAND) else None
 
 
 def busy() -> str | None:
@@ -69,6 +71,11 @@ def busy() -> str | None:
     if not holder:
         return None
     name, pid = holder
+    if name == _BY_HAND:
+        return (
+            f"somebody is using testbed-run (process {pid} on the host); try again when that has "
+            "ended"
+        )
     if name == _MAINTENANCE:
         return (
             f"the host is being provisioned or reset by another playbook (process {pid} on the "
@@ -127,13 +134,22 @@ def locked() -> Iterator[IO[str] | None]:
     yield None
 
 
-@contextlib.contextmanager
-def maintenance() -> Iterator[None]:
+def maintenance() -> ContextManager[None]:
     """Hold the host's lock for a step of provisioning or reset, or refuse if it is taken."""
+    return _held_by(_MAINTENANCE)
+
+
+def by_hand() -> ContextManager[None]:
+    """Hold the host's lock for `testbed-run`, or refuse if it is taken."""
+    return _held_by(_BY_HAND)
+
+
+@contextlib.contextmanager
+def _held_by(name: str) -> Iterator[None]:
     with locked() as lock:
         if not lock:
             raise Refusal(_busy_message())
-        _record_holder(lock, _MAINTENANCE, os.getpid())
+        _record_holder(lock, name, os.getpid())
         yield
 
 

@@ -117,6 +117,8 @@ class Cri(Container):
                 result.status, asked = self._exit_status(), time.monotonic()
             log.read()
             on_stderr(log.stderr)
+            if self.transcript.on_output:
+                self.transcript.on_output(log.stdout, log.stderr)
             if len(log.stdout) + len(log.stderr) > OUTPUT_LIMIT:
                 result.status = None
                 result.aborted = f"more than {OUTPUT_LIMIT >> 20} MiB of output"

@@ -97,7 +97,7 @@ def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
     """Take our runtimes out again. A file that nobody else has changed gets its old bytes back."""
     config, backup = read(path), files.backup(path)
     runtimes = config.pop("runtimes", {})
-    ours = [name for name, entry in runtimes.items() if _is_ours(name, entry)]
+    ours = [name for name, entry in runtimes.items() if is_ours(name, entry)]
     if config.get("default-runtime") in ours:
         raise Refusal(f"{path} has one of the testbed's runtimes as its default; choose another")
     rest = {name: entry for name, entry in runtimes.items() if name not in ours}
@@ -117,7 +117,8 @@ def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
     return [f"{path}: remove runtimes.{name}" for name in ours]
 
 
-def _is_ours(name: str, entry: DockerRuntime) -> bool:
+def is_ours(name: str, entry: DockerRuntime) -> bool:
+    """Whether an entry under `runtimes` is one that the testbed has added."""
     prefixed = name.startswith(paths.runtime_name(""))
     program = entry.get("path") or entry.get("runtimeType", "")
     return prefixed and paths.COMPONENTS in Path(program).parents

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from ... import runtimes
-from ...common import paths
+from ...common import files, paths
 from ...linux.network import Network
 from ...model import (
     DockerRuntime,
@@ -18,6 +18,7 @@ from ...model import (
 from ...model.stacks import Components, binary_of, variant_of
 from ...runtimes import plain
 from ...runtimes.base import Remedy
+from ...runtimes.vm import guest
 from ...state import ledger
 from ..base import Clearance
 from ..command_line import CommandLine, Inspection
@@ -27,6 +28,7 @@ from . import docker_config
 DAEMON = paths.Daemon("testbed-docker")
 CONTAINERD = paths.Daemon("testbed-docker-containerd")
 _SYSTEM_CLIENT = ["docker"]
+_SYSTEM_SOCKET = "/var/run/docker.sock"
 
 
 def own_client(dockerd: Path) -> list[str]:
@@ -72,6 +74,8 @@ class Docker(CommandLine):
     helpers = ("containerd",)
     data_root_format = "{{.DockerRootDir}}"
     storage_driver_format = "{{.Driver}}"
+    runtime_format = "{{.HostConfig.Runtime}}"
+    configuration = ("docker/daemon.json",)
     _holder: str | None = None
 
     def _cli(self) -> list[str]:
@@ -139,6 +143,23 @@ class Docker(CommandLine):
         for stack in stacks:
             setup["own_docker"] = stack["components"]["engine"]["binary"]
             setup["docker_runtimes"][paths.runtime_name(variant_of(stack))] = runtime_entry(stack)
+
+    @classmethod
+    def name_runtime(cls, stack: Stack, check: bool) -> tuple[str, list[str]]:
+        # Docker has the name already, since samples use it too.
+        configuration = runtimes.of(stack).configuration_file()
+        if configuration and not check and not files.read_text(configuration):
+            runtimes.of(stack).session(guest.SMALL).configure()
+        return super().name_runtime(stack, check)
+
+    @classmethod
+    def socket_url(cls, client: Sequence[str]) -> str:
+        return f"unix://{_SYSTEM_SOCKET if list(client) == _SYSTEM_CLIENT else DAEMON.socket}"
+
+    @classmethod
+    def _is_our_runtime(cls, runtime: str) -> bool:
+        entries = docker_config.read(docker_config.location()).get("runtimes", {})
+        return runtime in entries and docker_config.is_ours(runtime, entries[runtime])
 
     @classmethod
     def is_stopped(cls, client: Sequence[str]) -> bool:

@@ -17,6 +17,8 @@ from ...model import (
 
 # A guest's kernel keeps some of its memory to itself.
 _LEAST_SHARE, _KERNEL = 0.9, 128 << 20
+# The size of a test guest. A VMM may not support all of a large host's CPUs.
+SMALL: Resources = {"cpus": 1, "memory": "512m"}
 
 
 class Size(NamedTuple):

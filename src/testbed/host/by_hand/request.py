@@ -1,0 +1,78 @@
+"""Checks a sample that is to be repeated. It may come from a stranger's run."""
+
+from __future__ import annotations
+
+from .. import workloads
+from ..common import paths, units
+from ..common.errors import Refusal
+from ..common.names import unknown
+from ..model import FittedCase, Params, Resources
+from ..model.by_hand import ReplayRequest
+from ..workloads import served
+from ..workloads.base import Workload
+
+
+def _resources(given: Resources) -> Resources:
+    checked: Resources = {}
+    if "cpus" in given:
+        checked["cpus"] = units.number(given["cpus"])
+    if "cpuset" in given:
+        checked["cpuset"] = units.cpuset(given["cpuset"])
+    if "memory" in given:
+        checked["memory"] = units.size(given["memory"])
+    return checked
+
+
+def _params(workload: Workload, given: Params) -> Params:
+    """A built-in workload's parameters, read as those of a suite are."""
+    params = {name: p.default for name, p in workload.params.items() if p.default is not None}
+    for name, value in given.items():
+        if name not in workload.params:
+            raise ValueError(unknown("parameter", name, workload.params))
+        params[name] = workload.params[name].read(value)
+    return workload.complete(params)
+
+
+def _case(request: ReplayRequest) -> FittedCase:
+    case: FittedCase = {
+        "workload": request["workload"],
+        "params": request["params"],
+        "storage": request["storage"],
+        "cache": request["cache"],
+        "resources": _resources(request["resources"]),
+        "repetitions": 1,
+        "warmup": 0,
+        "timeout": units.number(request["timeout"]),
+        "image": paths.STANDARD_IMAGE,
+    }
+    guest = request["guest"]
+    if guest:
+        case["guest"] = {"cpus": units.count(guest["cpus"]), "memory": units.count(guest["memory"])}
+    if request["own"]:
+        case["own"] = request["own"]
+    elif case["workload"] not in workloads.WORKLOADS:
+        raise ValueError(unknown("workload", case["workload"], workloads.WORKLOADS))
+    else:
+        case["params"] = _params(workloads.of(case), case["params"])
+    workload = workloads.of(case)
+    if (workload.uses_storage or case["storage"]) and not request["place"]:
+        raise ValueError("its storage is not recorded")
+    case["image"] = workload.image(case["params"])
+    return case
+
+
+def case_of(request: ReplayRequest) -> FittedCase:
+    """Return the case of a sample. Raises Refusal if one host cannot repeat it."""
+    try:
+        case = _case(request)
+    except KeyError as error:
+        raise Refusal(f"the sample cannot be repeated: it lacks the key {error}") from error
+    except (ValueError, TypeError, AttributeError, IndexError) as error:
+        raise Refusal(f"the sample cannot be repeated: {error}") from error
+    client = workloads.of(case).client(case["params"])
+    if served.is_peer(client):
+        raise Refusal(
+            f"the sample cannot be repeated on one host: its client ran on the host {client}; "
+            "measure it with a suite"
+        )
+    return case
