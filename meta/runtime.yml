@@ -21,6 +21,8 @@ plugin_routing:
       action_plugin: testbed.runtimes.with_progress
     image_load:
       action_plugin: testbed.runtimes.with_progress
+    kvm_check:
+      action_plugin: testbed.runtimes.with_progress
     machine:
       action_plugin: testbed.runtimes.with_progress
     packages_pack:

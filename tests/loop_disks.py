@@ -10,7 +10,7 @@ from pathlib import Path
 
 from testbed.host.common import paths
 from testbed.host.linux import disks, mounts
-from testbed.host.provision import volumes
+from testbed.host.provision import fstab
 from tools import isolation
 
 SIZE = 8 << 20
@@ -46,6 +46,7 @@ class Bench:
             self.write(0, bytes(SIZE), device)
         shutil.rmtree(self.folder, ignore_errors=True)
         paths.MOUNTS.mkdir(parents=True)
+        fstab.FSTAB.touch()
 
     def write(self, offset, data, device=None):
         with (device or self.disk).open("r+b") as stream:
@@ -92,7 +93,7 @@ def bench(folder, patch):
     state = folder / "state"
     for name, path in {"STATE": "", "MOUNTS": "mnt", "LEDGER": "ledger.json"}.items():
         patch.setattr(paths, name, state / path)
-    patch.setattr(volumes, "FSTAB", state / "fstab")
+    patch.setattr(fstab, "FSTAB", state / "fstab")
     for name in ("_FSTAB", "_CRYPTTAB", "_SWAPS"):
         patch.setattr(disks, name, str(state / name[1:].lower()))
     with contextlib.ExitStack() as undo:

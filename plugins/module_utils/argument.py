@@ -18,6 +18,9 @@ class Argument(TypedDict, total=False):
     no_log: bool
     # The keys of a dictionary, or of each dictionary in a list. They are optional by default.
     options: Mapping[str, Argument]
+    # Groups of those keys.
+    required_one_of: Sequence[Sequence[str]]
+    mutually_exclusive: Sequence[Sequence[str]]
 
 
 def mistyped(spec: Mapping[str, Argument], given: Mapping[str, object]) -> list[str]:

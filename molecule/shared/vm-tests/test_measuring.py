@@ -29,6 +29,8 @@ def test_kvm_runs_a_guest_and_its_modules_came_back(run, machine):
     for device in ("kvm", "vhost-vsock", "vhost-net"):
         assert machine.file(f"/dev/{device}").group == "kvm"
     assert {"vhost_vsock", "vhost_net"} <= set(machine.file("/sys/module").listdir())
+    at_boot = machine.file("/etc/modules-load.d/testbed.conf").content_string.split()
+    assert at_boot[1:] == ["vhost_vsock", "vhost_net"]
     assert "1.13" in machine.check_output("/opt/testbed/components/virtiofsd/*/virtiofsd --version")
 
 

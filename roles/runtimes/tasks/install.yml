@@ -10,21 +10,18 @@
   ansible.builtin.set_fact:
     __runtimes_unavailable: "{{ runtimes_unavailable | default({}) | combine(__runtimes_components.unavailable) }}"
 
-- name: Register the runtimes with Docker
+- name: Register the runtimes with the system's Docker
   testbed.runtimes.docker_runtimes:
-    runtimes: "{{ runtimes_docker }}"
-    own: "{{ runtimes_own_docker }}"
+    runtimes: "{{ runtimes_docker | dict2items(key_name='name', value_name='entry') }}"
   register: __runtimes_docker
   when: runtimes_docker | length > 0 and 'docker' not in __runtimes_unavailable
 
-- name: Configure and start the testbed's own containerd and CRI-O
-  testbed.runtimes.daemons:
-    daemons: "{{ runtimes_daemons }}"
-    unavailable: "{{ __runtimes_unavailable }}"
-  register: __runtimes_daemons
+- name: Configure and start the testbed's own containerd, CRI-O and Docker
+  ansible.builtin.include_tasks: daemons.yml
   when: runtimes_daemons | length > 0
 
 - name: Record the unavailable components, so that their stacks are skipped
   ansible.builtin.set_fact:
     __runtimes_unavailable: >-
-      {{ __runtimes_unavailable | combine([__runtimes_docker, __runtimes_daemons] | map(attribute='unavailable', default={})) }}
+      {{ __runtimes_unavailable | combine([__runtimes_docker, __runtimes_started | default({})]
+                                          | map(attribute='unavailable', default={})) }}

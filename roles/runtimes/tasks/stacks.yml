@@ -12,7 +12,6 @@
     runtimes_tools: "{{ __setup.tools }}"
     runtimes_packages: "{{ __downloads_supplied.packages }}"
     runtimes_docker: "{{ __setup.docker_runtimes }}"
-    runtimes_own_docker: "{{ __setup.own_docker }}"
     runtimes_daemons: "{{ __setup.daemons }}"
 
 - name: Make the stacks usable by hand

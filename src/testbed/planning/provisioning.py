@@ -143,7 +143,6 @@ def needs(
         "tools": sorted(tools),
         "clients": {stack["engine"]: _client(stack) for stack in usable},
         "daemons": _daemons(usable),
-        "own_docker": None,
         "docker_runtimes": {},
         "kvm": kvm,
         "boot": survey["hardware"]["raspberry_pi"] or settings["cgroups"] != "keep",

@@ -15,11 +15,13 @@ import mutants
 import pytest
 import test_disk_decisions as table
 from loop_disks import run
+from stock_mount import call, provision
 
 from testbed.host.common import paths
 from testbed.host.common.errors import Refusal
 from testbed.host.linux import disks, mounts
 from testbed.host.provision import volumes
+from testbed.host.state import ledger
 from tools import isolation
 
 pytestmark = pytest.mark.skipif(not isolation.is_confined(), reason="needs root: `make disks`")
@@ -41,14 +43,15 @@ def bench(tmp_path_factory):
 def storage(name="disk", **declared):
     named = {} if "serial" in declared else {"id": "mine"}
     device = {**named, "format": True, "filesystem": "ext4", **declared}
-    return {name: {"kind": name, "device": device}}
+    folder = str(paths.mount_point(name) / paths.DATA_FOLDER)
+    return {name: {"kind": "folder", "folder": folder, "device": device}}
 
 
 def refused(bench, message, places=None):
     """The refusal's text, once it is certain that no byte has changed and nothing is noted."""
     before = bench.contents()
     with pytest.raises(Refusal, match=re.escape(message)) as refusal:
-        volumes.ensure(places or storage(), check=False)
+        provision(places or storage())
     assert bench.contents() == before
     assert not paths.LEDGER.exists()
     return str(refusal.value)
@@ -213,7 +216,7 @@ def a_token_wipes_only_the_data_that_it_names(bench):
     old = re.search("wipe: (.*)`", refused(bench, "holds data (dos, ext4)"))[1]
     ext4(part, "newer")
     new = re.search("wipe: (.*)`", refused(bench, "holds data", storage(wipe=old)))[1]
-    assert volumes.ensure(storage(wipe=new), check=False)[0].startswith("WIPE")
+    assert provision(storage(wipe=new))[0].startswith("WIPE")
     assert (mounted(), disks.partitions(bench.disk)) == (bench.disk, [])
 
 
@@ -239,30 +242,53 @@ def a_folder_that_is_not_ours(bench):
 @case
 def check_mode_changes_nothing(bench):
     ext4(bench.disk, disks.LABEL)
-    volumes.ensure(storage(), check=True)
+    provision(storage(), check=True)
     assert mounted() is None
     bench.mount("-r", bench.disk, point=paths.mount_point("disk"))
     before = bench.contents()
-    changes = volumes.ensure(storage(id="other"), check=True)
+    changes = provision(storage(id="other"), check=True)
     assert f"FORMAT {bench.other}, and make ext4 on it" in changes
     assert (bench.contents(), mounted()) == (before, bench.disk)
+    ext4(bench.other, disks.LABEL)
+    assert f"mount {bench.other} on" in provision(storage(id="other"), check=True)[-1]
+    assert (mounted(), paths.LEDGER.exists()) == (bench.disk, False)
 
 
 @case
 def a_blank_disk_is_formatted_once(bench):
-    assert volumes.ensure(storage(), check=False)[0].startswith("FORMAT")
+    assert provision(storage())[0].startswith("FORMAT")
     (paths.mount_point("disk") / "data").write_text("kept")
-    assert volumes.ensure(storage(), check=False) == []
+    assert provision(storage()) == []
     run("umount", paths.mount_point("disk"))
-    assert len(volumes.ensure(storage(), check=False)) == 1
+    assert len(provision(storage())) == 1
     assert (paths.mount_point("disk") / "data").read_text() == "kept"
+
+
+@case
+def a_disk_is_in_the_ledger_before_it_is_mounted_and_has_no_folder_until_then(bench):
+    point = paths.mount_point("disk")
+    work = volumes.prepare(storage(), check=False)
+    assert (mounted(), [*ledger.read("mounts")], [*point.iterdir()]) == (None, [str(point)], [])
+    with pytest.raises(Refusal, match="is not mounted on"):
+        volumes.finish(storage(), check=False)
+    # A provisioning that ends right after the mount is completed by the next.
+    call(*work.mounts)
+    assert provision(storage())[-1] == f"make {point / paths.DATA_FOLDER}"
+
+
+@case
+def a_clone_with_the_same_uuid_is_not_mounted(bench):
+    bench.write(0, ext4(bench.disk, disks.LABEL).read_bytes(), bench.other)
+    for name, device in (("mine", bench.disk), ("other", bench.other)):
+        provision(storage(id=name))
+        assert mounted() == device
 
 
 @case
 def another_disk_takes_the_mount_point(bench):
     bench.mount(ext4(bench.other, disks.LABEL), point=paths.mount_point("disk"))
     ext4(bench.disk, disks.LABEL)
-    volumes.ensure(storage(), check=False)
+    provision(storage())
     assert mounted() == bench.disk
 
 
@@ -270,7 +296,7 @@ def another_disk_takes_the_mount_point(bench):
 def our_mounted_disk_is_unmounted_before_it_is_wiped(bench):
     bench.mount("-r", ext4(bench.disk), point=paths.mount_point("disk"))
     token = re.search("wipe: (.*)`", refused(bench, "holds data (ext4)"))[1]
-    volumes.ensure(storage(wipe=token), check=False)
+    provision(storage(wipe=token))
     assert (mounted(), disks.probe(bench.disk)["LABEL"]) == (bench.disk, disks.LABEL)
 
 
@@ -310,7 +336,7 @@ def fails(test):
 
 @pytest.mark.parametrize(
     "mutant",
-    [*mutants.of(disks, ["find", "probe", "judge"]), *mutants.of(volumes, ["_disk"])],
+    [*mutants.of(disks, ["find", "probe", "judge"]), *mutants.of(volumes, ["_disk", "finish"])],
     ids=lambda mutant: mutant.name,
 )
 def test_removing_a_guard_fails_a_test(bench, coverage, monkeypatch, mutant):

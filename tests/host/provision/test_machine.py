@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from testbed.host.common import paths
 from testbed.host.linux import pi_throttling, tuning
-from testbed.host.provision import boot, cmdline, volumes
+from testbed.host.provision import boot, cmdline
 
 ON = cmdline.MEMORY_ON
 STOCK = "console=serial0,115200 console=tty1 root=PARTUUID=ab-02 rootwait"
@@ -128,16 +128,3 @@ def test_a_crashed_runs_tuning_is_not_taken_for_the_old_values(processor):
 def test_a_shared_kernel_is_left_alone(processor):
     assert "container" in tuning.apply({"turbo": False}, shares_kernel=True)["turbo"]["reason"]
     assert processor() == ["ondemand", "powersave", "0"]
-
-
-def test_fstab_keeps_every_line_but_ours(tmp_path, monkeypatch, ledger):
-    theirs = b"# caf\xe9 /ours\nUUID=1   /  ext4 defaults 0 1\n#x /ours y\n"
-    (tmp_path / "fstab").write_bytes(theirs)
-    monkeypatch.setattr(volumes, "FSTAB", tmp_path / "fstab")
-    monkeypatch.setattr(paths, "has_systemd", lambda: False)
-    for entry in ("UUID=2 /ours xfs nofail", "UUID=3 /ours ext4 nofail"):
-        assert volumes.set_fstab("/ours", entry, check=False)
-        assert not volumes.set_fstab("/ours", entry, check=False)
-        assert (tmp_path / "fstab").read_bytes() == theirs + f"{entry} 0 0\n".encode()
-    volumes.set_fstab("/ours", None, check=False)
-    assert (tmp_path / "fstab").read_bytes() == theirs

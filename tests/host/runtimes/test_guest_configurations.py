@@ -1,4 +1,4 @@
-"""What Kata, Firecracker and the CRI's daemons are given. The scenario `microvm` runs them."""
+"""What Kata and Firecracker are given. The scenario `microvm` runs them."""
 
 import subprocess
 import tomllib
@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from testbed.host.common.errors import InvalidResult, Refusal
-from testbed.host.engines.crio import daemon as crio
 from testbed.host.runtimes import firecracker_config, firecracker_job, kata_config
 from testbed.host.runtimes.vm import ext4, guest
 
@@ -145,15 +144,3 @@ def test_a_guest_on_another_filesystem_is_found_out(stack):
         guest.check_filesystem(stack("docker/kata-block"), True, shared)
     with pytest.raises(InvalidResult, match="without DAX"):
         guest.check_filesystem(stack("docker/kata-dax"), False, shared)
-
-
-def test_crio_gets_a_handler_for_each_stack(stack):
-    """No CRI-O reads this file in any test."""
-    stacks = [stack("crio/crun"), stack("crio/kata")]
-    text = next(iter(crio.configuration(Path("/x/bin/crio"), stacks).values()))
-    handlers = tomllib.loads(text)["crio"]["runtime"]["runtimes"]
-    assert {name: entry["runtime_type"] for name, entry in handlers.items()} == {
-        "testbed-crun": "oci",
-        "testbed-kata": "vm",
-    }
-    assert handlers["testbed-kata"]["runtime_config_path"].endswith("kata/configuration.toml")

@@ -31,6 +31,7 @@ from ..model import (
 from ..model.stacks import Components
 from ..runtimes.base import Remedy
 from ..runtimes.vm import guest
+from ..state.services import Description
 from . import wrapper
 from .window import Window
 
@@ -102,7 +103,7 @@ class Sandbox(ABC):
     service: ClassVar[str | None] = None
     # All the services that the testbed may install for it. Reset stops and deletes them.
     daemons: ClassVar[tuple[Daemon, ...]] = ()
-    # Whether provisioning calls `provision_daemon`.
+    # Whether the planner lists its stacks in `Setup.daemons`, for `describe_daemon`.
     provisions_daemon: ClassVar[bool] = False
     # Whether it puts each container into a pod.
     has_pods: ClassVar[bool] = False
@@ -266,12 +267,14 @@ class Sandbox(ABC):
     # Provisioning.
 
     @classmethod
-    def provision_daemon(cls, stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
-        """Configure and start its daemon for all the stacks whose engine has this `component`.
+    def describe_daemon(cls, stacks: Sequence[Stack]) -> Description:
+        """Its daemon's services and templates, for all the stacks with this `component`."""
+        raise Refusal(f"{stacks[0]['name']} has no daemon of the testbed's own; leave it out")
 
-        Returns the changes, and why the daemon is unusable if it is.
-        """
-        return [], None
+    @classmethod
+    def install_launchers(cls, stacks: Sequence[Stack], check: bool) -> list[str]:
+        """Install the scripts and links that its daemon runs, and return the changes."""
+        return []
 
     @classmethod
     def is_stopped(cls, client: Sequence[str]) -> bool:

@@ -50,10 +50,9 @@ class Setup(TypedDict):
     # Distribution packages, at any version.
     tools: list[str]
     clients: dict[EngineName, EngineClient]
-    # For each containerd or CRI-O daemon, the stacks that use it.
+    # For each of the testbed's own daemons, the stacks that use it.
     daemons: list[list[Stack]]
-    # The path of dockerd, if Docker comes from a download.
-    own_docker: str | None
+    # The entries for the system's Docker.
     docker_runtimes: dict[str, DockerRuntime]
     kvm: bool
     # Whether the kernel command line may have to change.

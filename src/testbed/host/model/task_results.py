@@ -40,7 +40,7 @@ class ChangeResult(_ChangeResultOptional):
 
 
 class ProvisionResult(ChangeResult):
-    """The result of the modules `daemons`, `docker_runtimes` and `image_load`."""
+    """The result of the modules `daemons_started`, `docker_runtimes` and `image_load`."""
 
     unavailable: Unavailability
 
@@ -53,7 +53,7 @@ class ComponentsResult(ProvisionResult):
 
 
 class RebootResult(ChangeResult):
-    """The result of the modules `machine` and `reset`."""
+    """The result of the module `reset`, and a part of that of `machine`."""
 
     # What takes effect only after a reboot, in words.
     waiting: list[str]

@@ -12,7 +12,7 @@ from ..common.errors import Refusal
 from ..engines import DAEMONS, ENGINES
 from ..linux import mounts, network, permissions, tuning
 from ..state import ledger, runs, services
-from . import apt, boot, components, volumes
+from . import apt, boot, components, fstab
 
 
 def _owned() -> list[Path]:
@@ -124,7 +124,7 @@ class Reset:
                 if not self._check:
                     process.output(["umount", point], 600)
         for point in ledger.read("mounts"):
-            self.changes += volumes.set_fstab(point, None, self._check)
+            self.changes += fstab.set_line(point, None, self._check)
 
     def _packages(self, engines_in_use: list[str]) -> None:
         packages, states = apt.Apt(self._check), apt.installed()

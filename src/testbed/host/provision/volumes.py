@@ -1,19 +1,24 @@
-"""Storage on a host: folders, the tmpfs, and disks that the testbed formats and mounts."""
+"""Storage on a host: folders, the tmpfs, and disks that the testbed formats.
+
+`prepare` decides and formats, the role `storage` mounts with a stock module, and `finish` checks.
+"""
 
 from __future__ import annotations
 
 import os
 import stat
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Mapping
 
-from ..common import files, paths, process
+from ..common import paths, process
 from ..common.errors import Refusal
 from ..linux import disks, mounts
-from ..model import DiskDeclaration, Filesystem, HostStorage, TmpfsStorage, disk_of, host_storage_of
+from ..model import DiskDeclaration, Filesystem, HostStorage, TmpfsStorage, disk_of
+from ..model.mounting import MountTask
 from ..state import ledger
+from . import fstab
 
-FSTAB = Path("/etc/fstab")
 # Each filesystem's package and command. ext4 would otherwise go on initialising during samples.
 FILESYSTEMS = {
     "ext4": ("e2fsprogs", ["mkfs.ext4", "-F", "-m0", "-Elazy_itable_init=0,lazy_journal_init=0"]),
@@ -22,23 +27,53 @@ FILESYSTEMS = {
 }
 
 
-def ensure(storage: Mapping[str, HostStorage], check: bool) -> list[str]:
-    """Set up each storage of a plan that has a folder, and return the changes."""
+@dataclass
+class Work:
+    """Every change to the storage, and those of them that are left to `ansible.posix.mount`."""
+
+    changes: list[str] = field(default_factory=list)
+    fstab: list[MountTask] = field(default_factory=list)
+    mounts: list[MountTask] = field(default_factory=list)
+
+
+def prepare(storage: Mapping[str, HostStorage], check: bool) -> Work:
+    """Do all for a plan's storage that comes before mounting, and note the rest in the ledger."""
     os.umask(0o022)
     # Every disk is judged before the first is touched.
     declared = _declared_disks(storage)
     decisions = {name: disks.decide(name, disk) for name, disk in declared.items()}
     if len({decision.device for decision in decisions.values()}) < len(decisions):
         raise Refusal(f"{' and '.join(decisions)} name the same disk; declare it once")
-    changes = []
+    work = Work()
     for name, each in storage.items():
         if name in decisions:
-            changes += _disk(name, declared[name], decisions[name], check)
+            is_mounted = _disk(name, declared[name], decisions[name], work, check)
+            if not is_mounted:
+                continue
         if each["kind"] == "tmpfs":
-            changes += _tmpfs(each, check)
-        elif host_storage_of(each):
-            changes += _folder(Path(each["folder"]), check)
-    return changes
+            _tmpfs(each, work, check)
+        else:
+            work.changes += _folder(Path(each["folder"]), check)
+    return work
+
+
+def finish(storage: Mapping[str, HostStorage], check: bool) -> Work:
+    """Check that each disk is on its mount point, and make the testbed's folder on it."""
+    work = Work()
+    for name, declared in _declared_disks(storage).items():
+        device, point = disks.find(name, declared), str(paths.mount_point(name))
+        if not _is_mounted(device, point):
+            raise Refusal(
+                f"{device} is not mounted on {point}; see `journalctl -e` on the host for what "
+                "unmounted it, and provision again"
+            )
+        work.changes += _folder(Path(storage[name]["folder"]), check)
+    return work
+
+
+def _is_mounted(device: Path, point: str) -> bool:
+    mount = mounts.holding(point)
+    return mount.point == point and disks.is_device(mount.source, device)
 
 
 def _declared_disks(storage: Mapping[str, HostStorage]) -> dict[str, DiskDeclaration]:
@@ -60,47 +95,78 @@ def _folder(folder: Path, check: bool) -> list[str]:
     return [f"make {folder}"]
 
 
-def _tmpfs(tmpfs: TmpfsStorage, check: bool) -> list[str]:
-    """Add the tmpfs to fstab, and mount or resize it."""
-    point, size = tmpfs["folder"], f"size={tmpfs['free'] >> 10}k"
-    changes = set_fstab(point, f"testbed {point} tmpfs {size},mode=0700,nosuid,nodev,nofail", check)
-    mount = mounts.holding(point)
-    if mount.point == point and size in mount.options.split(","):
-        return changes
+def _add_to_fstab(line: MountTask, work: Work, check: bool) -> None:
+    changes, left = fstab.prepare(line, check)
+    work.changes += changes
+    work.fstab += left
+
+
+def _add_mount(mount: MountTask, work: Work, check: bool) -> None:
     if not check:
-        Path(point).mkdir(exist_ok=True)
-        again = ["-o", f"remount,{size}"] if mount.point == point else []
-        process.output(["mount", *again, point], 300)
-    return [*changes, f"mount {point} with {size}"]
+        ledger.note("mounts", {mount["path"]: None})
+        Path(mount["path"]).mkdir(parents=True, exist_ok=True)
+    work.mounts.append(mount)
 
 
-def _disk(name: str, declared: DiskDeclaration, decision: disks.Decision, check: bool) -> list[str]:
-    """Carry out the decision for a disk: format it if needed, add it to fstab and mount it."""
+def _tmpfs(tmpfs: TmpfsStorage, work: Work, check: bool) -> None:
+    """Add to `work` what it takes to have the tmpfs in fstab, and mounted with its size."""
+    point, size = tmpfs["folder"], f"size={tmpfs['free'] >> 10}k"
+    options = f"{size},mode=0700,nosuid,nodev"
+    task: MountTask = {
+        "path": point,
+        "src": "testbed",
+        "fstype": "tmpfs",
+        "opts": options,
+        "state": "ephemeral",
+    }
+    _add_to_fstab({**task, "opts": f"{options},nofail", "state": "present"}, work, check)
+    mount = mounts.holding(point)
+    if mount.point == point:
+        if size in mount.options.split(","):
+            return
+        task["state"] = "remounted"
+    work.changes.append(f"mount {point} with {size}")
+    _add_mount(task, work, check)
+
+
+def _disk(
+    name: str, declared: DiskDeclaration, decision: disks.Decision, work: Work, check: bool
+) -> bool:
+    """Format a disk if the decision says so, and add its line and its mount to `work`.
+
+    Returns whether it is mounted already.
+    """
     device, filesystem = decision.device, declared["filesystem"]
     point = str(paths.mount_point(name))
-    mount = mounts.holding(point)
-    changes = []
-    if mount.point == point and not (
-        decision.action == "keep" and disks.is_device(mount.source, device)
-    ):
-        changes.append(f"unmount {point}")
+    stays = decision.action == "keep" and _is_mounted(device, point)
+    if mounts.holding(point).point == point and not stays:
+        work.changes.append(f"unmount {point}")
         if not check:
             process.output(["umount", point], 600)
     if decision.action != "keep":
-        changes.append(f"{decision.action.upper()} {device}, and make {filesystem} on it")
+        work.changes.append(f"{decision.action.upper()} {device}, and make {filesystem} on it")
         if check:
-            return [*changes, f"mount it on {point}, by UUID"]
+            work.changes.append(f"mount it on {point}, and add it to {fstab.FSTAB} by UUID")
+            return False
         _format(decision, filesystem)
-    # With nofail the boot does not wait, so a disk that shows up late may take its time.
-    options = "defaults,nofail,x-systemd.device-timeout=10min"
-    line = f"UUID={disks.probe(device)['UUID']} {point} {filesystem} {options}"
-    changes += set_fstab(point, line, check)
+    line: MountTask = {
+        "path": point,
+        "src": f"UUID={disks.probe(device)['UUID']}",
+        "fstype": filesystem,
+        # With nofail the boot does not wait, so a disk that shows up late may take its time.
+        "opts": "defaults,nofail,x-systemd.device-timeout=10min",
+        "state": "present",
+    }
+    _add_to_fstab(line, work, check)
+    if stays:
+        return True
+    work.changes.append(f"mount {device} on {point}")
+    # In check mode another disk may still be there, which the stock module would refuse.
     if mounts.holding(point).point != point:
-        changes.append(f"mount {device} on {point}")
-        if not check:
-            Path(point).mkdir(parents=True, exist_ok=True)
-            process.output(["mount", "-t", filesystem, str(device), point], 600)
-    return changes
+        # By the device that was judged: a cloned disk has the same UUID.
+        mount: MountTask = {**line, "src": str(device), "opts": "defaults", "state": "ephemeral"}
+        _add_mount(mount, work, check)
+    return False
 
 
 def _format(decision: disks.Decision, filesystem: Filesystem) -> None:
@@ -120,23 +186,3 @@ def _format(decision: disks.Decision, filesystem: Filesystem) -> None:
     if os.path.exists("/run/udev/control"):
         # systemd unmounts a filesystem of fstab whose UUID udev has not yet announced.
         process.output(["udevadm", "trigger", "--settle", device], 600)
-
-
-def set_fstab(point: str, entry: str | None, check: bool) -> list[str]:
-    """Set the fstab line of a mount point, or remove it if `entry` is None.
-
-    All other lines are kept byte for byte.
-    """
-    old = (FSTAB.read_bytes() if FSTAB.exists() else b"").splitlines(keepends=True)
-    ours = [line for line in old if line.split()[1:2] == [point.encode()] and line[:1] != b"#"]
-    wanted = [f"{entry} 0 0\n".encode()] if entry else []
-    if ours == wanted:
-        return []
-    if not check:
-        ledger.note("mounts", {point: None})
-        kept = b"".join(line for line in old if line not in ours)
-        end = b"\n" if wanted and kept and not kept.endswith(b"\n") else b""
-        files.replace(FSTAB.resolve(), kept + end + b"".join(wanted))
-        if paths.has_systemd():
-            process.output(["systemctl", "daemon-reload"], 300)
-    return [f"{FSTAB}: {entry or f'remove {point}'}"]

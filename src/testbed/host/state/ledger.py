@@ -10,7 +10,7 @@ import fcntl
 import json
 import os
 from pathlib import Path
-from typing import Literal, Mapping, overload
+from typing import Literal, Mapping, Sequence, overload
 
 from ..common import files, paths
 from ..common.errors import Refusal
@@ -75,6 +75,14 @@ def make_folder(folder: Path) -> None:
     if missing:
         note("shared_folders", dict.fromkeys(missing))
         folder.mkdir(parents=True)
+
+
+def reserve_files(targets: Sequence[Path]) -> None:
+    """Note files that a later task will write, for reset to delete, and make their folders."""
+    if not {*map(str, targets)} <= {*read("files")}:
+        note("files", dict.fromkeys(map(str, targets)))
+    for target in targets:
+        make_folder(target.parent)
 
 
 def own_file(path: Path, text: str, check: bool) -> list[str]:

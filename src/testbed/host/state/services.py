@@ -5,30 +5,49 @@ from __future__ import annotations
 import os
 import time
 from pathlib import Path
-from typing import Mapping, Sequence
+from typing import Mapping, NamedTuple, Sequence, TypedDict
 
 from ..common import causes, paths, process
+from ..model.daemons import TemplatedFile
 from . import ledger
 
 _UNITS = Path("/etc/systemd/system")
 
 
-def unit(daemon: paths.Daemon, command: Sequence[str], after: str = "") -> dict[Path, str]:
-    """Return the path and text of a daemon's systemd unit.
+class Description(NamedTuple):
+    """What an engine's daemon consists of. A change to any file restarts all its services."""
 
-    The daemon runs in an empty network namespace, which its sandboxes see as the host's network.
-    """
-    needs = f"Requires={after}.service\nAfter={after}.service\n" if after else ""
-    launch = "/usr/bin/unshare --net /bin/sh -c 'ip link set lo up && exec \"$$@\"' -"
-    text = (
-        f"[Unit]\nDescription={Path(command[0]).name} of the Runtime Testbed\n{needs}\n"
-        "[Service]\nType=notify\n"
-        f"Environment=PATH={Path(command[0]).parent}:{paths.ENVIRONMENT['PATH']}\n"
-        f"ExecStart={launch} {' '.join(command)}\n"
-        "Delegate=yes\nKillMode=process\nTasksMax=infinity\nTimeoutStartSec=600\n"
-        "\n[Install]\nWantedBy=multi-user.target\n"
-    )
-    return {_UNITS / f"{daemon.name}.service": text}
+    # The executable of each service, by name, in the order in which they start.
+    programs: dict[str, Path]
+    files: list[TemplatedFile]
+
+
+class _Unit(TypedDict):
+    """The variables of daemon.service.j2."""
+
+    name: str
+    command: list[str]
+    path: str
+    requires: str | None
+
+
+def unit(daemon: paths.Daemon, command: Sequence[str], after: str | None = None) -> TemplatedFile:
+    """Describe a daemon's systemd unit. `after` names a service that it needs."""
+    executable = Path(command[0])
+    variables: _Unit = {
+        "name": executable.name,
+        "command": list(command),
+        "path": f"{executable.parent}:{paths.ENVIRONMENT['PATH']}",
+        "requires": after,
+    }
+    dest = _UNITS / f"{daemon.name}.service"
+    return {"template": "daemon.service.j2", "dest": str(dest), "variables": variables}
+
+
+def _property(service: str, name: str) -> str:
+    return process.output(
+        ["systemctl", "show", "--value", f"--property={name}", service], 120
+    ).strip()
 
 
 def program(service: str) -> Path | None:
@@ -36,8 +55,7 @@ def program(service: str) -> Path | None:
 
     If the file has been replaced since the service started, the name ends in " (deleted)".
     """
-    show = ["systemctl", "show", "--value", "--property=MainPID", service]
-    running = Path("/proc", process.output(show, 120).strip(), "exe")
+    running = Path("/proc", _property(service, "MainPID"), "exe")
     return Path(os.readlink(running)) if running.exists() else None
 
 
@@ -46,52 +64,61 @@ def serving(service: str, daemon: Path) -> bool:
     return program(service) == daemon.resolve()
 
 
+def started(service: str) -> float:
+    """Return the time of a service's last start on the monotonic clock, or 0 if it had none."""
+    return int(_property(service, "ExecMainStartTimestampMonotonic") or 0) / 1e6
+
+
+def is_stale(service: str, daemon: Path, files: Sequence[Path]) -> bool:
+    """Return whether a service does not run `daemon`, or started before a file was last written.
+
+    It compares ages, since a host may start its services before it has set its clock.
+    """
+    if not serving(service, daemon) or not all(path.exists() for path in files):
+        return True
+    start = started(service)
+    written = max(path.stat().st_mtime for path in files)
+    return time.time() - written < time.monotonic() - start
+
+
 def write(contents: Mapping[Path, str], check: bool) -> list[str]:
-    """Write unit and configuration files, and return the changes."""
+    """Write files that belong to the testbed, and return the changes."""
     return [
         change for path, text in contents.items() for change in ledger.own_file(path, text, check)
     ]
 
 
-def control(verb: str, names: Sequence[str]) -> str | None:
-    """Run `systemctl VERB`. Return None, or why it failed, quoting the daemons' logs if it can."""
-    since = f"--since=@{time.time():.6f}"
-    result = process.run(["systemctl", verb, *names], 900)
-    if result.status == 0:
-        return None
+def _cause(service: str, since: float) -> str:
+    """Quote the line that names the error in a service's log since a Unix time, or return ''."""
     process.run(["journalctl", "--sync"], 60)
     # Matching on this field leaves out systemd's own messages about the unit.
-    own_lines = [f"_SYSTEMD_UNIT={name}.service" for name in names]
-    log = process.run(["journalctl", "--quiet", "--output=cat", since, *own_lines], 60).text
-    units = " ".join(f"-u {name}" for name in names)
-    cause = causes.quote(log) or result.complaint()
-    action = "reload" if verb == "reload" else "start"
-    return f"{names[0]} does not {action} ({cause}); see `journalctl {units}`"
+    own_lines = [f"--since=@{since:.6f}", f"_SYSTEMD_UNIT={service}.service"]
+    return causes.quote(process.run(["journalctl", "--quiet", "--output=cat", *own_lines], 60).text)
 
 
-def restart(names: Sequence[str], check: bool) -> tuple[list[str], str | None]:
-    """Enable and restart services. Return the changes, and an error message or None."""
-    if not check:
-        process.output(["systemctl", "daemon-reload"], 300)
-        process.output(["systemctl", "enable", *names], 300)
-        problem = control("restart", names)
-        if problem:
-            return [], problem
-    return [f"systemctl restart {' '.join(names)}"], None
+def _failure(service: str, action: str, cause: str) -> str:
+    return f"{service} does not {action} ({cause}); see `journalctl -u {service}`"
 
 
-def apply(
-    daemon: paths.Daemon, binary: Path, contents: Mapping[Path, str], check: bool
-) -> tuple[list[str], str | None]:
-    """Write a daemon's files, and restart it if they changed or it is not running `binary`.
+def control(verb: str, service: str) -> str | None:
+    """Run `systemctl VERB`. Return None, or why it failed, quoting the daemon's log if it can."""
+    since = time.time()
+    result = process.run(["systemctl", verb, service], 900)
+    if result.status == 0:
+        return None
+    return _failure(service, verb, _cause(service, since) or result.complaint())
 
-    Returns the changes, and why the daemon is unusable if it is.
-    """
-    changes = write(contents, check)
-    if not changes and serving(daemon.name, binary):
-        return [], None
-    restarted, problem = restart([daemon.name], check)
-    return changes + restarted, problem
+
+def start_failure(service: str, daemon: Path, clock: float) -> str | None:
+    """Return None if a service has started `daemon` since a monotonic time, or else why not."""
+    active = _property(service, "ActiveState")
+    if active == "active" and started(service) > clock and serving(service, daemon):
+        return None
+    cause = _cause(service, time.time() - (time.monotonic() - clock))
+    if not cause:
+        loaded, result = _property(service, "LoadState"), _property(service, "Result")
+        cause = f"it logged nothing; its unit is {loaded} and {active}, with the result {result}"
+    return _failure(service, "start", cause)
 
 
 def present(daemons: Sequence[paths.Daemon]) -> list[str]:

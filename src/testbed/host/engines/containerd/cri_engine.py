@@ -12,6 +12,7 @@ from ...model import (
     System,
 )
 from ...model.stacks import Components, program_of
+from ...state.services import Description
 from ..base import Spec
 from ..container import Container
 from ..cri.engine import Cri
@@ -70,8 +71,12 @@ class ContainerdCri(Cri):
         return daemon.version_skip_reason(stack["components"]["engine"], system)
 
     @classmethod
-    def provision_daemon(cls, stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
-        return daemon.ensure(stacks, check)
+    def describe_daemon(cls, stacks: Sequence[Stack]) -> Description:
+        return daemon.describe(stacks)
+
+    @classmethod
+    def install_launchers(cls, stacks: Sequence[Stack], check: bool) -> list[str]:
+        return daemon.install_launchers(stacks, check)
 
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Sequence
+from typing import Sequence, TypedDict
 
 from ... import runtimes
 from ...common import files, paths
@@ -12,8 +12,9 @@ from ...model import (
     Stack,
     System,
 )
+from ...model.daemons import TemplatedFile
 from ...model.stacks import binary_of, program_of, variant_of
-from ...runtimes import plain, scripts, toml_text
+from ...runtimes import plain, scripts
 from ...state import services
 from .. import image_archive
 from ..base import major_minor
@@ -22,8 +23,37 @@ from ..cri import pod_network
 DAEMON = paths.Daemon("testbed-containerd")
 # The default, from which containerd does not fall back to another.
 SNAPSHOTTER = "overlayfs"
-_CRI_PLUGIN = "io.containerd.grpc.v1.cri"
-_CRI = f'plugins."{_CRI_PLUGIN}"'
+# containerd.toml.j2 writes this table only if a stack uses the CRI.
+_CRI_TABLE = '[plugins."io.containerd.grpc.v1.cri"]'
+
+
+class _Handler(TypedDict):
+    """A runtime that the CRI offers. Part of `_Cri`."""
+
+    name: str
+    type: str
+    # The shim, unless containerd finds it by the type.
+    path: str | None
+    options: dict[str, str]
+
+
+class _Cri(TypedDict):
+    """The settings of the CRI. Part of `_Configuration`."""
+
+    pause_image: str
+    cni_networks: str
+    cni_plugins: str
+    # The first is the default.
+    runtimes: list[_Handler]
+
+
+class _Configuration(TypedDict):
+    """The variables of containerd.toml.j2."""
+
+    root: str
+    state: str
+    socket: str
+    cri: _Cri | None
 
 
 def ctr_command(program: Path, namespace: str) -> list[str]:
@@ -48,67 +78,47 @@ def version_skip_reason(engine: Component, system: System) -> str | None:
     )
 
 
-def configuration(daemon: paths.Daemon, program: Path, cri: Sequence[Stack]) -> dict[Path, str]:
-    """The configuration file and the unit of a containerd. `cri` are the stacks that use its CRI.
-
-    The file is in version 2 of the format, which containerd 1 reads and containerd 2 migrates.
-    """
-    disabled = ["io.containerd.internal.v1.opt"]
-    if not cri:
-        disabled.append(_CRI_PLUGIN)
-    text = toml_text.table(
-        "",
-        {
-            "version": 2,
-            "root": str(daemon.data),
-            "state": str(daemon.state),
-            "disabled_plugins": disabled,
-        },
-    )
-    text += toml_text.table("grpc", {"address": str(daemon.socket)})
-    # containerd 2 would take over the host's NRI socket, and start its plugins.
-    text += toml_text.table('plugins."io.containerd.nri.v1.nri"', {"disable": True})
+def configuration(daemon: paths.Daemon, program: Path, cri: Sequence[Stack]) -> list[TemplatedFile]:
+    """The configuration file and the unit of a containerd. The stacks in `cri` use its CRI."""
+    variables: _Configuration = {
+        "root": str(daemon.data),
+        "state": str(daemon.state),
+        "socket": str(daemon.socket),
+        "cri": None,
+    }
     if cri:
-        # Where root may not lower an OOM score, a pod would not start.
-        text += toml_text.table(
-            _CRI, {"sandbox_image": image_archive.PAUSE, "restrict_oom_score_adj": True}
-        )
-        text += toml_text.table(
-            f"{_CRI}.cni",
-            {"conf_dir": str(pod_network.networks(daemon)), "bin_dir": str(pod_network.PLUGINS)},
-        )
-        default = paths.runtime_name(variant_of(cri[0]))
-        text += toml_text.table(f"{_CRI}.containerd", {"default_runtime_name": default})
-    text += "".join(map(_runtime_tables, cri))
-    path = paths.CONFIGURATION / f"{daemon.name}.toml"
-    return {path: text, **services.unit(daemon, [str(program), "--config", str(path)])}
+        variables["cri"] = {
+            "pause_image": image_archive.PAUSE,
+            "cni_networks": str(pod_network.networks(daemon)),
+            "cni_plugins": str(pod_network.PLUGINS),
+            "runtimes": [_handler(stack) for stack in cri],
+        }
+    path = str(paths.CONFIGURATION / f"{daemon.name}.toml")
+    return [
+        {"template": "containerd.toml.j2", "dest": path, "variables": variables},
+        services.unit(daemon, [str(program), "--config", path]),
+    ]
 
 
-def _runtime_tables(stack: Stack) -> str:
-    """The tables that make the stack's runtime a handler of the CRI."""
-    family = runtimes.of(stack)
+def _handler(stack: Stack) -> _Handler:
+    """Describe the stack's runtime as a handler of the CRI."""
+    family, name = runtimes.of(stack), paths.runtime_name(variant_of(stack))
     shim, file = family.pod_shim(), family.configuration_file()
+    path: str | None
     if shim:
-        entry = {"runtime_type": shim.runtime_type, "runtime_path": str(shim.launcher())}
-        options = shim.options()
+        kind, path, options = shim.runtime_type, str(shim.launcher()), shim.options()
     elif stack["interface"] == "oci":
-        entry = {"runtime_type": "io.containerd.runc.v2"}
-        options = {"BinaryName": plain.launcher(stack)}
+        kind, path, options = "io.containerd.runc.v2", None, {"BinaryName": plain.launcher(stack)}
     else:
-        kind = f"io.containerd.{stack['interface']}.v2"
-        entry = {"runtime_type": kind, "runtime_path": binary_of(stack)}
+        kind, path = f"io.containerd.{stack['interface']}.v2", binary_of(stack)
         options = {"ConfigPath": str(file)} if file else {}
-    name = f'{_CRI}.containerd.runtimes."{paths.runtime_name(variant_of(stack))}"'
-    text = toml_text.table(name, entry)
-    if options:
-        text += toml_text.table(f"{name}.options", options)
-    return text
+    return {"name": name, "type": kind, "path": path, "options": options}
 
 
 def serves_cri() -> bool:
     """Whether the installed configuration turns the CRI on."""
     config = files.read_text(paths.CONFIGURATION / f"{DAEMON.name}.toml")
-    return f"[{_CRI}]" in (config or "")
+    return _CRI_TABLE in (config or "")
 
 
 def ctr_shim(stack: Stack) -> Path:
@@ -140,16 +150,24 @@ def _install_runtime(stack: Stack, program: Path, check: bool) -> list[str]:
     return changes
 
 
-def ensure(stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
-    """Configure and start containerd. Returns the changes, and why it is unusable if it is."""
-    program = Path(program_of(stacks[0]["components"]["engine"]))
-    cri = list(filter(_uses_cri, stacks))
-    contents = configuration(DAEMON, program, cri)
+def _program(stacks: Sequence[Stack]) -> Path:
+    return Path(program_of(stacks[0]["components"]["engine"]))
+
+
+def install_launchers(stacks: Sequence[Stack], check: bool) -> list[str]:
+    """Install what containerd runs for the stacks and their pods, and return the changes."""
     changes = []
     for stack in stacks:
-        changes += _install_runtime(stack, program, check)
-    if cri:
+        changes += _install_runtime(stack, _program(stacks), check)
+    if any(map(_uses_cri, stacks)):
         changes += scripts.write(pod_network.programs(), check)
-        contents.update(pod_network.configuration(DAEMON))
-    applied, problem = services.apply(DAEMON, program, contents, check)
-    return changes + applied, problem
+    return changes
+
+
+def describe(stacks: Sequence[Stack]) -> services.Description:
+    """The service and the files of a containerd that runs the stacks."""
+    program, cri = _program(stacks), list(filter(_uses_cri, stacks))
+    templated = configuration(DAEMON, program, cri)
+    if cri:
+        templated.append(pod_network.configuration(DAEMON))
+    return services.Description({DAEMON.name: program}, templated)

@@ -19,6 +19,7 @@ from ...model import (
     System,
 )
 from ...model.stacks import Components, program_of
+from ...state.services import Description
 from .. import image_archive
 from ..base import Spec
 from ..container import STOP_TIMEOUT, Container
@@ -149,8 +150,12 @@ class Containerd(Container):
         return None
 
     @classmethod
-    def provision_daemon(cls, stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
-        return daemon.ensure(stacks, check)
+    def describe_daemon(cls, stacks: Sequence[Stack]) -> Description:
+        return daemon.describe(stacks)
+
+    @classmethod
+    def install_launchers(cls, stacks: Sequence[Stack], check: bool) -> list[str]:
+        return daemon.install_launchers(stacks, check)
 
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from ...common import paths
 from ...linux import network
+from ...model.daemons import TemplatedFile
 
 FOLDER = paths.CONFIGURATION / "cni"
 PLUGINS = FOLDER / "bin"
@@ -59,7 +60,10 @@ def programs() -> dict[Path, str]:
     return dict.fromkeys((PLUGINS / "testbed", PLUGINS / "loopback"), _plugin())
 
 
-def configuration(daemon: paths.Daemon) -> dict[Path, str]:
-    """A daemon's CNI configuration file, by path."""
-    entry = {"cniVersion": _VERSION, "name": daemon.name, "plugins": [{"type": "testbed"}]}
-    return {networks(daemon) / "testbed.conflist": json.dumps(entry) + "\n"}
+def configuration(daemon: paths.Daemon) -> TemplatedFile:
+    """Describe a daemon's CNI configuration file."""
+    return {
+        "template": "cni.conflist.j2",
+        "dest": str(networks(daemon) / "testbed.conflist"),
+        "variables": {"name": daemon.name, "cni_version": _VERSION},
+    }

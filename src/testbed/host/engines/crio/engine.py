@@ -9,6 +9,7 @@ from ...model import (
     Stack,
 )
 from ...model.stacks import Components
+from ...state.services import Description
 from ..cri.engine import Cri
 from . import daemon
 
@@ -30,8 +31,12 @@ class Crio(Cri):
         return [str(daemon.DAEMON.socket), "podman", *store, driver, "load", "--input"]
 
     @classmethod
-    def provision_daemon(cls, stacks: Sequence[Stack], check: bool) -> tuple[list[str], str | None]:
-        return daemon.ensure(stacks, check)
+    def describe_daemon(cls, stacks: Sequence[Stack]) -> Description:
+        return daemon.describe(stacks)
+
+    @classmethod
+    def install_launchers(cls, stacks: Sequence[Stack], check: bool) -> list[str]:
+        return daemon.install_launchers(stacks, check)
 
     @classmethod
     def data_root(cls, client: Sequence[str]) -> str:

@@ -136,7 +136,7 @@ def _activate(
     if verb == "reload" and not changed and knows(["docker"], runtimes):
         return [], None
     if not check:
-        problem = services.control(verb, ["docker"])
+        problem = services.control(verb, "docker")
         if problem:
             return [], problem
         if not knows(["docker"], runtimes, wait=60):

@@ -20,13 +20,12 @@ from ...runtimes import plain
 from ...runtimes.base import Remedy
 from ...runtimes.vm import guest
 from ...state import ledger
+from ...state.services import Description
 from ..base import Clearance
 from ..command_line import CommandLine, Inspection
-from . import docker_config
+from . import docker_config, own_docker
+from .own_docker import CONTAINERD, DAEMON
 
-# The services of a Docker that comes from a download.
-DAEMON = paths.Daemon("testbed-docker")
-CONTAINERD = paths.Daemon("testbed-docker-containerd")
 _SYSTEM_CLIENT = ["docker"]
 _SYSTEM_SOCKET = "/var/run/docker.sock"
 
@@ -45,6 +44,10 @@ def runtime_entry(stack: Stack) -> DockerRuntime:
     if configuration:
         entry["options"] = {"ConfigPath": str(configuration)}
     return entry
+
+
+def _runtime_entries(stacks: Sequence[Stack]) -> dict[str, DockerRuntime]:
+    return {paths.runtime_name(variant_of(stack)): runtime_entry(stack) for stack in stacks}
 
 
 def is_before(version: str | None, major: int) -> bool:
@@ -140,9 +143,18 @@ class Docker(CommandLine):
 
     @classmethod
     def add_to_setup(cls, setup: Setup, stacks: Sequence[Stack]) -> None:
-        for stack in stacks:
-            setup["own_docker"] = stack["components"]["engine"]["binary"]
-            setup["docker_runtimes"][paths.runtime_name(variant_of(stack))] = runtime_entry(stack)
+        if stacks and stacks[0]["client"] != _SYSTEM_CLIENT:
+            setup["daemons"].append(list(stacks))
+        else:
+            setup["docker_runtimes"].update(_runtime_entries(stacks))
+
+    @classmethod
+    def describe_daemon(cls, stacks: Sequence[Stack]) -> Description:
+        dockerd = stacks[0]["components"]["engine"]["binary"]
+        if not dockerd:
+            return super().describe_daemon(stacks)
+        knows_ip6tables = not is_before(_version(stacks[0]), 20)
+        return own_docker.describe(Path(dockerd), _runtime_entries(stacks), knows_ip6tables)
 
     @classmethod
     def name_runtime(cls, stack: Stack, check: bool) -> tuple[str, list[str]]:
