@@ -30,6 +30,7 @@ lint: dev-setup
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/python -m tools.sanity
 
 unit: dev-setup unit-tools browser python38
 	$(BIN)/pytest tests --ignore=tests/host/linux/test_disk_guards.py
