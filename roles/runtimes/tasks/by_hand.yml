@@ -1,7 +1,7 @@
 ---
 - name: Install testbed-run, and name the runtimes
   testbed.runtimes.host_command:
-    stacks: "{{ __testbed_planned.plan.stacks + [__testbed_planned.plan.native] }}"
+    stacks: "{{ __testbed_planned.plan.stacks + __testbed_planned.plan.other_stacks | default([]) + [__testbed_planned.plan.native] }}"
     unavailable: "{{ __runtimes_unavailable }}"
     packages: "{{ __downloads_supplied.packages }}"
   register: __runtimes_by_hand

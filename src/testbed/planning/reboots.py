@@ -24,8 +24,8 @@ def missing_controller(controller: str, survey: Survey) -> str:
     """Explain why a cgroup controller is off and how to enable it, to follow "X needs"."""
     if controller == "memory" and _brings_memory_cgroup(survey):
         return (
-            "the memory cgroup, which waits for a reboot; run site.yml with "
-            "testbed_allow_reboot: true, or run it again after a reboot of your own"
+            "the memory cgroup, which waits for a reboot; run site.yml or the role raspberry_pi "
+            "with testbed_allow_reboot: true, or run it again after a reboot of your own"
         )
     return (
         f"the {controller} cgroup, which is off; boot the host with cgroup_enable={controller} "
