@@ -33,7 +33,7 @@ class ActionModule(Adapter):
             lines = "".join(f"  - {line}\n" for line in found["drift"])
             message = (
                 f"the host has drifted from {lock['entry']} in the lock:\n{lines}"
-                "To restore it, run playbooks/provision.yml with this lock."
+                "With this lock, playbooks/provision.yml restores it, or says why it cannot."
             )
             return {"failed": True, "msg": message, "drift": found["drift"]}
         stacks = ", ".join(stack["name"] for stack in lock["stacks"])

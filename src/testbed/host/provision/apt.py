@@ -108,6 +108,7 @@ class Apt:
         self._check = check
         self._updated = check
         self._update_failure: Refusal | None = None
+        self._lists_are_stale = False
         self._options = list(options)
         if check:
             # Even a query would write apt's caches.
@@ -200,6 +201,17 @@ class Apt:
         self.update()
         return next((offer for offer in self.offers(package) if offer.version == version), None)
 
+    def require_revision(self, package: str, version: str) -> Offer:
+        """Return exactly this version of a package. Raises Unavailable if it cannot be had."""
+        offer = self.revision(package, version)
+        if offer:
+            return offer
+        if not self._check:
+            raise Unavailable(f"the host's package sources no longer have {package}={version}")
+        # A check does not update the lists. Preflight has found the revision in fresh ones.
+        self._lists_are_stale = True
+        return Offer(package, version, "")
+
     def _has_lists(self) -> bool:
         return "/var/lib/" in self.do("apt-get", "indextargets", "--format", "$(FILENAME)")
 
@@ -234,7 +246,7 @@ class Apt:
         """Run `apt-get install` or `apt-get satisfy`, as `verb` says, and return the changes."""
         self.require_clean()
         self.update()
-        if self._check and (dpkg.interrupted() or not self._has_lists()):
+        if self._check and (self._lists_are_stale or dpkg.interrupted() or not self._has_lists()):
             return [f"{verb} {' '.join(wanted)}, with what that depends on"]
         plan = self.do("apt-get", *_UNATTENDED, "--simulate", verb, *wanted)
         removed = re.findall(r"^Remv (\S+)", plan, re.M)

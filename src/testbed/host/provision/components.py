@@ -142,20 +142,32 @@ def difference(component: Component) -> str | None:
 def _locked_offers(component: Component, packages: apt.Apt) -> list[apt.Offer]:
     """Return the package revisions of the component's lock, with its main package first.
 
-    The list is empty without a lock, or if a revision that is only preferred cannot be had.
+    The list is empty without a lock, or if the main package is only preferred and cannot be had.
     """
-    if "locked" not in component:
+    if "locked" not in component or not component["locked"]["packages"]:
         return []
-    offers = []
-    for name, version in component["locked"]["packages"].items():
-        offer = packages.revision(name, version)
+    exact, wanted = component["locked"]["exact"], component["locked"]["packages"]
+    main = component["package"] if component["package"] in wanted else next(iter(wanted))
+    installed, offers = dpkg.versions(), []
+    for name in sorted(wanted, key=lambda name: name != main):
+        # A helper that is in place need not be on the mirror any more.
+        if exact and (name == main or installed.get(name) != wanted[name]):
+            offers.append(packages.require_revision(name, wanted[name]))
+            continue
+        offer = packages.revision(name, wanted[name])
         if offer:
             offers.append(offer)
-        elif component["locked"]["exact"]:
-            raise Unavailable(f"the package sources lack {name}={version}, which the lock has")
-        else:
+        elif name == main:
             return []
-    return sorted(offers, key=lambda offer: offer.package != component["package"])
+    return offers
+
+
+def _can_get_preferred(component: Component, packages: apt.Apt) -> bool:
+    """Return whether the revision that a lock prefers can be had. Preflight warns if it cannot."""
+    try:
+        return bool(_locked_offers(component, packages))
+    except Refusal:
+        return False
 
 
 def packages_of(component: Component, packages: apt.Apt) -> list[apt.Offer]:
@@ -237,7 +249,7 @@ class Installer:
         present = found(component)
         if present and not _lacks_companions(component):
             differs = lock_differences(component, present)
-            if not differs or not _locked_offers(component, self._apt):
+            if not differs or not _can_get_preferred(component, self._apt):
                 return
         folder = _path(component["folder"])
         offer = packages_of(component, self._apt)[0] if component["package"] else None

@@ -14,6 +14,8 @@ from ..model import Component, Obstacle
 from . import apt, components, dpkg
 
 _LISTS = Path("/var/lib/apt/lists")
+# Not /tmp, which may be in memory.
+_SCRATCH = Path("/var/tmp")
 
 
 def obstacles(wanted: Sequence[Component], bundled: Sequence[str] | None) -> list[Obstacle]:
@@ -38,8 +40,12 @@ def obstacles(wanted: Sequence[Component], bundled: Sequence[str] | None) -> lis
             if package not in bundled
         ]
     if to_install:
-        with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="testbed-") as scratch:
-            packages = _fresh_apt(Path(scratch))
+        with tempfile.TemporaryDirectory(dir=_SCRATCH, prefix="testbed-") as scratch:
+            try:
+                packages = _fresh_apt(Path(scratch))
+            except Refusal as reason:
+                names = ", ".join(component["name"] for component in to_install)
+                return [*found, {"kind": "revision", "text": f"{names}: {reason}"}]
             for component in to_install:
                 found += _source_obstacles(component, packages, Path(scratch))
     return found

@@ -28,6 +28,8 @@ def pack(wanted: Sequence[Component], tools: Sequence[str]) -> tuple[Path, list[
             if component["package"]:
                 names += map(str, components.packages_of(component, packages))
         except Unavailable as reason:
+            if "locked" in component and component["locked"]["exact"]:
+                raise
             missing.append(str(reason))
     paths.make_state()
     paths.DOWNLOADS.mkdir(exist_ok=True)
