@@ -57,9 +57,12 @@ class Installer:
             if name.endswith(CONTROL):
                 continue
             entry = entries[name] = self._entry(stack, unavailable, digest)
+            old = before.get(name)
+            if entry["problem"] and old and not old["problem"]:
+                # What an earlier plan has installed stays usable, though this plan's pins fail.
+                entries[name] = old
             if not entry["runtime_name"] or entry["problem"]:
                 continue
-            old = before.get(name)
             if old and old["tested"] == smoke.fingerprint(entry):
                 entries[name] = old
             else:
