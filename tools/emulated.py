@@ -18,7 +18,7 @@ import click
 from testbed.host.common.files import read_text
 from testbed.host.provision import debian
 
-from . import hosts, system_disks
+from . import hosts, provisioned_disks, system_disks
 from .hosts import STATE, run
 
 ARCHES = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -84,25 +84,37 @@ def _pi_command_line(state: Path) -> str:
 def _put(state: Path, source: Path, target: str) -> None:
     """Copy a file into the system disk. It keeps its mode, and root owns it."""
     folders = [f"mkdir {folder}" for folder in Path(target).parents if folder.name == "firmware"]
-    for request in (*folders, f'write "{source}" {target}'):
+    for request in (*folders, f"rm {target}", f'write "{source}" {target}'):
         subprocess.run(
             ["debugfs", "-w", "-R", request, _partition(state)], check=True, capture_output=True
         )
 
 
-def _create(name: str, kind: str, recipe: str, mirror: str) -> None:
-    base, state = system_disks.base(recipe, mirror), STATE / name
-    contents = hosts.make_keys(name)
-    (state / "base").symlink_to(base)
+def _blank_disks(kind: str, base: Path, state: Path) -> None:
     run("cp", "--sparse=always", base / "system.raw", state)
     for disk in ("data", "spare"):
         run("truncate", "--size", "512M", state / f"{disk}.raw")
     if kind == "aarch64":
+        for path in PI_FIXTURES.rglob("*"):
+            if path.is_file():
+                _put(state, path, f"/{path.relative_to(PI_FIXTURES)}")
+
+
+def _create(name: str, kind: str, base: Path, cached: bool) -> None:
+    state, keys = STATE / name, hosts.make_keys(name)
+    (state / "base").symlink_to(base)
+    entry = provisioned_disks.entry(kind, base)
+    if cached and entry.exists():
+        click.echo(f"==> Starting from the provisioned machine in {entry}")
+        provisioned_disks.restore(entry, state)
+    else:
+        _blank_disks(kind, base, state)
+        # Named now, since the checkout may change while the machine is provisioned.
+        (state / "cache-entry").write_text(str(entry))
+    if kind == "aarch64":
         run("qemu-system-aarch64", *_COMMON, *_PI, "-M", f"dumpdtb={state}/pi.dtb")
         run("fdtput", "--type", "s", state / "pi.dtb", "/", "model", PI_MODEL)
-        fixtures = (path for path in PI_FIXTURES.rglob("*") if path.is_file())
-        contents.update({path: f"/{path.relative_to(PI_FIXTURES)}" for path in fixtures})
-    for source, target in contents.items():
+    for source, target in keys.items():
         _put(state, source, target)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         (state / "port").write_text(str(probe.getsockname()[1]))
@@ -126,11 +138,15 @@ def main() -> None:
 @click.option("--kind", type=click.Choice(list(ARCHES)), required=True)
 @click.option("--mirror", default=debian.MIRROR, show_default=True)
 @click.option("--with-qemu", is_flag=True, help="With what Kata needs for its guests (x86_64).")
-def up(name: str, kind: str, mirror: str, with_qemu: bool) -> None:
+@click.option(
+    "--cached", is_flag=True, help="Start from the provisioned disks, if they are cached."
+)
+def up(name: str, kind: str, mirror: str, with_qemu: bool, cached: bool) -> None:
     """Start a freshly installed machine."""
     stop(name)
     hosts.forget(name)
-    _create(name, kind, system_disks.WITH_QEMU if with_qemu else ARCHES[kind], mirror)
+    base = system_disks.base(system_disks.WITH_QEMU if with_qemu else ARCHES[kind], mirror)
+    _create(name, kind, base, cached)
     state = STATE / name
     with (state / "qemu.log").open("w") as log:
         argv = [sys.executable, "-m", "tools.emulated", "power", kind, str(state)]
@@ -154,6 +170,19 @@ def power(kind: str, state: Path) -> None:
     """
     while True:
         run(*_qemu(kind, state))
+        request = state / "cache-request"
+        if request.exists():
+            provisioned_disks.save(state, Path(request.read_text()))
+            request.unlink()
+
+
+@main.command()
+@click.argument("name")
+def cache(name: str) -> None:
+    """Cache the machine's disks at its next reboot, unless they came from the cache."""
+    entry = STATE / name / "cache-entry"
+    if entry.exists():
+        entry.rename(entry.with_name("cache-request"))
 
 
 @main.command()

@@ -4,7 +4,7 @@ all:
     server:
       __state: "{{ inventory_dir }}/../../.hosts/server"
       __host_tool: tools.emulated
-      __host_options: [--kind, x86_64, --mirror, "{{ testbed_debian_mirror }}"]
+      __host_options: [--kind, x86_64, --cached, --mirror, "{{ testbed_debian_mirror }}"]
       ansible_ssh_common_args: "-F {{ (__state ~ '/ssh_config') | quote }}"
       ansible_port: "{{ lookup('ansible.builtin.file', __state ~ '/port', errors='ignore') or 22 }}"
       ansible_python_interpreter: /usr/bin/python3
