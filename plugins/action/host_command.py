@@ -16,12 +16,17 @@ class ActionModule(Adapter):
     module = "testbed.runtimes.host_command_install"
 
     def act(
-        self, stacks: list[Stack], unavailable: Unavailability, packages: str | None
+        self,
+        stacks: list[Stack],
+        unavailable: Unavailability,
+        daemons: list[str],
+        packages: str | None,
     ) -> TaskResult:
         # Every user of the host can read the stacks and the reasons.
         result: TaskResult = self.run_module(
             stacks=concealed(stacks),
             unavailable=concealed(unavailable),
+            daemons=daemons,
             packages=packages,
             program=base64.b64encode(runner_zip.host_command()).decode(),
         )

@@ -26,6 +26,13 @@ options:
     description: Why each component that provisioning could not install is missing, by its name.
     type: dict
     default: {}
+  daemons:
+    description:
+      - The components of the testbed's own daemons that the plan has configured.
+      - Their stacks of earlier plans are taken off the list, since the daemons no longer have them.
+    type: list
+    elements: str
+    default: []
   packages:
     description: A bundle's archive of packages on the host, to use instead of apt's sources.
     type: str

@@ -24,6 +24,13 @@ options:
     description: Why each component that provisioning could not install is missing, by its name.
     type: dict
     default: {}
+  daemons:
+    description:
+      - The components of the testbed's own daemons that the plan has configured.
+      - Their stacks of earlier plans are taken off the list, since the daemons no longer have them.
+    type: list
+    elements: str
+    default: []
   packages:
     description: A bundle's archive of packages on the host, to use instead of apt's sources.
     type: str
@@ -65,7 +72,8 @@ from ..module_utils.host.model.by_hand import HostCommandResult
 def act(module: AnsibleModule) -> HostCommandResult:
     installer = Installer(module.params["packages"], module.check_mode)
     program = base64.b64decode(module.params["program"])
-    installer.ensure(module.params["stacks"], module.params["unavailable"], program)
+    given = module.params
+    installer.ensure(given["stacks"], given["unavailable"], given["daemons"], program)
     for warning in (*installer.warnings, *installer.outcome.unavailable.values()):
         module.warn(warning)
     return {
@@ -80,6 +88,7 @@ if __name__ == "__main__":
         {
             "stacks": {"type": "list", "elements": "dict"},
             "unavailable": {"type": "dict", "default": {}},
+            "daemons": {"type": "list", "elements": "str", "default": []},
             "packages": {"type": "str", "required": False},
             "program": {"type": "str"},
         },

@@ -59,9 +59,9 @@ def action(name):
 
 def normalised(spec):
     """An argument spec without the keys that have no effect or that documentation lacks."""
-    result = {}
+    result, undocumented = {}, ("no_log", "required_one_of", "mutually_exclusive")
     for name, entry in spec.items():
-        result[name] = {key: value for key, value in entry.items() if key != "no_log"}
+        result[name] = {key: value for key, value in entry.items() if key not in undocumented}
         result[name].setdefault("required", False)
         if "choices" in entry:
             result[name]["choices"] = sorted(entry["choices"], key=str)
@@ -82,7 +82,9 @@ def test_each_entry_can_be_shown_as_text():
 
 
 @pytest.mark.parametrize("name", MODULES)
-def test_a_module_validates_the_options_that_it_documents(name, docs):
+def test_a_module_validates_the_options_that_it_documents(name, docs, monkeypatch):
+    # runpy warns about a module that another test has imported.
+    monkeypatch.delitem(sys.modules, f"plugins.modules.{name}", raising=False)
     with (
         mock.patch.object(adapter, "AnsibleModule", side_effect=SystemExit) as constructor,
         pytest.raises(SystemExit),

@@ -109,3 +109,15 @@ def test_a_host_without_the_command_gets_a_remedy(tmp_path):
     )
     assert done.returncode == 125
     assert b"playbooks/provision.yml" in done.stderr
+
+
+def test_the_script_says_that_it_does_not_condition_the_disk(tmp_path):
+    run = shutil.copytree(EXAMPLE, tmp_path / "run")
+    samples = reading.load(run).samples
+    on_disk = next(sample for sample in samples if sample.case.fields["storage"] == "disk")
+    assert "does not trim" not in replay.script(run, on_disk.raw)
+    record = run / "hosts/demo/host.json"
+    host = json.loads(record.read_text())
+    host["storage"]["disk"]["trim"] = True
+    record.write_text(json.dumps(host))
+    assert "does not trim" in replay.script(run, on_disk.raw)

@@ -3,6 +3,7 @@
   testbed.runtimes.host_command:
     stacks: "{{ __testbed_planned.plan.stacks + __testbed_planned.plan.other_stacks | default([]) + [__testbed_planned.plan.native] }}"
     unavailable: "{{ __runtimes_unavailable }}"
+    daemons: "{{ __testbed_planned.plan.setup.daemons | map('first') | map(attribute='components.engine.name') }}"
     packages: "{{ __downloads_supplied.packages }}"
   register: __runtimes_by_hand
 

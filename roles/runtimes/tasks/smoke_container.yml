@@ -26,6 +26,8 @@
         - name: Start a Docker container under {{ __smoke.runtime }}
           community.docker.docker_container:
             docker_host: "{{ __smoke.docker_host }}"
+            # Docker answers only when the sandbox has started, which for a guest can take minutes.
+            timeout: "{{ __smoke.deadline }}"
             name: "{{ __smoke.container }}"
             runtime: "{{ __smoke.runtime }}"
             image: "{{ __smoke.image }}"

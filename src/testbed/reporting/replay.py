@@ -171,6 +171,10 @@ def _comments(results: Results, number: int, sample: Sample, raw: RawFile) -> It
     tuning = results.hosts[sample.case.host].get("tuning")
     if tuning:
         yield f"It does not apply the run's tuning ({', '.join(tuning)})."
+    storage = results.hosts[sample.case.host]["storage"].get(sample.case.fields["storage"] or "")
+    on_host = host_storage_of(storage) if storage else None
+    if on_host and (on_host.get("trim") or on_host.get("precondition")):
+        yield "It does not trim or precondition the disk as the run did, so writes may differ."
     if any(sample is profile for profile in results.profiles):
         yield "The sample was a profile. It is repeated without perf."
     yield ""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import json
 from typing import Mapping
 
 from ..common import files, paths
 from ..common.errors import Refusal
 from ..common.names import unknown
+from ..model import Stack
 from ..model.by_hand import CatalogEntry, Problem
 
 FILE = paths.CONFIGURATION / "stacks.json"
@@ -27,6 +29,14 @@ def read() -> dict[str, CatalogEntry]:
 def write(entries: Mapping[str, CatalogEntry]) -> None:
     FILE.parent.mkdir(parents=True, exist_ok=True)
     files.write_json(FILE, entries)
+
+
+def setup_of(stack: Stack) -> Stack:
+    """Return a stack without the survey's findings, which differ once its engine is installed."""
+    setup = copy.deepcopy(stack)
+    for component in setup["components"].values():
+        component.pop("found_version", None)
+    return setup
 
 
 def describe(problem: Problem) -> str:

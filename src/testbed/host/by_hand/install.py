@@ -29,7 +29,16 @@ _PROGRAM = paths.CONFIGURATION / "testbed-run.pyz"
 
 def _differs(entry: CatalogEntry, old: CatalogEntry | None) -> bool:
     """Whether an entry is new or changed. Testing a stack again does not change the host."""
-    return not old or {**entry, "tested": None} != {**old, "tested": None}
+    if not old:
+        return True
+    if (entry["problem"], entry["runtime_name"]) != (old["problem"], old["runtime_name"]):
+        return True
+    return catalog.setup_of(entry["stack"]) != catalog.setup_of(old["stack"])
+
+
+def _engine_component(stack: Stack) -> str | None:
+    components = stack["components"]
+    return components["engine"]["name"] if "engine" in components else None
 
 
 class Installer:
@@ -45,20 +54,36 @@ class Installer:
         # By engine, why it lacks the tiny image, or None if it has it.
         self._image_errors: dict[str, str | None] = {}
 
-    def ensure(self, stacks: Sequence[Stack], unavailable: Unavailability, program: bytes) -> None:
-        """Add the stacks to those of earlier plans. `program` is `testbed-run` as a zip file."""
+    def ensure(
+        self,
+        stacks: Sequence[Stack],
+        unavailable: Unavailability,
+        daemons: Sequence[str],
+        program: bytes,
+    ) -> None:
+        """Add the stacks to those of earlier plans. `program` is `testbed-run` as a zip file.
+
+        `daemons` names the components of the plan's own daemons. Their configuration has only the
+        runtimes of this plan, so their stacks of earlier plans are dropped.
+        """
         os.umask(0o022)
         self._install_command(program)
         digest = self._tiny_image()
         before = catalog.read()
-        entries, due = dict(before), []
+        reconfigured = set(daemons) - set(unavailable)
+        entries = {
+            name: entry
+            for name, entry in before.items()
+            if _engine_component(entry["stack"]) not in reconfigured
+        }
+        due = []
         for stack in stacks:
             name = stack["name"]
             if name.endswith(CONTROL):
                 continue
+            old, still_installed = before.get(name), name in entries
             entry = entries[name] = self._entry(stack, unavailable, digest)
-            old = before.get(name)
-            if entry["problem"] and old and not old["problem"]:
+            if entry["problem"] and old and not old["problem"] and still_installed:
                 # What an earlier plan has installed stays usable, though this plan's pins fail.
                 entries[name] = old
             if not entry["runtime_name"] or entry["problem"]:
@@ -69,11 +94,15 @@ class Installer:
                 due.append(entry)
                 # A broken stack stays so until its smoke container has passed.
                 entry["problem"] = old["problem"] if old else None
+        has_library = self._ensure_library(due)
         if due and not self._check:
-            self._schedule(due)
+            self._schedule(due, has_library)
         changed = [name for name, entry in entries.items() if _differs(entry, before.get(name))]
         if changed:
             self.outcome.changes.append(f"list {', '.join(changed)} in {catalog.FILE}")
+        dropped = [name for name in before if name not in entries]
+        if dropped:
+            self.outcome.changes.append(f"remove {', '.join(dropped)} from {catalog.FILE}")
         if entries != before and not self._check:
             catalog.write(entries)
 
@@ -117,9 +146,13 @@ class Installer:
             self.outcome.changes += changes
             error = self._load(stack, engine, digest)
             if error:
-                entry["problem"] = {"reason": error, "broken": True}
-                self.outcome.unavailable[skipping.stack_key(stack)] = error
+                self._break(entry, error)
         return entry
+
+    def _break(self, entry: CatalogEntry, reason: str) -> None:
+        """Record that a stack is broken. The other stacks continue."""
+        entry["problem"] = {"reason": reason, "broken": True}
+        self.outcome.unavailable[skipping.stack_key(entry["stack"])] = reason
 
     def _load(self, stack: Stack, engine: type[CommandLine], digest: str | None) -> str | None:
         """Give the stack's engine the tiny image. Return why that failed, or None."""
@@ -138,22 +171,30 @@ class Installer:
             self._image_errors[name] = f"{name} could not load the tiny image: {error}"
         return self._image_errors[name]
 
-    def _schedule(self, due: Sequence[CatalogEntry]) -> None:
+    def _ensure_library(self, due: Sequence[CatalogEntry]) -> bool:
+        """Install what community.docker needs, if it is about to run. Return whether it can."""
+        if not any(entry["stack"]["engine"] == "docker" for entry in due):
+            return False
+        try:
+            self.outcome.changes += docker_library.ensure(self._packages, self._check)
+        except Refusal as reason:
+            self.warnings.append(
+                f"community.docker cannot run on this host: {reason}. Docker's own command "
+                "starts the smoke containers instead."
+            )
+            return False
+        return True
+
+    def _schedule(self, due: Sequence[CatalogEntry], has_library: bool) -> None:
         """Plan the smoke containers of these stacks, except those that lack a working KVM."""
-        machine, no_kvm, has_library = survey.machine(), None, True
+        machine, no_kvm = survey.machine(), None
         if any(entry["stack"]["needs_kvm"] for entry in due):
             no_kvm = kvm.status(machine).get("reason")
-        if any(entry["stack"]["engine"] == "docker" for entry in due):
-            try:
-                self.outcome.changes += docker_library.ensure(self._packages)
-            except Refusal as reason:
-                has_library = False
-                self.warnings.append(
-                    f"community.docker cannot run on this host: {reason}. Docker's own command "
-                    "starts the smoke containers instead."
-                )
         for entry in due:
             if no_kvm and entry["stack"]["needs_kvm"]:
                 entry["problem"] = {"reason": no_kvm, "broken": False}
-            else:
+                continue
+            try:
                 self.smoke_tests += smoke.attempts(entry, machine["emulated"], has_library)
+            except (Refusal, OSError) as error:
+                self._break(entry, f"its runtime could not be configured: {error}")

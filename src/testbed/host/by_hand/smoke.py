@@ -25,6 +25,7 @@ from ..model.by_hand import CatalogEntry, Problem, SmokeResult, SmokeTest
 from ..model.stacks import binary_of
 from ..runner import proof, sampling, skipping
 from ..runtimes import plain
+from ..runtimes.vm import guest
 from . import catalog, tiny_image
 
 _COMMAND = ["uname", "-a"]
@@ -61,8 +62,8 @@ def fingerprint(entry: CatalogEntry) -> str:
     programs = [Path(part["binary"]) for part in stack["components"].values() if part["binary"]]
     stamps = [_stamp(path) for path in (*programs, *_engine(stack).setup_files())]
     kernel = [read_text("/proc/version"), read_text("/proc/cmdline"), cgroups.mode()]
-    setup = json.dumps([stack, entry["runtime_name"], stamps, kernel], sort_keys=True)
-    return hashlib.sha256(setup.encode()).hexdigest()
+    setup = [catalog.setup_of(stack), entry["runtime_name"], stamps, kernel]
+    return hashlib.sha256(json.dumps(setup, sort_keys=True).encode()).hexdigest()
 
 
 def attempts(entry: CatalogEntry, emulated: bool, has_library: bool) -> list[SmokeTest]:
@@ -71,6 +72,9 @@ def attempts(entry: CatalogEntry, emulated: bool, has_library: bool) -> list[Smo
     `has_library` says whether the modules of community.docker can run.
     """
     stack = entry["stack"]
+    if runtimes.of(stack).configuration_file():
+        # The file may be missing, or be that of an earlier pin or variant.
+        runtimes.of(stack).session(guest.SMALL).configure()
     driver: Literal["podman", "docker", "command"] = "podman"
     if stack["engine"] != driver:
         driver = "docker" if has_library else "command"

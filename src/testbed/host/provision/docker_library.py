@@ -9,10 +9,10 @@ from ..common.errors import Refusal
 from . import repository
 
 
-def ensure(packages: str | None) -> list[str]:
+def ensure(packages: str | None, check: bool) -> list[str]:
     """Install the library if this Python lacks it. Raises Refusal if that cannot be done."""
     if importlib.util.find_spec("requests"):
         return []
     if sys.prefix != "/usr":
         raise Refusal(f"{sys.executable} lacks the library `requests`; install that for it")
-    return repository.open_apt(packages, check=False).add("install", repository.DOCKER_LIBRARY)
+    return repository.open_apt(packages, check).add("install", repository.DOCKER_LIBRARY)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from ... import runtimes
-from ...common import files, paths
+from ...common import paths
 from ...linux.network import Network
 from ...model import (
     DockerRuntime,
@@ -18,7 +18,6 @@ from ...model import (
 from ...model.stacks import Components, binary_of, variant_of
 from ...runtimes import plain
 from ...runtimes.base import Remedy
-from ...runtimes.vm import guest
 from ...state import ledger
 from ...state.services import Description
 from ..base import Clearance
@@ -155,14 +154,6 @@ class Docker(CommandLine):
             return super().describe_daemon(stacks)
         knows_ip6tables = not is_before(_version(stacks[0]), 20)
         return own_docker.describe(Path(dockerd), _runtime_entries(stacks), knows_ip6tables)
-
-    @classmethod
-    def name_runtime(cls, stack: Stack, check: bool) -> tuple[str, list[str]]:
-        # Docker has the name already, since samples use it too.
-        configuration = runtimes.of(stack).configuration_file()
-        if configuration and not check and not files.read_text(configuration):
-            runtimes.of(stack).session(guest.SMALL).configure()
-        return super().name_runtime(stack, check)
 
     @classmethod
     def socket_url(cls, client: Sequence[str]) -> str:
