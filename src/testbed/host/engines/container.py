@@ -28,6 +28,11 @@ STOP_TIMEOUT = 10
 _SUPERVISORS = ("conmon", "containerd-shim")
 
 
+def _works_in_bundle(entry: Process, ids: set[str]) -> bool:
+    """Whether it is the shim of a bundle with one of these ids. Some shims get no id otherwise."""
+    return entry.name.startswith("containerd-shim") and Path(entry.link("cwd")).name in ids
+
+
 class Container(Sandbox):
     """A sandbox that an engine creates, starts, stops and removes, through any runtime."""
 
@@ -140,7 +145,7 @@ class Container(Sandbox):
 
     def _named(self, table: list[Process]) -> list[Process]:
         ids = {*self._ids()}
-        return [entry for entry in table if ids & {*entry.args}]
+        return [entry for entry in table if ids & {*entry.args} or _works_in_bundle(entry, ids)]
 
     def _is_runtime(self, entry: Process) -> bool:
         return bool(entry.link("exe") == self.spec.stack["binary"])

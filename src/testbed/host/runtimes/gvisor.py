@@ -37,7 +37,7 @@ def _is_before(version: str | None, release: int) -> bool:
 def gofers(table: Sequence[Process], ids: Sequence[str]) -> list[Process]:
     """The gofers of the containers with these ids, found by their bundles' paths.
 
-    Older releases give a gofer no id, and under gVisor's own shim it is no supervisor's child.
+    Older releases give a gofer no id, and it need not be a supervisor's child.
     """
     bundles = tuple(f"/{name}" for name in ids)
     return [
