@@ -30,20 +30,23 @@ def test_both_drivers_measure_every_kind_of_workload(lab, machine, nothing_left)
     - {{name: fio, storage: [disk, container-tmpfs], params: {{size: 4m, runtime: 0.6}}}}
     """
     outcome = lab.play("site", suite=suite)
-    assert [(s["stack"], s["storage"]) for s in outcome.samples(status="skipped")] == [
+    # Debian's runsc comes without its shim. The scenario `workloads` runs gVisor in a pod.
+    *measured, without_shim = STACKS
+    reasons = [s["reason"] for s in outcome.samples(stack=without_shim, status="skipped")]
+    assert ["needs containerd-shim-runsc-v1" in reason for reason in reasons] == [True] * 3
+    skipped = [s for s in outcome.samples(status="skipped") if s["stack"] != without_shim]
+    assert [(s["stack"], s["storage"]) for s in skipped] == [
         ("containerd-cri/runc", "container-tmpfs"),
         ("containerd-cri/crun", "container-tmpfs"),
-        ("containerd-cri/gvisor-legacy", "container-tmpfs"),
     ]
     proofs = schema.read(outcome.host_folder() / "host.json", "host")["stacks"]
-    assert [proofs[name]["platform"] for name in STACKS] == ["host", "host", "ptrace"] * 2
-    (shim,) = proofs["containerd-cri/gvisor-legacy"]["files"]
-    assert shim.endswith("/containerd-shim-runsc-v1")
+    platforms = [proofs[name]["platform"] for name in measured]
+    assert platforms == ["host", "host", "ptrace", "host", "host"]
     assert [proofs[name]["storage_driver"] for name in ("docker/runc", "containerd/runc")] == [
         "overlay2",
         "overlayfs",
     ]
-    for sample in outcome.samples(workload="lifecycle"):
+    for sample in outcome.samples(workload="lifecycle", status="ok"):
         assert set(sample["metrics"]) == {"first_output", "create", "start", "stop", "remove"}
         assert all(0 < metric["value"] < 10 for metric in sample["metrics"].values())
     assert machine.check_output(theirs) == before

@@ -48,7 +48,7 @@ def test_another_runtime_under_the_right_name_is_found_out(lab, machine):
         repair = lab.play("provision", suite=suite)
     (sample,) = outcome.samples()
     assert sample["status"] == "skipped"
-    assert "the engine ran /usr/bin/runc" in sample["reason"]
+    assert f"the engine ran {machine.check_output('realpath /usr/bin/runc')}," in sample["reason"]
     assert "nothing was measured" in outcome.output
     assert repair.changed == 1
 

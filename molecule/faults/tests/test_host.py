@@ -79,7 +79,11 @@ def test_a_sandbox_that_ignores_sigterm_ends_at_its_deadline_or_with_a_stop(lab)
 
 def test_a_dying_engine(lab, machine):
     with lab.midway() as process:
-        machine.check_output(f"{IN_A_CONTAINER}; systemctl kill --signal=KILL docker")
+        # The container is stopped first, so that its sample cannot end before the engine dies.
+        hold = "docker ps -q | xargs -r docker kill --signal=STOP 2>/dev/null"
+        machine.check_output(
+            f"until {hold} | grep -q .; do sleep 0.05; done; systemctl kill --signal=KILL docker"
+        )
         assert "sample(s) failed" in process.stdout.read()
     outcome = lab.resume()
     lab.assert_whole(outcome)

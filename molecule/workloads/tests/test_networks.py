@@ -8,6 +8,7 @@ STACKS = [
     "containerd/gvisor",
     "containerd-cri/runc",
     "containerd-cri/gvisor",
+    "containerd-cri/gvisor-legacy",
 ]
 TO_ITSELF = "sh -c 'iperf3 -s -1 -D; sleep 1; iperf3 -c 127.0.0.1 -n 1M'"
 
@@ -27,6 +28,10 @@ def test_sandboxes_reach_themselves_and_pods_serve_within_their_limits(lab):
     assert sorted(s["stack"] for s in outcome.samples(workload="command", status="ok")) == sorted(
         STACKS
     )
+    proof = outcome.host()["stacks"]["containerd-cri/gvisor-legacy"]
+    (shim,) = proof["files"]
+    assert shim.endswith("/containerd-shim-runsc-v1")
+    assert proof["platform"] == "ptrace"
     served = outcome.samples(workload="iperf", status="ok")
     assert [sample["evidence"]["cpus"] for sample in served] == [1, 1]
     (gvisor,) = outcome.samples(workload="iperf", stack="containerd-cri/gvisor")
