@@ -15,7 +15,8 @@ extends_documentation_fragment:
   - testbed.runtimes.common
 attributes:
   check_mode:
-    support: none
+    support: partial
+    details: It is skipped, since no smoke container is started in check mode.
 options:
   test:
     description: An entry of C(smoke_tests) from M(testbed.runtimes.host_command).

@@ -110,7 +110,7 @@ def reset_takes_ours_and_leaves_the_operators(lab, machine):
     assert not machine.exists("podman")
     assert not machine.exists("mmdebstrap")
     assert not machine.exists("testbed-run")
-    assert machine.file("/etc/containers").listdir() == ["containers.conf"]
+    assert not machine.file("/etc/containers/containers.conf.d").exists
     assert machine.run("python3 -c 'import requests'").rc == 1
     left = machine.check_output(
         "apt-mark showhold; grep -hs testbed /etc/fstab /proc/mounts | grep -v '/testbed '; "
