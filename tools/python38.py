@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 import shutil
 
 import click
@@ -36,6 +37,8 @@ def main() -> None:
     if PREFIX.exists():
         shutil.rmtree(PREFIX)
     asyncio.run(_install())
+    # rattler's threads can abort the interpreter while it shuts down, so that step is skipped.
+    os._exit(0)
 
 
 if __name__ == "__main__":
