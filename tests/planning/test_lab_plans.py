@@ -78,8 +78,8 @@ def test_a_new_pi_is_told_what_waits_and_what_can_never_run(lab):
     assert rest == [
         "a guest has 4 CPUs and 1792 MiB",
         f"{', '.join(GVISOR_ON_SYSTRAP)} are skipped: gVisor needs the memory cgroup, which waits "
-        "for a reboot; run site.yml with testbed_allow_reboot: true, or run it again after a "
-        "reboot of your own",
+        "for a reboot; run site.yml or the role raspberry_pi with testbed_allow_reboot: true, or "
+        "run it again after a reboot of your own",
         *NEVER_ON_A_PI,
     ]
     assert made["awaits_reboot"] == ["the memory cgroup"]
