@@ -51,10 +51,10 @@ def test_a_daemon_that_does_not_start_costs_only_its_stacks(lab, machine):
 
 
 def test_a_stack_that_its_daemon_no_longer_has_is_not_offered(lab, machine):
-    lab.play("provision", testbed_stacks=["containerd-cri/runc", "containerd-cri/gvisor"])
-    machine.check_output("testbed-run containerd-cri/gvisor -- true")
+    lab.play("provision", testbed_stacks=["containerd-cri/runc", "containerd-cri/crun"])
+    machine.check_output("testbed-run containerd-cri/crun -- true")
     lab.play("provision", suite=SUITE)
     listing = machine.check_output("testbed-run --list")
-    assert "containerd-cri/gvisor" not in listing
+    assert "containerd-cri/crun" not in listing
     assert "containerd/runc" in listing
     assert "podman/gvisor" in listing
