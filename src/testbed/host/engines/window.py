@@ -53,6 +53,11 @@ class Window:
         """Take the window's length from the sandbox's complete stderr."""
         self.inside = wrapper.seconds(wrapper.report(stderr))
 
+    @property
+    def begun(self) -> bool:
+        """Whether the tool has been seen to begin."""
+        return bool(self._readings)
+
     def span(self) -> tuple[float, float] | None:
         """The window's begin and end by the host's monotonic clock."""
         return (self._readings[0].time, self._readings[1].time) if self._readings[1:] else None

@@ -32,7 +32,7 @@ from .components import (
     Pin,
     PinSet,
 )
-from .evidence import Evidence, ForeignLoad, HostCpu, MemoryPoint, SandboxView
+from .evidence import Evidence, ForeignLoad, HostCpu, MemoryPoint, SandboxCpu, SandboxView
 from .host_record import (
     HostRecord,
     NetworkCheck,
@@ -300,6 +300,7 @@ __all__ = [
     "SampleHeader",
     "SampleStatus",
     "SandboxStorage",
+    "SandboxCpu",
     "SandboxView",
     "SavedTuning",
     "Settings",

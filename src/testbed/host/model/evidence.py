@@ -21,6 +21,19 @@ class HostCpu(_HostCpuOptional):
     guest: float
 
 
+class SandboxCpu(TypedDict):
+    """The CPU use of a sandbox and its helpers while a tool ran, in percent of one core.
+
+    The helpers are the processes that serve it alone, such as a shim, gVisor's Gofer or a VMM.
+    """
+
+    # The length of the measured window.
+    seconds: float
+    user: float
+    system: float
+    guest: float
+
+
 class _MemoryPointOptional(TypedDict, total=False):
     free: float
     # How many were running.
@@ -75,6 +88,11 @@ class Evidence(SandboxView, total=False):
     # The seconds from launch to a guest's init.
     boot: float
     host_cpu: HostCpu
+    sandbox_cpu: SandboxCpu
+    # The CPUs and memory nodes that the sandbox was given and found, as lists such as `0-3`.
+    placement: dict[str, str]
+    # The details of the flag `throttled`: how often the CPUs were slowed, by cause.
+    throttling: dict[str, int]
     # The details of the flags `steal`, `swapping` and `foreign-load`.
     steal: dict[Literal["percent"], float]
     swapping: dict[Literal["pages"], int]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import Dict, Literal, TypedDict
 
 from .cases import Better, CacheMode, CaseKey, Params, Resources
-from .evidence import Evidence, HostCpu
+from .evidence import Evidence, HostCpu, SandboxCpu
 
 SampleStatus = Literal["ok", "failed", "rejected", "skipped"]
 # Warnings on a sample that still counts.
 Flag = Literal[
     "cache-unknown",
     "cpu-cached",
+    "cpu-spoiled",
     "emulated",
     "foreign-load",
     "host-cached",
@@ -21,6 +22,7 @@ Flag = Literal[
     "steal",
     "stopped-early",
     "swapping",
+    "throttled",
     "throttling-unknown",
     "warm",
 ]
@@ -57,6 +59,8 @@ class _SampleOptional(TypedDict, total=False):
     broken: Literal[True]
     # Set if the sample was taken again.
     repeated: Literal[True]
+    # Set on a failed or rejected sample whose cause cannot depend on the measured value.
+    incidental: Literal[True]
     evidence: Evidence
     # Only on a Raspberry Pi.
     health: dict[Literal["before", "after"], HealthReading]
@@ -124,6 +128,8 @@ class Readings(TypedDict, total=False):
     """The figures of a sample that no command printed. Workloads derive metrics from them."""
 
     host_cpu: HostCpu | None
+    # None if it could not be told. Older raw files lack the key.
+    sandbox_cpu: SandboxCpu | None
     # For `lifecycle`: the seconds of each step.
     times: dict[str, float]
     # For `density`: how many sandboxes started, and in how many seconds.

@@ -12,6 +12,7 @@ from ..common.errors import InvalidResult, Refusal, SampleFailed
 from ..common.names import case_label
 from ..common.paths import FORMAT
 from ..common.transcript import Transcript
+from ..engines import wrapper
 from ..engines.base import Spec
 from ..linux import perf, pi_throttling
 from ..model import (
@@ -86,7 +87,7 @@ class Sampler:
         for attempt in range(1, ATTEMPTS + 1):
             record, again = self._attempt(case, stack, block, target, _measure)
             if again and attempt < ATTEMPTS:
-                record["repeated"] = True
+                record.update({"repeated": True, "incidental": True})
                 self._log(f"{stack['name']} is repeated: {record['reason']}")
             self._journal.sample(record)
             if not again:
@@ -160,7 +161,9 @@ class Sampler:
             record.update({"status": "rejected", "reason": str(error)})
         fault = target.fault() if target and record["status"] != "ok" else None
         if fault:
-            record.update({"status": "failed", "reason": fault})
+            record.update({"status": "failed", "reason": fault, "incidental": True})
+        elif record["status"] == "failed" and _never_started(trial):
+            record["incidental"] = True
         if before:
             after = pi_throttling.read()
             record["health"] = {"before": before, "after": after}
@@ -173,6 +176,7 @@ class Sampler:
         measured = record["status"] == "ok"
         if measured and rejection:
             record.update({"status": "rejected", "reason": rejection, "metrics": {}})
+            record["incidental"] = True
         elif measured:
             record["flags"] = list(trial.flags)
             if self._host["emulated"]:
@@ -210,6 +214,19 @@ def _measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
         trial.evidence["asked"] = asked
     trial.readings["host_cpu"] = trial.window.host_cpu()
     return workloads.metrics(case, trial.output())
+
+
+def _never_started(trial: Trial) -> bool:
+    """Return whether a sample failed in its preparation, or in the start of its first sandbox.
+
+    A start that took until the deadline does not count, since a slow stack causes that.
+    """
+    if not trial.sandboxes:
+        return True
+    if len(trial.sandboxes) > 1 or trial.sandboxes[0].seen or not trial.transcript.left():
+        return False
+    outputs = (command.stdout + command.stderr for command in trial.transcript.commands)
+    return not trial.window.begun and not any(map(wrapper.reported, outputs))
 
 
 def _seen(trial: Trial) -> Evidence:

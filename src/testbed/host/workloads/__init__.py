@@ -53,6 +53,8 @@ _BUILT_IN: list[Workload[Any]] = [
     Command(),
 ]
 WORKLOADS: dict[str, Workload] = {workload.name: workload for workload in _BUILT_IN}
+# The metrics that are derived from CPU time, which the flag `cpu-spoiled` voids.
+CPU_METRICS = ("cpu_per_gib", "cpu_per_request")
 
 
 def of(case: DefinedCase) -> Workload:
