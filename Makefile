@@ -1,5 +1,6 @@
 SUITE ?= quick
 SCALE ?= 1
+EXPERIMENTS ?=
 MIRROR ?= http://deb.debian.org/debian
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
@@ -18,6 +19,7 @@ demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020
 	@$(BIN)/python -m tools.disposable up demo --mirror "$$MIRROR"
 	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_scale="$(SCALE)"' \
+		$(if $(EXPERIMENTS),-e 'testbed_experiments="$(EXPERIMENTS)"') \
 		-e 'testbed_debian_mirror="$(MIRROR)"' </dev/null
 
 test: dev-setup host-tools unit-tools go browser python38
@@ -95,7 +97,8 @@ host-tools:
 
 unit-tools:
 	@tools/packages.sh git=git gcc=gcc libc6-dev ssh=openssh-client mkfs.ext4=e2fsprogs \
-		losetup=mount ip=iproute2 zstd=zstd bzip2=bzip2 mkfs.btrfs=btrfs-progs
+		losetup=mount ip=iproute2 zstd=zstd bzip2=bzip2 mkfs.btrfs=btrfs-progs \
+		pdflatex=texlive-latex-base
 
 # For the pin set gvisor-go.
 go: setup

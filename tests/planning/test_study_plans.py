@@ -3,8 +3,10 @@
 import pytest
 import studies
 
-from testbed.config import scaling
-from testbed.planning import plan
+from testbed.config import excerpt, scaling
+from testbed.config.source import Node
+from testbed.host.common.errors import Refusal
+from testbed.planning import plan, preview
 from testbed.results.study.deviations import same_version
 
 STUDIES = ("lee2023", "nishimura2021", "debab2020", "wang2018")
@@ -141,3 +143,52 @@ def test_a_scale_shrinks_sizes_and_times():
 )
 def test_versions_are_compared_without_debians_marks(published, here, same):
     assert same_version(published, here) == same
+
+
+def test_a_scale_leaves_out_the_single_byte_tests_and_says_so():
+    def bonnie(suite):
+        return next(case for case in suite["cases"] if case["workload"] == "bonnie")
+
+    whole = studies.shipped("debab2020")
+    assert bonnie(whole)["params"]["per_char"]
+    assert not bonnie(scaling.scaled(whole, 0.5))["params"]["per_char"]
+    assert "leaves out the single-byte tests" in preview.describe("debab2020", None, 0.5)
+    assert "single-byte" not in preview.describe("debab2020", None, None)
+
+
+def test_an_excerpt_judges_the_same_cases_as_the_whole_study():
+    def compared(suite):
+        return {
+            claim["id"]: [
+                (check[side]["stack"], [suite["cases"][n] for n in check[side]["cases"]])
+                for check in claim["checks"]
+                for side in ("of", "to")
+            ]
+            for claim in suite["study"]["claims"]
+            if claim["checks"]
+        }
+
+    whole = studies.shipped("nishimura2021")
+    part = excerpt.selected(whole, Node("syscall, cpu", "hosts.yml"))
+    assert [case["workload"] for case in part["cases"]] == ["sysbench-cpu", "syscall"]
+    assert not [stack for stack in part["stacks"] if stack.startswith("docker")]
+    assert compared(part)
+    assert compared(part).items() <= compared(whole).items()
+    dropped = compared(whole).keys() - compared(part).keys()
+    reasons = {claim["reason"] for claim in part["study"]["claims"] if claim["id"] in dropped}
+    assert reasons == {excerpt.NOT_SELECTED}
+
+
+def test_an_excerpt_keeps_only_the_stand_ins_and_second_hosts_that_it_needs():
+    whole = studies.shipped("wang2018")
+    for name, needed in (("cpu", []), ("nginx", ["client"])):
+        part = excerpt.selected(whole, Node([name], "hosts.yml"))
+        assert (part["peers"], [*part["stand_ins"]]) == (needed, needed)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"), [("wang2018", "unknown experiment 'cpus'"), ("quick", "is not a study")]
+)
+def test_an_unknown_experiment_is_refused(name, message):
+    with pytest.raises(Refusal, match=message):
+        excerpt.selected(studies.shipped(name), Node("cpus", "hosts.yml"))

@@ -13,6 +13,8 @@ from testbed.host.workloads.base import AUTO, Param
 
 # The fewest blocks from which a verdict can be drawn.
 _LEAST_BLOCKS = 3
+# Bonnie++'s single-byte tests make millions of system calls, whatever the size of its file.
+_NO_SINGLE_BYTES = "a scale leaves out the single-byte tests of Bonnie++"
 
 
 def factor(value: object) -> float:
@@ -41,6 +43,8 @@ def _blocks(count: int, scale: float) -> int:
 def _case(case: Case, scale: float) -> Case:
     workload = workloads.of(case)
     params = {k: _shrunk(v, workload.params.get(k), scale) for k, v in case["params"].items()}
+    if case["workload"] == "bonnie":
+        params["per_char"] = False
     try:
         params = workload.complete(params)
     except ValueError as error:
@@ -59,3 +63,11 @@ def scaled(suite: Suite, scale: float | None) -> Suite:
         return suite.copy()
     cases = [_case(case, scale) for case in suite["cases"]]
     return {**suite, "cases": cases, "scale": suite.get("scale", 1) * scale}
+
+
+def left_out(suite: Suite) -> list[str]:
+    """Say what a suite's scale has left out, rather than shrunk."""
+    if "scale" not in suite:
+        return []
+    bonnie = [case for case in suite["cases"] if case["workload"] == "bonnie"]
+    return [_NO_SINGLE_BYTES] if any(not case["params"]["per_char"] for case in bonnie) else []

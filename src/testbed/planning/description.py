@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from testbed.config import stand_ins
+from testbed.config import scaling, stand_ins
 from testbed.host.model import Plan, PlannedCase, Settings, Stack, Survey, disk_of
 from testbed.host.runtimes.vm import guest
 
@@ -59,6 +59,7 @@ def for_operator(plan: Plan, settings: Settings, survey: Survey) -> str:
     """What preflight or a public role prints for one host."""
     if purposes.has_suite(settings):
         lines = [f"suite {settings['suite']['name']}; {describe(plan)}"]
+        lines += scaling.left_out(settings["suite"])
         others = ", ".join(stack["name"] for stack in plan.get("other_stacks", []))
         if others:
             lines.append(f"installed too, and not measured: {others}")

@@ -12,7 +12,7 @@ from typing import TypedDict
 from tabulate import tabulate
 
 from testbed import project
-from testbed.config import scaling, storage_names, suite, variants
+from testbed.config import excerpt, scaling, storage_names, suite, variants
 from testbed.config.source import Node
 from testbed.host.common import units
 from testbed.host.common.errors import Refusal
@@ -28,6 +28,7 @@ class _Variables(TypedDict, total=False):
     testbed_hosts: str | list[str]
     testbed_suite: str
     testbed_scale: float | str
+    testbed_experiments: str | list[str]
     testbed_components: dict[str, Pin]
     testbed_variants: dict[str, Variant]
     testbed_storage: dict[str, StorageDeclaration] | None
@@ -72,6 +73,10 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
     known = variants.known(own, project.constant("variants.yml", "variants"), components)
     loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known, disks)
+    chosen_experiments = Node(
+        variables.get("testbed_experiments"), origin, key="testbed_experiments"
+    )
+    loaded = excerpt.selected(loaded, chosen_experiments)
     if variables.get("testbed_scale"):
         scale = Node(variables["testbed_scale"], origin, key="testbed_scale")
         loaded = scaling.scaled(loaded, scale.read(scaling.factor))
@@ -100,7 +105,10 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     body = [_row(case, block) for case, block in cases]
     samples = sum(len(isolations(case)) * estimate.blocks(case) for case, _ in cases)
     cells = sum(len(isolations(case)) for case, _ in cases)
-    skipped = "".join(f"{line}\n" for line in description.skipped_lines(never.items()))
+    remarks = [*description.skipped_lines(never.items()), *scaling.left_out(loaded)]
+    if "study" in loaded:
+        remarks.append(f"Experiments: {', '.join(excerpt.experiments(loaded))}")
+    skipped = "".join(f"{line}\n" for line in remarks)
     return (
         f"Suite {loaded['name']}, each case under: {', '.join(names)}\n{skipped}\n"
         f"{tabulate(body, ['time', 'blocks', 'case'], disable_numparse=True)}\n\n"
