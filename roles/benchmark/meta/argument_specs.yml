@@ -26,6 +26,9 @@ argument_specs:
       testbed_scale:
         type: float
         description: A factor that shrinks the suite for a trial.
+      testbed_budget:
+        type: raw
+        description: A time, such as `2h`. Every case is measured until it is decided, for at most this long in all.
       testbed_seed:
         type: int
         description: The seed for the random order within blocks. The default is the suite's seed, or else a random one.

@@ -23,6 +23,7 @@ testbed_optional_images: []
 testbed_y_cruncher: null
 testbed_address: null
 testbed_scale: null
+testbed_budget: null
 testbed_stand_ins: false
 testbed_near_versions: false
 testbed_reproduce: null

@@ -21,6 +21,11 @@ argument_specs:
       testbed_scale:
         type: raw
         description: A factor that [shrinks the suite](studies.md#scale-and-stand-ins) for a trial.
+      testbed_budget:
+        type: raw
+        description: >-
+          A time, such as `2h`. Every case of the suite is [measured until it is decided](statistics.md#measuring-until-decided),
+          for at most this long in all.
       testbed_reproduce:
         type: raw
         description: >-

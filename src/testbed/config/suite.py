@@ -28,15 +28,13 @@ from testbed.host.runner import schedule
 from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
 
-from . import own_workloads, source, stack_names, stand_ins, touchstone
+from . import own_workloads, repetitions, source, stack_names, stand_ins, touchstone
 from .source import Node
 from .storage_names import OWN, STORAGES, is_custom
 from .study import claims, reading
 
 CELL_LIMIT = 10_000
 SAMPLE_LIMIT = 1_000_000
-# The default of max_repetitions, for a case with a precision.
-_DEFAULT_CAP = 30
 _CACHE_MODES: tuple[CacheMode, ...] = ("cold", "warm")
 T = TypeVar("T")
 
@@ -58,6 +56,8 @@ _SUITE_KEYS = (
     "seed",
     "margin",
     "control",
+    "budget",
+    "placement",
     "workloads",
     "stand_ins",
     "study",
@@ -80,14 +80,12 @@ _WORKLOAD_KEYS = (
 class _Shared:
     """The settings that a workload inherits from its suite, unless it has its own."""
 
-    repetitions: int = 5
+    blocks: repetitions.Blocks = field(default_factory=repetitions.Blocks)
     warmup: int = 1
     resources: Resources = field(default_factory=Resources)
     timeout: float | None = None
     profile: bool = False
     profile_passes: int | None = None
-    precision: float | None = None
-    max_repetitions: int | None = None
 
 
 def _memory(value: object) -> str:
@@ -178,13 +176,16 @@ def read(
             if label in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[label] = case
-    blocks = sum(c["max_repetitions"] + c["warmup"] + schedule.profiles(c) for c in cases.values())
+    blocks = sum(_blocks(case, "budget" in fields) for case in cases.values())
     if len(compared) * blocks > SAMPLE_LIMIT:
         raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
     clients = {workloads.of(case).client(case["params"]) for case in cases.values()}
-    if shared.max_repetitions and not any(case["precision"] for case in cases.values()):
-        raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
     listed = list(cases.values())
+    has_auto = any("auto" in case for case in listed)
+    if shared.blocks.cap and not has_auto and not any(case["precision"] for case in listed):
+        raise fields["max_repetitions"].error(repetitions.NO_USE_FOR_CAP)
+    if "budget" in fields and not has_auto:
+        raise fields["budget"].error("this limits the time of `repetitions: auto`; add that")
     substitutes = {}
     if "stand_ins" in fields:
         substitutes = stand_ins.declared(fields["stand_ins"], compared, listed, variants)
@@ -207,7 +208,17 @@ def read(
         suite["stand_ins"] = substitutes
     if study is not None:
         suite["study"] = study
+    if "budget" in fields:
+        suite["budget"] = fields["budget"].read(units.duration)
+    if "placement" in fields and fields["placement"].name("placement", ("auto", "none")) == "auto":
+        suite["placement"] = "auto"
     return suite
+
+
+def _blocks(case: Case, has_budget: bool) -> int:
+    """Count a case's blocks for the limit on samples. A budget limits the later ones itself."""
+    counted = case["repetitions"] if has_budget and "auto" in case else case["max_repetitions"]
+    return counted + case["warmup"] + schedule.profiles(case)
 
 
 def cases_of(entry: Node) -> list[Case]:
@@ -234,13 +245,11 @@ def _shared(fields: Mapping[str, Node], inherited: _Shared) -> _Shared:
         return fields[key].read(reader) if key in fields else default
 
     return _Shared(
-        repetitions=setting("repetitions", units.count, inherited.repetitions),
+        blocks=inherited.blocks.overridden(fields),
         warmup=setting("warmup", units.whole, inherited.warmup),
         timeout=setting("timeout", units.duration, inherited.timeout),
         profile=setting("profile", units.switch, inherited.profile),
         profile_passes=setting("profile_passes", units.count, inherited.profile_passes),
-        precision=setting("precision", units.percent, inherited.precision),
-        max_repetitions=setting("max_repetitions", units.count, inherited.max_repetitions),
         resources=_resources(fields["resources"], inherited.resources)
         if "resources" in fields
         else inherited.resources,
@@ -263,7 +272,7 @@ def _cases(
     experiment = fields["experiment"].read(claims.ID) if "experiment" in fields else None
     if "profile_passes" in fields and not shared.profile:
         raise fields["profile_passes"].error("these are the passes of `profile: true`; add that")
-    max_repetitions = _max_repetitions(entry, fields, shared)
+    least, most = shared.blocks.span(entry, fields)
     storages = _storages(entry, fields, workload, disks)
     axes = _axes(fields.get("params"), workload)
     if len(storages) * math.prod(map(len, axes.values())) > limit:
@@ -283,14 +292,16 @@ def _cases(
             "params": params,
             "storage": storage,
             "cache": cache,
-            "repetitions": shared.repetitions,
+            "repetitions": least,
             "warmup": shared.warmup,
             "resources": shared.resources.copy(),
             "timeout": timeout,
             "profile": shared.profile,
-            "precision": shared.precision,
-            "max_repetitions": max_repetitions,
+            "precision": shared.blocks.precision,
+            "max_repetitions": most,
         }
+        if shared.blocks.count is None:
+            case["auto"] = True
         if own is not None:
             case["own"] = own
         if shared.profile_passes is not None:
@@ -299,17 +310,6 @@ def _cases(
             case["experiment"] = experiment
         cases.append(case)
     return cases
-
-
-def _max_repetitions(entry: Node, fields: Mapping[str, Node], shared: _Shared) -> int:
-    least, most = shared.repetitions, shared.max_repetitions
-    if not shared.precision:
-        if "max_repetitions" in fields:
-            raise fields["max_repetitions"].error("this caps the blocks for a `precision`; add one")
-        return least
-    if most and most < least:
-        raise entry.error(f"max_repetitions is below the {least} repetitions; raise it")
-    return most or max(least, _DEFAULT_CAP)
 
 
 def _workload(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from testbed import project
-from testbed.config import lock_file, pins, stack_names, suite, variants
+from testbed.config import repetitions, lock_file, pins, stack_names, suite, variants
 from testbed.config.source import Node
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal
@@ -68,6 +68,8 @@ def _entry(case: Case, images: Mapping[str, PackedImage], file: str) -> dict[str
     entry = {key: case.get(key) for key in _CASE_KEYS if case.get(key) not in (None, {})}
     if not case.get("profile"):
         entry.pop("profile_passes", None)
+    if case.get("auto"):
+        entry.update(repetitions=repetitions.AUTO, max_repetitions=case["max_repetitions"])
     if case.get("precision"):
         entry.update(precision=_percent(case["precision"]))
         entry.update(max_repetitions=case.get("max_repetitions"))
@@ -90,6 +92,10 @@ def _suite(
     source: dict[str, object] = {"stacks": stored["stacks"], "baseline": stored["baseline"]}
     if "control" in stored:
         source["control"] = stored["control"]
+    if "budget" in stored:
+        source["budget"] = stored["budget"]
+    if "placement" in stored:
+        source["placement"] = stored["placement"]
     if stored.get("margin"):
         source["margin"] = _percent(stored["margin"])
     source["workloads"] = [_entry(case, images, file) for case in stored["cases"]]

@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 
 from testbed.artifacts import bundle
 from testbed.artifacts.images import recipes
-from testbed.config import pins, scaling, stand_ins, suite, supplied_files, variants
+from testbed.config import pins, repetitions, scaling, stand_ins, suite, supplied_files, variants
 from testbed.config.origins import Origins
 from testbed.config.pins import SNAPSHOT
 from testbed.config.source import Node, matching
@@ -62,6 +62,7 @@ VARIABLES = (
     "testbed_y_cruncher",
     "testbed_address",
     "testbed_scale",
+    "testbed_budget",
     "testbed_stand_ins",
     "testbed_near_versions",
     "testbed_reproduce",
@@ -76,6 +77,7 @@ VARIABLES = (
 RUN_WIDE = {
     "reproduce": "testbed_reproduce",
     "scale": "testbed_scale",
+    "budget": "testbed_budget",
     "suite": "testbed_suite",
     "seed": "testbed_seed",
     "results_dir": "testbed_results_dir",
@@ -201,6 +203,9 @@ def check(
         )
     if measuring and "scale" not in loaded:
         loaded = scaling.scaled(loaded, scale)
+    budget = optional("testbed_budget", units.duration)
+    if measuring:
+        loaded = repetitions.with_budget(loaded, budget)
     if "study" in loaded:
         # Without its second host, a study still has its other experiments.
         loaded["peers"] = [name for name in loaded["peers"] if name in hosts]
@@ -244,6 +249,8 @@ def check(
         "bundle": None,
         "cache_dir": nodes["testbed_cache_dir"].read(_folder),
     }
+    if budget:
+        settings["budget"] = budget
     locking.add_to(settings, lock)
     _add_bundle(settings, given.get("testbed_bundle"), bundling)
     return purposes.narrowed(settings, purpose)

@@ -6,10 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from testbed.host.decisions.verdicts import despite_failures
+
 from . import statistics
 from .cells import Cell
 from .comparisons import Comparison
-from .records import AreaRecord, AreaVerdict, Ratio
+from .records import AreaRecord, AreaVerdict, Ratio, Verdict
 from .samples import Case
 
 # A host, an area and a stack.
@@ -22,6 +24,9 @@ class Basis(NamedTuple):
     used: list[Comparison]
     # The cases that the baseline measured, and that have no usable comparison.
     left_out: list[Case]
+    # The number of samples that count against the stack, and against the baseline, in any of them.
+    failed: int = 0
+    baseline_failed: int = 0
 
 
 def bases(
@@ -38,18 +43,27 @@ def bases(
     }
     found: dict[AreaKey, list[Case]] = defaultdict(list)
     measured: set[AreaKey] = set()
+    failed: Counter[AreaKey] = Counter()
     for case, cells in cases.items():
+        for cell in cells:
+            failed[case.host, case.area, cell.stack] += len(cell.failures)
         if any(cell.stack == baseline and cell.ok for cell in cells):
             for stack in dict.fromkeys(cell.stack for cell in cells if cell.stack != baseline):
                 found[case.host, case.area, stack].append(case)
             measured.update((case.host, case.area, cell.stack) for cell in cells if cell.ok)
-    return {key: _basis(each, key[2], fair) for key, each in found.items() if key in measured}
+    return {
+        key: _basis(each, key[2], fair)._replace(
+            failed=failed[key], baseline_failed=failed[key[0], key[1], baseline]
+        )
+        for key, each in found.items()
+        if key in measured
+    }
 
 
 def _basis(cases: Sequence[Case], stack: str, fair: Mapping[tuple[Case, str], Comparison]) -> Basis:
     """Prefer the cases with enough blocks: one with only one or two would ruin the interval."""
     usable = [fair[case, stack] for case in cases if (case, stack) in fair]
-    used = [each for each in usable if not each.note] or usable
+    used = [each for each in usable if each.is_testable] or usable
     counted = {each.cell.case for each in used}
     return Basis(used, [case for case in cases if case not in counted])
 
@@ -67,28 +81,30 @@ def cost(comparisons: Sequence[Comparison]) -> statistics.Estimate:
     )
 
 
-def _verdict(comparisons: Sequence[Comparison], ratio: Ratio) -> AreaVerdict:
+def _verdict(basis: Basis, ratio: Ratio) -> AreaVerdict:
     """Derive an area's verdict from those of its cases.
 
     This is no new statistical test: `better` and `worse` need a case that has that verdict after
     the run's correction for multiple comparisons.
     """
-    found = {each.verdict for each in comparisons}
-    if found == {"equivalent"}:
-        return "equivalent"
+    found = {each.verdict for each in basis.used}
     if "better" in found and "worse" in found:
         return "mixed"
-    if "worse" in found and (ratio["low"] or 0) > 1:
-        return "worse"
-    if "better" in found and (ratio["high"] or 1) < 1:
-        return "better"
-    return "inconclusive"
+    verdict: Verdict = "inconclusive"
+    if found == {"equivalent"}:
+        verdict = "equivalent"
+    elif "worse" in found and (ratio["low"] or 0) > 1:
+        verdict = "worse"
+    elif "better" in found and (ratio["high"] or 1) < 1:
+        verdict = "better"
+    return despite_failures(verdict, bool(basis.failed), bool(basis.baseline_failed))
 
 
 def records(every: Mapping[AreaKey, Basis]) -> list[AreaRecord]:
     """Build the summary's `areas` from the result of `bases`."""
     found = []
-    for (host, area, stack), (used, left_out) in every.items():
+    for (host, area, stack), basis in every.items():
+        used = basis.used
         ratio = cost(used).ratio() if used else None
         found.append(
             AreaRecord(
@@ -98,10 +114,12 @@ def records(every: Mapping[AreaKey, Basis]) -> list[AreaRecord]:
                 cost=ratio["ratio"] if ratio else None,
                 low=ratio["low"] if ratio else None,
                 high=ratio["high"] if ratio else None,
-                verdict=_verdict(used, ratio) if ratio else "inconclusive",
+                verdict=_verdict(basis, ratio) if ratio else "inconclusive",
                 cases=len(used),
-                left_out=len(left_out),
+                left_out=len(basis.left_out),
                 flags=sorted({flag for each in used for flag in each.flags}),
             )
         )
+        if basis.failed:
+            found[-1]["failed"] = basis.failed
     return found

@@ -6,8 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import fmean, median
 from typing import Final
 
+from testbed.host.decisions import fairness
 from testbed.host.model import SampleStatus
 
 from . import statistics
@@ -15,8 +17,7 @@ from .records import CellOptional, CellRecord, Counts, MetricRecord
 from .samples import STATUSES, Case, Sample
 
 CPU_TIMES: Final = ("user", "system", "iowait", "softirq", "guest")
-# Samples that differ in these have measured different things.
-_CACHE_FLAGS = ("cache-unknown", "host-cached", "not-evicted")
+_SANDBOX_TIMES: Final = ("user", "system", "guest")
 
 
 @dataclass(eq=False)
@@ -25,9 +26,9 @@ class Cell:
 
     case: Case
     stack: str
+    # This and `split` are only for `first_method`, which gave each set of cache flags a cell.
     cache_flags: tuple[str, ...]
     samples: list[Sample]
-    # True if other samples of this stack and case have other cache flags, and so another cell.
     split: bool
 
     @cached_property
@@ -39,6 +40,31 @@ class Cell:
     def flags(self) -> list[str]:
         """The flags that any ok sample has."""
         return sorted({flag for sample in self.ok for flag in sample.flags})
+
+    @cached_property
+    def flag_sets(self) -> fairness.Flags:
+        return fairness.flags(sample.flags for sample in self.ok)
+
+    @cached_property
+    def failures(self) -> list[Sample]:
+        """The samples that count against the stack, even if they were taken again."""
+        return [s for s in self.samples if s.status in ("failed", "rejected") and not s.incidental]
+
+    @property
+    def looks(self) -> float:
+        """The factor by which stopping on the data would raise the error rate, or 1."""
+        return self.case.looks
+
+    @cached_property
+    def seconds(self) -> float:
+        """How long one sample usually took, with its sandbox. 0 if that is not known."""
+        return median([sample.seconds for sample in self.ok if sample.seconds] or [0])
+
+    @cached_property
+    def device_share(self) -> float | None:
+        """The mean share of the tool's bytes that reached the device, if that was recorded."""
+        shares = [s.evidence["device_share"] for s in self.ok if "device_share" in s.evidence]
+        return round(fmean(shares), 6) if shares else None
 
     @property
     def status(self) -> SampleStatus:
@@ -52,14 +78,8 @@ class Cell:
 
     @property
     def name(self) -> str:
-        """The cell's label in a chart: its stack, and for a split cell where its data came from."""
-        if not self.split:
-            return self.stack
-        if "cache-unknown" in self.cache_flags:
-            return f"{self.stack}, unknown"
-        if "host-cached" in self.cache_flags or "not-evicted" in self.cache_flags:
-            return f"{self.stack}, cache"
-        return f"{self.stack}, device"
+        """The cell's label in a chart."""
+        return self.stack
 
     def values(self, metric: str) -> dict[int, float]:
         """Return a metric's value in each block that has one."""
@@ -70,7 +90,7 @@ class Cell:
         values, (unit, better) = [*self.values(metric).values()], self.case.kinds[metric]
         if not values:
             return None
-        return {"unit": unit, "better": better, **statistics.describe(values, better)}
+        return {"unit": unit, "better": better, **statistics.describe(values, better, self.looks)}
 
     @cached_property
     def host_cpu(self) -> dict[str, float]:
@@ -81,6 +101,14 @@ class Cell:
         totals = {key: sum(window[key] for window in windows) for key in CPU_TIMES}
         return {key: round(total / len(windows), 1) for key, total in totals.items()}
 
+    @cached_property
+    def sandbox_cpu(self) -> dict[str, float]:
+        """The mean CPU use of the sandbox and its helpers, in the form of `host_cpu`."""
+        windows = [s.evidence["sandbox_cpu"] for s in self.ok if "sandbox_cpu" in s.evidence]
+        if not windows:
+            return {}
+        return {key: round(fmean(each[key] for each in windows), 1) for key in _SANDBOX_TIMES}
+
     def record(self) -> CellRecord:
         """Build the cell's entry in the summary."""
         metrics = {name: self.described(name) for name in self.case.kinds}
@@ -89,6 +117,10 @@ class Cell:
             optional["broken"] = True
         if self.host_cpu:
             optional["host_cpu"] = self.host_cpu
+        if self.sandbox_cpu:
+            optional["sandbox_cpu"] = self.sandbox_cpu
+        if self.device_share is not None:
+            optional["device_share"] = self.device_share
         return {
             **self.case.fields,
             "stack": self.stack,
@@ -116,17 +148,6 @@ def group(samples: Sequence[Sample], stacks: Sequence[str]) -> dict[Case, list[C
         found[sample.case][sample.stack].append(sample)
     order = {stack: index for index, stack in enumerate(stacks)}
     return {
-        case: [c for stack in sorted(each, key=order.__getitem__) for c in _cells(each[stack])]
+        case: [Cell(case, s, (), each[s], False) for s in sorted(each, key=order.__getitem__)]
         for case, each in found.items()
     }
-
-
-def _cells(samples: Sequence[Sample]) -> list[Cell]:
-    """Split one stack's samples by their cache flags. Those that are not ok join the first cell."""
-    groups: dict[tuple[str, ...], list[Sample]] = defaultdict(list)
-    for sample in samples:
-        if sample.status == "ok":
-            groups[tuple(flag for flag in _CACHE_FLAGS if flag in sample.flags)].append(sample)
-    groups[min(groups, default=())] += [sample for sample in samples if sample.status != "ok"]
-    first, split = samples[0], len(groups) > 1
-    return [Cell(first.case, first.stack, flags, groups[flags], split) for flags in sorted(groups)]

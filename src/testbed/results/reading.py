@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Never, cast
 
 from testbed.host import model
 from testbed.host.common.errors import Refusal
+from testbed.host.decisions import estimates
 from testbed.host.model import HostRecord, OwnWorkload, RawFile, RunRecord, StoredSample, Suite
 from testbed.store import schema
 from testbed.store.schema import Damage
@@ -126,7 +128,8 @@ def _lines(results: Results, path: Path) -> Iterator[tuple[int, bytes]]:
 
 
 def _samples(results: Results, path: Path, host: str | None = None) -> list[Sample]:
-    read, file = [], str(path)
+    read: list[tuple[Sample, _Kinds]] = []
+    file, last_start = str(path), None
     # Most samples have the same kinds. Sharing one tuple among them saves memory.
     shared: dict[_Kinds, _Kinds] = {}
     first_seen: dict[tuple[Case, str, int], int] = {}
@@ -147,8 +150,31 @@ def _samples(results: Results, path: Path, host: str | None = None) -> list[Samp
             kinds = tuple(
                 (name, (metrics[name]["unit"], metrics[name]["better"])) for name in counted
             )
+            start = _start(record)
+            if read and start and last_start:
+                read[-1][0].seconds = max(start - last_start, 0)
+            last_start = start
             read.append((sample, shared.setdefault(kinds, kinds)))
     return _with_agreed_units(results, read)
+
+
+def _start(record: StoredSample) -> float | None:
+    """Return when a sample started. Another program's samples may have a time of any form."""
+    try:
+        return datetime.fromisoformat(record["started_at"]).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def _looks(results: Results, case: Case) -> float:
+    """Return the factor that accounts for stopping on the data, if the suite did so in a case."""
+    cases: Sequence[model.Case] = results.suite.get("cases", ())
+    sequential = [each for each in cases if each.get("auto")]
+    # A stand-in may have changed the case beyond recognition.
+    same_workload = [each for each in sequential if each["workload"] == case.fields["workload"]]
+    is_known = any(case.follows(each) for each in cases) if same_workload else False
+    origins = [each for each in same_workload if case.follows(each) or not is_known]
+    return max(map(estimates.looks, origins), default=1)
 
 
 def _case(results: Results, record: StoredSample) -> Case:
@@ -165,7 +191,10 @@ def _case(results: Results, record: StoredSample) -> Case:
     key = case_key(fields)
     if key not in results.cases:
         own = results.own(record["workload"])
-        results.cases[key] = Case(fields, own=tuple(own.get("metrics", ())) if own else ())
+        metrics = own.get("metrics", {}) if own else {}
+        scales = {name: metric.get("scale", 1) for name, metric in metrics.items()}
+        case = results.cases[key] = Case(fields, own=tuple(metrics), scales=scales)
+        case.looks = _looks(results, case)
     return results.cases[key]
 
 

@@ -6,27 +6,15 @@ built with `**` has its optional keys in a class of their own, which mypy needs 
 
 from typing import Literal, NotRequired, TypedDict
 
+from testbed.host.decisions.estimates import Interval as Interval
+from testbed.host.decisions.estimates import Ratio as Ratio
+from testbed.host.decisions.verdicts import Verdict as Verdict
 from testbed.host.model import Better, CaseKey, SampleStatus
 
 from .study_records import ClaimRecord, Deviation, FigureRecord
 
-# How a stack compares with the baseline. docs/statistics.md defines each.
-Verdict = Literal["better", "worse", "equivalent", "inconclusive"]
 # An area is `mixed` if the stack is better in some of its cases and worse in others.
 AreaVerdict = Literal["better", "worse", "equivalent", "mixed", "inconclusive"]
-
-
-class Interval(TypedDict):
-    """A 95% confidence interval. Both ends are None if there was only one value."""
-
-    low: float | None
-    high: float | None
-
-
-class Ratio(Interval):
-    """The geometric mean of some ratios, with its confidence interval."""
-
-    ratio: float
 
 
 class CaseFields(CaseKey):
@@ -74,6 +62,10 @@ class CellOptional(TypedDict, total=False):
     broken: Literal[True]
     # The host's mean CPU use by kind, in percent of one core.
     host_cpu: dict[str, float]
+    # The part of that which the sandbox and its helpers used.
+    sandbox_cpu: dict[str, float]
+    # The mean share of the tool's bytes that reached the device.
+    device_share: float
 
 
 class CellRecord(CaseFields, CellOptional):
@@ -90,11 +82,26 @@ class CellRecord(CaseFields, CellOptional):
     metrics: dict[str, MetricRecord]
 
 
+class Settle(TypedDict):
+    """What would probably give an open comparison a verdict. Part of `ComparisonRecord`."""
+
+    # The further blocks, and their time for this stack and the baseline, or 0 if that is unknown.
+    blocks: int
+    seconds: int
+
+
 class ComparisonOptional(TypedDict, total=False):
     """The optional keys of `ComparisonRecord`."""
 
-    # Why the verdict is `inconclusive` whatever the ratio is.
+    # Why the verdict is `inconclusive`, unless that is only noise.
     note: str
+    # Each side's geometric mean over the paired blocks. Method 1 lacks these and the keys below.
+    value: float
+    baseline_value: float
+    # How many samples count against each side, if any do.
+    failed: int
+    baseline_failed: int
+    settle: Settle
 
 
 class ComparisonRecord(CaseFields, Ratio, ComparisonOptional):
@@ -111,7 +118,14 @@ class ComparisonRecord(CaseFields, Ratio, ComparisonOptional):
     flags: list[str]
 
 
-class AreaRecord(Interval):
+class AreaOptional(TypedDict, total=False):
+    """The optional keys of `AreaRecord`."""
+
+    # How many samples count against the stack, if any do.
+    failed: int
+
+
+class AreaRecord(Interval, AreaOptional):
     """What a stack costs in one area, such as file I/O. An entry of the summary's `areas`."""
 
     host: str
@@ -170,6 +184,8 @@ class Summary(TypedDict):
     """The file summary.json. `Analysis` derives it from the samples, and the report shows it."""
 
     format: Literal[1]
+    # The version of the statistics. A summary without it was derived by method 1.
+    method: NotRequired[Literal[2]]
     # None for a file of samples outside a run folder.
     run: str | None
     baseline: str

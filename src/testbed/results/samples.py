@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from sys import intern
 
+from testbed.config.case_origin import follows
 from testbed.host import model
 from testbed.host.common.names import case_label
 from testbed.host.model import Better, Evidence, SampleHeader, SampleStatus, StoredSample
@@ -33,6 +34,10 @@ def kept(record: StoredSample | SampleHeader) -> Evidence:
     found: Evidence = {}
     if evidence.get("host_cpu"):
         found["host_cpu"] = evidence["host_cpu"]
+    if evidence.get("sandbox_cpu"):
+        found["sandbox_cpu"] = evidence["sandbox_cpu"]
+    if "device_share" in evidence:
+        found["device_share"] = evidence["device_share"]
     if evidence.get("event"):
         found["event"] = evidence["event"]
     if evidence.get("programs"):
@@ -51,6 +56,10 @@ class Case:
     kinds: dict[str, MetricKind] = field(default_factory=dict)
     # For a workload that the suite defines itself, the names of its metrics.
     own: tuple[str, ...] = ()
+    # For such a workload, by metric, what the tool's numbers were multiplied by.
+    scales: dict[str, float] = field(default_factory=dict)
+    # The factor by which stopping on the data would raise the error rate. 1 for fixed repetitions.
+    looks: float = 1
 
     @property
     def host(self) -> str:
@@ -62,17 +71,8 @@ class Case:
         return case_label(self.fields)
 
     def follows(self, planned: model.Case) -> bool:
-        """Return whether this case came from `planned`, a case of the suite.
-
-        There a parameter may be `auto` and the storage `own`, which each host resolves.
-        """
-        fields, params = self.fields, planned["params"]
-        return (
-            all(planned[key] == fields[key] for key in ("workload", "cache", "resources"))
-            and params.keys() == fields["params"].keys()
-            and all(value in ("auto", fields["params"][key]) for key, value in params.items())
-            and planned["storage"] in ("own", fields["storage"])
-        )
+        """Return whether this case came from `planned`, a case of the suite."""
+        return follows(self.fields, planned)
 
     @property
     def area(self) -> str:
@@ -108,6 +108,10 @@ class Sample:
     line: int
     # True if it was skipped although it should have run.
     broken: bool = False
+    # True if it failed or was rejected for a cause that cannot depend on its value.
+    incidental: bool = False
+    # The time from its start to that of the next sample, or 0 if that is not known.
+    seconds: float = 0
 
     @property
     def why_not_ok(self) -> str:
@@ -134,4 +138,5 @@ class Sample:
             file=file,
             line=line,
             broken="broken" in record,
+            incidental="incidental" in record,
         )

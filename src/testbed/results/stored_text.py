@@ -5,14 +5,22 @@ their text too, so changing any sentence in them would make earlier runs fail ve
 change what a reader sees, edit `testbed.reporting.rewording`.
 """
 
-# Why a comparison is unfair.
+from testbed.host.decisions import fairness
+
+# Why a comparison is unfair. Only method 1 gives the first.
 PARTLY_CACHED = "only some samples of a stack came from a cache"
-MISMATCH = "a side saw other resources or another filesystem than the suite asked for"
-NOT_EVICTED = "a cold cache was asked, and one side kept the file cached"
-NOT_DIRECT = "direct I/O was asked, and one side went through the host's cache"
-CACHE_OUTSIDE_LIMIT = "memory was limited, and one side had a cache outside that limit"
-DEVICE_NOT_REACHED = "direct or synced I/O was asked, and a side did not reach the device"
-DEVICE_UNKNOWN = "direct or synced I/O was asked, and nothing shows that it reached the device"
+MISMATCH = fairness.MISMATCH
+NOT_EVICTED = fairness.NOT_EVICTED
+NOT_DIRECT = fairness.NOT_DIRECT
+CACHE_OUTSIDE_LIMIT = fairness.CACHE_OUTSIDE_LIMIT
+DEVICE_NOT_REACHED = fairness.DEVICE_NOT_REACHED
+DEVICE_UNKNOWN = fairness.DEVICE_UNKNOWN
+CPU_SPOILED = "other load on the host spoiled this CPU figure"
+
+# Why a fair comparison stays open, however many blocks it gets.
+FAILED = "some of the stack's samples failed, and those may have been its worst"
+BASELINE_FAILED = "some of the baseline's samples failed, and those may have been its worst"
+ROUNDED = "the tool rounds this figure too coarsely to tell"
 
 # Why a claim is not decided.
 WIDE_INTERVAL = "an interval reaches both sides of its bound; raise repetitions"

@@ -6,19 +6,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from statistics import mode
+from typing import Final
 
 from testbed.config import stand_ins
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import unknown
 from testbed.host.common.paths import FORMAT
 
-from . import areas, cells, comparisons, gaps, notes, profiles, statistics
+from . import areas, cells, comparisons, first_method, gaps, notes, profiles, statistics
 from .reading import Results
 from .records import IncompleteHost, ProfileOptional, ProfileRecord, Summary
 from .samples import STATUSES, Sample
 from .study import summary as study
 from .study.measured import Measured
 
+METHOD: Final = 2
 _USUAL_BASELINES = ("podman/runc", "docker/runc", "native")
 
 
@@ -26,11 +28,12 @@ class Analysis:
     """Everything that is derived from a run's samples: cells, comparisons, areas and profiles.
 
     `summary` is the part that is written to summary.json. `baseline` overrides the suite's.
+    `method` is the version of the statistics, which only `testbed verify` has reason to choose.
     """
 
-    def __init__(self, results: Results, baseline: str | None = None) -> None:
+    def __init__(self, results: Results, baseline: str | None = None, method: int = METHOD) -> None:
         suite, found = results.suite, (sample.stack for sample in results.samples)
-        self.results = results
+        self.results, self._method = results, method
         used = [stand_ins.of(host) for host in results.hosts.values() if host["stacks"]] or [{}]
         planned = (s for each in used for s in stand_ins.in_stacks(suite.get("stacks", []), each))
         self.stacks = list(dict.fromkeys([*planned, *found]))
@@ -39,7 +42,11 @@ class Analysis:
         self.baseline = _baseline(baseline, self.stacks)
         self.margin = suite.get("margin") or statistics.MARGIN
         self.cases = cells.group(results.samples, self.stacks)
-        self.comparisons = comparisons.compare(self.cases, self.baseline, self.margin)
+        if method == 1:
+            self.cases = first_method.split(self.cases)
+            self.comparisons = first_method.compare(self.cases, self.baseline, self.margin)
+        else:
+            self.comparisons = comparisons.compare(self.cases, self.baseline, self.margin)
         self.areas = areas.bases(self.cases, self.comparisons, self.baseline)
         self.profiles = [
             (sample, self._profile(sample)) for sample in results.profiles if not sample.repeated
@@ -73,6 +80,7 @@ class Analysis:
         missing = gaps.of(self.cases, results.hosts)
         summary: Summary = {
             "format": FORMAT,
+            "method": METHOD,
             "run": run["run"] if run else None,
             "baseline": self.baseline,
             "margin": self.margin,
@@ -90,6 +98,8 @@ class Analysis:
             "comparisons": [comparison.record() for comparison in self.comparisons],
             "profiles": [record for _, record in self.profiles],
         }
+        if self._method == 1:
+            first_method.remove_later_keys(summary)
         if not run or "study" not in run["suite"]:
             return summary
         measured = [

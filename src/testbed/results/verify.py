@@ -18,7 +18,7 @@ from . import reading
 from .reading import Results
 from .records import Summary
 from .samples import Sample, kept
-from .summary import Analysis, flaws
+from .summary import METHOD, Analysis, flaws
 
 # The keys of the summary that are derived again and compared, text and all.
 _CHECKED = (
@@ -55,14 +55,21 @@ def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
     stored: Summary | None = None
     with results.noting_damage():
         stored = reading.read_summary(folder)
-    derived = Analysis(results, stored["baseline"] if stored else None).summary
+    method = stored.get("method", 1) if stored else METHOD
+    derived = Analysis(results, stored["baseline"] if stored else None, method).summary
     if stored:
         for key in (*_CHECKED, *(key for key in _CHECKED_IF_STORED if key in stored)):
             for difference in _differences(stored.get(key), derived.get(key), key):
                 problems.append(f"{folder / 'summary.json'}: {difference}")
     checked = f"{len(listed)} files have their digests, and {len(measured)} samples and the summary"
     missing = flaws(derived) if whole else derived["damage"]
-    return [*missing, *problems], f"{checked} follow from the raw output"
+    checked += " follow from the raw output"
+    if method != METHOD:
+        checked += (
+            ". The summary was made with earlier statistics, which overlooked failed samples and "
+            "rounding; `testbed summarize` gives today's verdicts"
+        )
+    return [*missing, *problems], checked
 
 
 def _files(folder: Path, listed: Mapping[str, str]) -> Iterator[str]:
@@ -94,6 +101,7 @@ def _sample(results: Results, sample: Sample) -> Iterator[str]:
         "block": sample.block,
         "status": sample.status,
         "evidence": sample.evidence,
+        "incidental": sample.incidental or None,
         **sample.case.fields,
         "flags": [*sample.flags],
         "metrics": sample.values,

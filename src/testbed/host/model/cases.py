@@ -64,6 +64,8 @@ class _CaseOptional(TypedDict, total=False):
     # Blocks are added until the ratios have this precision, as a fraction, or the cap is reached.
     precision: float | None
     max_repetitions: int
+    # For `repetitions: auto`: after the first `repetitions` blocks, only open comparisons get more.
+    auto: Literal[True]
     profile: bool
     profile_passes: int
     # The stacks that run it, if not all do.

@@ -45,6 +45,9 @@ class _SuiteOptional(TypedDict, total=False):
     images: dict[str, SuppliedImage]
     # The hosts that act as load generators.
     peers: list[str]
+    # The seconds of measuring after which `repetitions: auto` adds no block.
+    budget: float
+    placement: Literal["auto"]
     # By the name of what each replaces.
     stand_ins: dict[str, DeclaredStandIn]
     study: Study

@@ -1,0 +1,1 @@
+"""The statistics that decide a comparison. The runner and the summary share them, and so agree."""
