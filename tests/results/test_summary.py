@@ -117,15 +117,98 @@ def test_bad_samples_are_refused_by_line(summarize, sample):
     summarize([sample("a", 0, 1), sample("b", 0, 1)], error="with --baseline")
 
 
-def test_samples_from_a_cache_get_a_cell_of_their_own(summarize, pair):
-    samples = pair([1] * 6, [2, 2, 2, 50, 50, 50])
-    for each in samples[9:]:
-        each["flags"] = ["host-cached"]
-    summary = summarize(samples)
-    cells = [(cell["flags"], cell["metrics"]["rate"]["mean"]) for cell in summary["cells"][1:]]
-    assert cells == [([], 2), (["host-cached"], 50)]
-    assert [c["verdict"] for c in summary["comparisons"]] == ["inconclusive"] * 2
-    assert [(area["cost"], area["left_out"]) for area in summary["areas"]] == [(None, 1)]
+def partly_cached(pair, **case):
+    samples = pair([10.01, 10.2, 9.9, 10.1], [2.01, 2.2, 2.4, 2.3], **case)
+    for each, share in zip(samples[4:], (0.6, 0.52, 0.48, 0.4), strict=True):
+        each.update(flags=["host-cached"] if share < 0.5 else [], evidence={"device_share": share})
+    return samples
+
+
+def test_buffered_io_is_one_cell_with_the_devices_share(summarize, pair):
+    summary = summarize(partly_cached(pair))
+    (cell,) = summary["cells"][1:]
+    assert (cell["metrics"]["rate"]["n"], cell["device_share"]) == (4, 0.5)
+    assert [c["verdict"] for c in summary["comparisons"]] == ["worse"]
+
+
+@pytest.mark.parametrize("case", [{"params": {"direct": True}}, {"params": {"fsync": 1}}])
+def test_one_cached_sample_voids_direct_and_synced_io(summarize, pair, case):
+    (comparison,) = summarize(partly_cached(pair, **case))["comparisons"]
+    assert comparison["verdict"] == "inconclusive"
+    assert "did not reach the device" in comparison["note"]
+
+
+def test_the_figures_of_a_comparison_give_its_ratio(summarize, pair):
+    (c,) = summarize(pair([5.73, 4.1, 6.02, 9.5], [17.5, 44.2, 11.3]))["comparisons"]
+    assert c["value"] / c["baseline_value"] == pytest.approx(c["ratio"])
+    assert c["baseline_value"] == pytest.approx(stats.gmean([5.73, 4.1, 6.02]))
+
+
+@pytest.mark.parametrize(
+    ("base", "other", "unit", "verdict"),
+    [
+        ([0.001] * 5, [0.001] * 5, "s", "inconclusive"),
+        ([0.001] * 5, [0.002] * 5, "s", "inconclusive"),
+        ([0.001] * 5, [0.009] * 5, "s", "better"),
+        ([0.211] * 5, [0.212] * 5, "s", "equivalent"),
+        ([3072] * 5, [3072] * 5, "B/s", "inconclusive"),
+        ([3] * 5, [3] * 5, "1", "equivalent"),
+    ],
+)
+def test_no_verdict_is_finer_than_the_tools_rounding(summarize, pair, base, other, unit, verdict):
+    samples = pair(base, other)
+    for each in samples:
+        each["metrics"]["rate"]["unit"] = unit
+    (comparison,) = summarize(samples)["comparisons"]
+    assert comparison["verdict"] == verdict
+    assert ("rounds" in comparison.get("note", "")) == (verdict == "inconclusive")
+
+
+FAST, SAME, SLOW = [30.1, 30.3, 29.8], [10.02, 10.11, 9.93], [3.01, 3.03, 2.98]
+
+
+@pytest.mark.parametrize("retaken", [{}, {"repeated": True}])
+@pytest.mark.parametrize(
+    ("failing", "other", "verdict"),
+    [
+        ("podman/gvisor", FAST, "inconclusive"),
+        ("podman/gvisor", SAME, "inconclusive"),
+        ("podman/gvisor", SLOW, "worse"),
+        ("podman/runc", FAST, "better"),
+        ("podman/runc", SAME, "inconclusive"),
+        ("podman/runc", SLOW, "inconclusive"),
+    ],
+)
+def test_a_failure_counts_against_its_side(
+    summarize, pair, sample, failing, other, verdict, retaken
+):
+    killed = sample(failing, 1, 0, status="failed", reason="killed at its deadline", **retaken)
+    summary = summarize([killed, *pair([10.01, 10.12, 9.91], other)])
+    (comparison,), (area,) = summary["comparisons"], summary["areas"]
+    assert (comparison["verdict"], area["verdict"]) == (verdict, verdict)
+    assert comparison["failed" if failing == "podman/gvisor" else "baseline_failed"] == 1
+    assert ("failed" in comparison.get("note", "")) == (verdict == "inconclusive")
+
+
+def test_an_incidental_failure_counts_against_nobody(summarize, pair, sample):
+    lost = sample("podman/gvisor", 3, 0, status="failed", reason="no disk", incidental=True)
+    assert summarize([*pair(SAME, FAST), lost])["comparisons"][0]["verdict"] == "better"
+
+
+def test_a_case_that_always_failed_counts_in_its_area(summarize, pair, sample):
+    other = {"params": {"n": 1}}
+    killed = sample("podman/gvisor", 0, 0, status="failed", reason="killed", **other)
+    (area,) = summarize([*pair(SAME, FAST), *pair(SAME, [], **other), killed])["areas"]
+    assert (area["verdict"], area["failed"]) == ("inconclusive", 1)
+
+
+def test_a_spoiled_cpu_figure_decides_nothing(summarize, pair):
+    samples = pair(SAME, SLOW)
+    for each in samples:
+        each["metrics"]["cpu_per_gib"] = each["metrics"]["rate"]
+    samples[0]["flags"] = ["cpu-spoiled"]
+    verdicts = {c["metric"]: c["verdict"] for c in summarize(samples)["comparisons"]}
+    assert verdicts == {"rate": "worse", "cpu_per_gib": "inconclusive"}
 
 
 def test_an_area_weighs_its_workloads_alike(summarize, pair):

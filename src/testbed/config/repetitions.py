@@ -66,7 +66,7 @@ def _count(value: object) -> int | None:
 
 
 def with_budget(suite: Suite, seconds: float | None) -> Suite:
-    """Apply `testbed_budget`, which measures every case until it is decided. None changes nothing."""
+    """Apply `testbed_budget`, if it is set: every case is measured until it is decided."""
     if seconds is None:
         return suite
     cases: list[Case] = [

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from testbed import project
-from testbed.config import repetitions, lock_file, pins, stack_names, suite, variants
+from testbed.config import lock_file, pins, repetitions, stack_names, suite, variants
 from testbed.config.source import Node
 from testbed.host.common import files
 from testbed.host.common.errors import Refusal

@@ -80,7 +80,7 @@ def among_related(entries: Sequence[tuple[Hashable, str, Estimate]]) -> list[Est
     families = defaultdict(list)
     for index, (measured, stack, _) in enumerate(entries):
         families[measured, stack if cases[measured, stack] >= _OWN_CASES else None].append(index)
-    found = {}
+    found: dict[int, Estimate] = {}
     for members in families.values():
         found.update(zip(members, borrowed([entries[index][2] for index in members])))
     return [found[index] for index in range(len(entries))]

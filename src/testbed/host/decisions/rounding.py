@@ -12,9 +12,12 @@ _NEGLIGIBLE = 1e-4
 
 
 def _step(values: Collection[float], scale: float) -> float:
-    """Return the last decimal place that these values use, when written in units of `scale`."""
-    step, smallest = scale, min(values)
-    while step > smallest * _NEGLIGIBLE:
+    """Return the last decimal place that these values use, when written in units of `scale`.
+
+    It is 0 if they spread over several steps, because their rounding is then part of their noise.
+    """
+    step, finest = scale, max(min(values) * _NEGLIGIBLE, (max(values) - min(values)) / 2.5)
+    while step > finest and math.isfinite(max(values) / step):
         if all(math.isclose(value, round(value / step) * step, rel_tol=1e-11) for value in values):
             return step
         step /= 10
@@ -24,13 +27,12 @@ def _step(values: Collection[float], scale: float) -> float:
 def slack(values: Collection[float], unit: str, scale: float = 1) -> float:
     """Return the most by which rounding may have moved the mean logarithm of positive values.
 
-    `scale` is what the tool's own numbers were multiplied by, if that is known. Values that spread
-    over several steps have none, because their rounding is part of their noise.
+    `scale` is what the tool's own numbers were multiplied by, if that is known.
     """
     scales = (scale, *_BYTE_SCALES) if unit in ("B", "B/s") else (scale,)
     step = max(_step(values, each) for each in scales)
     # A count is exact, however few digits it has.
     is_count = unit == "1" and step == 1
-    if not step or is_count or max(values) - min(values) > 2.5 * step:
+    if not step or is_count:
         return 0
     return -math.log1p(-step / 2 / min(values))
