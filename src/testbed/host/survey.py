@@ -10,7 +10,7 @@ from .common import paths, process
 from .common.errors import Refusal
 from .common.files import read_text
 from .engines.docker import docker_config
-from .linux import address, disks, folders, hardware, kvm, mounts, permissions
+from .linux import address, cpu_layout, disks, folders, hardware, kvm, mounts, permissions
 from .linux.devices import describe_disk, describe_place
 from .linux.machine import describe as machine
 from .linux.machine import identity, refresh_tuned, wsl
@@ -105,5 +105,6 @@ def survey(
         "folders": folders.survey(),
         "docker_obstacle": docker_config.skip_reason(),
         "docker_version": docker_version(),
+        "layout": cpu_layout.read(facts["hardware"]["cpus"], cpu_layout.allowed_nodes()),
     }
     return full

@@ -23,11 +23,12 @@ from testbed.host.model import (
     SuppliedImage,
     Survey,
 )
+from testbed.host.model.placement import Placement
 from testbed.host.runtimes.vm import guest
 from testbed.host.workloads import served
 from testbed.host.workloads.base import Offer
 
-from . import guests, reboots, stacks, storage
+from . import guests, placement, reboots, stacks, storage
 
 _CONTROLLERS = {"cpus": "cpu", "cpuset": "cpuset", "memory": "memory"}
 
@@ -42,10 +43,11 @@ def measured(case: PlannedCase, every: Sequence[Stack]) -> Sequence[Stack]:
     return [s for s in stacks_of(case, every) if not s["skip"] and s["name"] not in case["skip"]]
 
 
-def _offer(case: Case, settings: Settings, survey: Survey) -> Offer:
+def _offer(case: Case, settings: Settings, survey: Survey, placed: Placement) -> Offer:
     arch = survey["system"]["package_arch"]
     supplied = [name for name, image in settings["images"].items() if image["arch"] == arch]
-    return offer_of(case, survey["hardware"], (*settings["optional_images"], *supplied))
+    hardware = placement.narrowed(survey["hardware"], placed)
+    return offer_of(case, hardware, (*settings["optional_images"], *supplied))
 
 
 def offer_of(case: Case, hardware: Hardware, images: tuple[str, ...]) -> Offer:
@@ -72,8 +74,10 @@ def fitted(
     cases = settings["suite"]["cases"]
     named = {case_label(case) for case in cases}
     found: dict[str, FittedCase] = {}
+    chosen = placement.choose(settings["suite"], survey) or {}
     for case in cases:
-        workload, offer = workloads.of(case), _offer(case, settings, survey)
+        placed = placement.cpus_for(case, chosen, survey["hardware"]).placement
+        workload, offer = workloads.of(case), _offer(case, settings, survey, placed)
         if stacks_of(case, with_guests) and not case["resources"].keys() & {"cpus", "cpuset"}:
             offer = replace(offer, cpus=min(offer.cpus, guests.USUAL_CPUS))
         params = workload.fit(case["params"], offer)
@@ -86,9 +90,13 @@ def fitted(
             if case_label(resolved) == case_label(case) or case_label(resolved) not in named:
                 _join(found.setdefault(case_label(resolved), resolved), resolved)
     for each in found.values():
+        placed = placement.for_case(each, chosen, survey["hardware"]).placement
+        if placed:
+            each["placement"] = placed
         if stacks_of(each, with_guests):
-            offer = _offer(each, settings, survey)
-            each["guest"] = guests.for_case(each, offer, survey["hardware"])
+            offer = _offer(each, settings, survey, placed)
+            hardware = placement.narrowed(survey["hardware"], placed)
+            each["guest"] = guests.for_case(each, offer, hardware)
     return list(found.values())
 
 
@@ -107,11 +115,11 @@ def host_skip_reason(
     survey: Survey,
 ) -> str | None:
     """Why the host cannot run the case under any stack, or None."""
-    workload = workloads.of(case)
+    workload, offer = workloads.of(case), _offer(case, settings, survey, case.get("placement", {}))
     return (
         _resource_skip_reason(case["resources"], survey)
         or (storage.skip_reason(case, place, survey) if place else None)
-        or workload.skip_reason(case["params"], _offer(case, settings, survey))
+        or workload.skip_reason(case["params"], offer)
         or _client_skip_reason(workload.client(case["params"]), settings["suite"]["peers"])
     )
 
@@ -124,7 +132,7 @@ def skip_reason(
     survey: Survey,
 ) -> str | None:
     """Why the host cannot run the case under this stack, or None."""
-    workload, offer = workloads.of(case), _offer(case, settings, survey)
+    workload, offer = workloads.of(case), _offer(case, settings, survey, case.get("placement", {}))
     if stack["guest"]:
         size = guest.size(guest.sized(stack, case), case["resources"])
         offer = replace(offer, memory=size.mebibytes << 20)

@@ -8,6 +8,7 @@ from testbed.host import runtimes, workloads
 from testbed.host.common import units
 from testbed.host.engines import ENGINES
 from testbed.host.model import (
+    Case,
     FittedCase,
     Guest,
     Hardware,
@@ -18,7 +19,7 @@ from testbed.host.model import (
 )
 from testbed.host.runtimes.vm import ext4, guest
 from testbed.host.workloads import data_files
-from testbed.host.workloads.base import Offer
+from testbed.host.workloads.base import AUTO, Offer
 
 # As many as a Pi 4 has, so that a guest's start and footprint do not grow with its host.
 USUAL_CPUS = 4
@@ -43,10 +44,17 @@ def _usual(hardware: Hardware) -> Guest:
     }
 
 
+def busy_cpus(case: Case) -> int:
+    """The number of CPUs that a case's parameters ask for. An `auto` counts as one."""
+    params, declared = case["params"], workloads.of(case).params
+    given = (params[key] for key in _PARALLEL if key in params and key in declared)
+    return max((int(value) for value in given if value != AUTO), default=1)
+
+
 def for_case(case: FittedCase, offer: Offer, hardware: Hardware) -> Guest:
     """The usual size, grown until the case is the same work in a guest as in a container."""
     workload, params, usual = workloads.of(case), case["params"], _usual(hardware)
-    busy = [int(params[key]) for key in _PARALLEL if key in params and key in workload.params]
+    busy = [busy_cpus(case)]
     if case["workload"] in _ON_EVERY_CPU:
         busy.append(len(hardware["cpus"]))
     cpus = min(max([usual["cpus"], *busy]), len(hardware["cpus"]))

@@ -28,11 +28,13 @@ from ..model import (
     Survey,
     System,
 )
+from ..model.placement import Placement
 from ..model.stacks import Components
 from ..runtimes.base import Remedy
 from ..runtimes.vm import guest
 from ..state.services import Description
 from . import wrapper
+from .placing import Placing
 from .window import Window
 
 NO_NETWORK = "this engine gives its sandboxes no network; use another for network workloads"
@@ -51,6 +53,7 @@ class Spec:
     disk: Path | None = None
     # The bytes that are to be written to the root filesystem.
     root_room: int = 0
+    placement: Placement = field(default_factory=Placement)
 
 
 class Clearance(NamedTuple):
@@ -121,6 +124,8 @@ class Sandbox(ABC):
     helpers: ClassVar[tuple[str, ...]] = ()
     # The programs that it needs in an image, beside a shell and coreutils.
     image_programs: ClassVar[tuple[str, ...]] = ()
+    # Whether a cgroup confines its memory to a placement's nodes, so that it can read them.
+    shows_memory_nodes: ClassVar[bool] = False
 
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         self.spec = spec
@@ -130,17 +135,20 @@ class Sandbox(ABC):
         self.seen: dict[str, str] = {}
         # The seconds from launch to a guest's init, where that can be seen.
         self.boot: float | None = None
+        self.placing = Placing(spec.placement)
 
     def __enter__(self) -> Sandbox:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.placing.look()
         self.destroy()
 
     def run(self, argv: Sequence[str], window: Window | None = None) -> Finished:
         """Run a command from `wrapper` to its end, and check what it ran on."""
         window = window or Window()
-        result = self._run(argv, window.on_stderr)
+        with self.placing.listening(window.on_stderr) as on_stderr:
+            result = self._run(argv, on_stderr)
         self.check_report(result.stderr)
         window.close(result.stderr)
         return result
@@ -172,6 +180,10 @@ class Sandbox(ABC):
     def supervisors(self) -> list[Process]:
         """The engine's processes that stay beside the sandbox, such as its shim."""
         return []
+
+    def pids(self) -> list[int]:
+        """The ids of its processes and its supervisors."""
+        return [entry.pid for entry in (*self.processes(), *self.supervisors())]
 
     def check_report(self, stderr: bytes) -> None:
         """Read the sandbox's report, and raise InvalidResult if it does not fit the stack."""

@@ -96,6 +96,10 @@ class CommandLine(Container):
             options.append(f"--cpus={limits['cpus']}")
         if "cpuset" in limits:
             options.append(f"--cpuset-cpus={limits['cpuset']}")
+        if "cpus" in self._placement:
+            options.append(f"--cpuset-cpus={self._placement['cpus']}")
+        if "mems" in self._placement:
+            options.append(f"--cpuset-mems={self._placement['mems']}")
         if "memory" in limits:
             limit = units.size_bytes(limits["memory"])
             options += [f"--memory={limit}", f"--memory-swap={limit}"]

@@ -22,6 +22,7 @@ from ..model import (
 )
 from . import wrapper
 from .base import Sandbox, Spec
+from .placing import Placing
 
 STOP_TIMEOUT = 10
 # The processes that stay beside a container for as long as it lives.
@@ -36,6 +37,8 @@ def _works_in_bundle(entry: Process, ids: set[str]) -> bool:
 class Container(Sandbox):
     """A sandbox that an engine creates, starts, stops and removes, through any runtime."""
 
+    shows_memory_nodes = True
+
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         self._exited = False
@@ -44,6 +47,16 @@ class Container(Sandbox):
         self._session = self._family.session(spec.resources)
         # The limits that the engine is to set.
         self._limits = self._session.limits
+        # The placement that the engine is to set.
+        self._placement = spec.placement
+        if not self._takes_placement():
+            self._placement = {}
+            self.placing = Placing(spec.placement, self.pids, move=True)
+
+    def _takes_placement(self) -> bool:
+        """Whether the engine can place the sandbox. A shim may start a VMM outside its cgroup."""
+        stack = self.spec.stack
+        return stack["interface"] == "oci" or stack["isolation"] != "virtual-machine"
 
     def __enter__(self) -> Container:
         self._session.prepare(self._run_throwaway)
@@ -121,6 +134,7 @@ class Container(Sandbox):
             stdout, stderr = self._logs()
             if b"ready" in stdout and wrapper.reported(stderr):
                 self.check_report(stderr)
+                self.placing.started()
                 return
             if not self._running():
                 raise SampleFailed(f"the container ended at once: {stderr[-500:]!r}")

@@ -14,7 +14,7 @@ from ..common.background import Background
 from ..common.errors import InvalidResult, Refusal, SampleFailed
 from ..common.process import Finished
 from ..common.transcript import Transcript
-from ..linux import mounts, namespaces, network, procfs
+from ..linux import affinity, mounts, namespaces, network, procfs
 from ..model import (
     Proof,
 )
@@ -24,6 +24,7 @@ from ..runtimes.vm import ext4, guest
 from . import wrapper
 from .base import Sandbox, Spec, ulimits
 from .native import Native
+from .placing import Placing
 
 
 class Firecracker(Sandbox):
@@ -42,6 +43,7 @@ class Firecracker(Sandbox):
         self._vmm: tuple[str, int] | None = None
         self._watch_vmm = False
         self._configuration = ""
+        self.placing = Placing(spec.placement, self.pids)
 
     def connect(self, network: network.Network) -> str:
         self._plug = network.tap(firecracker_config.USER)
@@ -102,6 +104,7 @@ class Firecracker(Sandbox):
                 namespaces.join_network(network.SWITCH)
             if "cpuset" in self.spec.resources:
                 os.sched_setaffinity(0, units.cpu_numbers(self.spec.resources["cpuset"]))
+            affinity.enter(self.spec.placement)
 
         command = firecracker_config.command(self.spec.stack, self.name, paths.JAILS)
         return command, namespaces.privately(enter)
@@ -112,6 +115,7 @@ class Firecracker(Sandbox):
         self.check_report(
             self._launched.wait_for(lambda o: firecracker_job.OUTPUT in o and wrapper.reported(o))
         )
+        self.placing.started()
 
     def log_tail(self) -> str:
         ended = firecracker_job.read(self._jail / "job", [])

@@ -13,7 +13,7 @@ from ..common import paths, process
 from ..common.background import Background
 from ..common.process import Finished
 from ..common.transcript import Transcript
-from ..linux import cgroups, namespaces, procfs
+from ..linux import affinity, cgroups, namespaces, procfs
 from ..linux.network import HOST, Network
 from ..model import (
     FittedCase,
@@ -73,7 +73,7 @@ class Native(Sandbox):
             # Root may not be able to raise a hard limit again, so the runner's own stay.
             for kind, value in self._ulimits.items():
                 resource.setrlimit(kind, (value, own[kind][1]))
-            child = namespaces.apart(self._mount, lambda: subprocess.Popen(*args, **options))
+            child = namespaces.apart(self._prepare, lambda: subprocess.Popen(*args, **options))
         finally:
             for kind, limits in own.items():
                 resource.setrlimit(kind, limits)
@@ -83,9 +83,14 @@ class Native(Sandbox):
 
     def _enter(self) -> None:
         self._limits.join()
-        self._mount()
+        self._prepare()
         for kind, value in self._ulimits.items():
             resource.setrlimit(kind, (value, value))
+
+    def _prepare(self) -> None:
+        """Give the calling thread the CPUs, memory nodes and root that the command inherits."""
+        affinity.enter(self.spec.placement)
+        self._mount()
 
     def _mount(self) -> None:
         root, data = self._root, f"{self._root}{paths.DATA_MOUNT}"

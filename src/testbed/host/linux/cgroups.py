@@ -10,6 +10,7 @@ from ..common import units
 from ..common.errors import SampleFailed
 from ..common.files import read_text
 from ..model import CgroupMode, Resources
+from ..model.placement import Placement
 
 ROOT = Path("/sys/fs/cgroup")
 PERIOD = 100_000
@@ -35,8 +36,9 @@ def controllers() -> list[str]:
 class Limits:
     """A sandbox's CPU and memory limits, in cgroups that the testbed creates itself."""
 
-    def __init__(self, name: str, resources: Resources) -> None:
+    def __init__(self, name: str, resources: Resources, placement: Placement | None = None) -> None:
         self._name = name
+        self._placement = placement or {}
         self._resources = resources
         self._groups: set[Path] = set()
         self._note = _NOTES / (_NOTE + name.replace("/", "-"))
@@ -61,6 +63,11 @@ class Limits:
         if "cpuset" in self._resources:
             group = self._group("cpuset", unified)
             (group / "cpuset.cpus").write_text(self._resources["cpuset"])
+        if "cpus" in self._placement:
+            group = self._group("cpuset", unified)
+            (group / "cpuset.cpus").write_text(self._placement["cpus"])
+            if "mems" in self._placement:
+                (group / "cpuset.mems").write_text(self._placement["mems"])
         if "memory" in self._resources:
             limit = str(units.size_bytes(self._resources["memory"]))
             group = self._group("memory", unified)

@@ -45,7 +45,7 @@ def _selected(path: Path) -> str | None:
     return match[1] if match else text
 
 
-def _online(sys: Path) -> dict[int, Path]:
+def online(sys: Path) -> dict[int, Path]:
     """Return each online CPU's sysfs folder by its number. An offline CPU has no topology."""
     folders = {int(path.name[3:]): path for path in (sys / _CPU).glob("cpu[0-9]*")}
     return {n: folders[n] for n in sorted(folders) if _siblings(folders[n])}
@@ -57,7 +57,7 @@ def _siblings(cpu: Path) -> str | None:
     return text and text.rstrip("\0\n")
 
 
-def _caches(cpu: Path) -> Iterable[tuple[int, str | None, int]]:
+def caches(cpu: Path) -> Iterable[tuple[int, str | None, int]]:
     """Yield the level, the sharing CPUs and the size in bytes of each cache that holds data."""
     for index in cpu.glob("cache/index*"):
         size, level = read_text(index / "size") or "", read_text(index / "level")
@@ -67,12 +67,12 @@ def _caches(cpu: Path) -> Iterable[tuple[int, str | None, int]]:
 
 def last_level_cache(sys: Path = SYS) -> int | None:
     """Return the total size of all last-level caches, in bytes."""
-    caches = {cache for cpu in (sys / _CPU).glob("cpu[0-9]*") for cache in _caches(cpu)}
+    caches = {cache for cpu in (sys / _CPU).glob("cpu[0-9]*") for cache in caches(cpu)}
     last = max((level for level, _, _ in caches), default=None)
     return sum(size for level, _, size in caches if level == last) or None
 
 
-def _core_types(cpus: dict[int, Path]) -> list[CoreType]:
+def core_types(cpus: dict[int, Path]) -> list[CoreType]:
     """Group the cores into types by thread count, level 2 cache and Arm part number.
 
     Frequency is ignored, since a processor lets its best cores run a little faster.
@@ -80,7 +80,7 @@ def _core_types(cpus: dict[int, Path]) -> list[CoreType]:
     groups: dict[tuple[int, int | None, str | None], list[int]] = {}
     for number, cpu in cpus.items():
         threads = len(units.cpu_numbers(_siblings(cpu)))
-        cache = next((size for level, _, size in _caches(cpu) if level == 2), None)
+        cache = next((size for level, _, size in caches(cpu) if level == 2), None)
         part = read_text(cpu / "regs/identification/midr_el1")
         groups.setdefault((threads, cache, part), []).append(number)
     types: list[CoreType] = []
@@ -100,7 +100,7 @@ def _core_types(cpus: dict[int, Path]) -> list[CoreType]:
 
 def topology(sys: Path = SYS) -> Topology:
     """Count the sockets, NUMA nodes and cores, and list the core types."""
-    cpus = _online(sys)
+    cpus = online(sys)
     sockets = {read_text(cpu / "topology/core_siblings_list") for cpu in cpus.values()} - {None}
     cores = {_siblings(cpu) for cpu in cpus.values()}
     return {
@@ -108,13 +108,13 @@ def topology(sys: Path = SYS) -> Topology:
         "numa_nodes": len(list(sys.glob("devices/system/node/node[0-9]*"))) or None,
         "cores": len(cores) or None,
         "smt": len(cpus) > len(cores) if cpus else None,
-        "core_types": _core_types(cpus),
+        "core_types": core_types(cpus),
     }
 
 
 def drivers(sys: Path = SYS) -> Drivers:
     """Read the CPUs' governor, drivers and microcode. Values that differ are joined by commas."""
-    cpus = _online(sys).values()
+    cpus = online(sys).values()
 
     def of_all(name: str) -> str | None:
         return ", ".join(sorted({*filter(None, (read_text(cpu / name) for cpu in cpus))})) or None

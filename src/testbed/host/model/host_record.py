@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 
 from .components import InstalledComponent
 from .machine import KvmStatus, Machine
+from .placement import HostPlacement
 from .plan import Unavailability
 from .stacks import ComponentRole, Guest, Isolation, VariantSettings
 from .storage import Storage
@@ -64,6 +65,8 @@ class _StackRecordOptional(Proof, total=False):
     components: dict[ComponentRole, str]
     guest: Guest
     network: NetworkRecord
+    # Why its sandboxes are started without the host's placement.
+    unplaced: str
     # Why it is skipped.
     reason: str
     # It was planned as usable, and then its provisioning or proof failed.
@@ -91,6 +94,8 @@ class _HostRecordOptional(TypedDict, total=False):
     unavailable: Unavailability
     # By setting.
     tuning: dict[str, TuningOutcome]
+    # Only if the suite has `placement: auto`.
+    placement: HostPlacement
     kvm: KvmStatus
     # The hosts that it generated load for.
     client_of: list[str]

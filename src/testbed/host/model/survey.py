@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TypedDict, final
 
 from .machine import Drive, Machine
+from .placement import CpuLayout
 from .storage import DiskAction, DiskDeclaration
 
 
@@ -106,7 +107,12 @@ class ShortSurvey(Machine):
     runs: HostRuns
 
 
-class Survey(ShortSurvey):
+class _SurveyOptional(TypedDict, total=False):
+    # The code always writes it, but a stored survey may lack it.
+    layout: CpuLayout
+
+
+class Survey(ShortSurvey, _SurveyOptional):
     """What an idle host is and can do. The `survey` module makes it for the planner."""
 
     # The device files that the suite's stacks need and the host has.

@@ -36,7 +36,7 @@ class ContainerdCri(Cri):
         self._shim = self._family.pod_shim()
         # The shim puts the sandbox into the cgroup whose name begins with "pod", as kubelet's do.
         self._cgroup_name = f"runtime-testbed/pod-{self.name}"
-        self._cgroup = cgroups.Limits(self._cgroup_name, self._limits)
+        self._cgroup = cgroups.Limits(self._cgroup_name, self._limits, self._placement)
 
     def _pod_cgroup(self) -> str:
         if not self._shim:

@@ -45,9 +45,12 @@ class Containerd(Container):
     def __init__(self, spec: Spec, transcript: Transcript) -> None:
         super().__init__(spec, transcript)
         # ctr has no option for a cpuset or for swap, so its cgroup is made beforehand.
-        self._cgroup = cgroups.Limits(f"{_NAMESPACE}/{self.name}", self._limits)
+        self._cgroup = cgroups.Limits(f"{_NAMESPACE}/{self.name}", self._limits, self._placement)
         self._log = daemon.DAEMON.state / f"{self.name}.log"
         self._plug: Plug | None = None
+
+    def _takes_placement(self) -> bool:
+        return self.spec.stack["interface"] == "oci"
 
     def _step(
         self, *args: str, main: bool = False, on_stderr: Callable[[bytearray], None] | None = None

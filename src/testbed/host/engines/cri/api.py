@@ -188,6 +188,7 @@ class LinuxContainerResources:
     CPU_QUOTA = 2
     MEMORY_LIMIT_IN_BYTES = 4
     CPUSET_CPUS = 6
+    CPUSET_MEMS = 7
     MEMORY_SWAP_LIMIT_IN_BYTES = 10
 
 

@@ -82,7 +82,9 @@ class Cri(Container):
         )
         self._pod = grpc.text(reply, api.RunPodSandboxResponse.POD_SANDBOX_ID)
         tag = paths.image_tag(self.spec.image)
-        container = messages.container_config(self.name, tag, argv, self.spec.bind, self._limits)
+        container = messages.container_config(
+            self.name, tag, argv, self.spec.bind, self._limits, self._placement
+        )
         for_container, reply = self._call(
             "CreateContainer",
             {

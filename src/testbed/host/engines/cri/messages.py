@@ -9,6 +9,7 @@ from ...common import paths, units
 from ...model import (
     Resources,
 )
+from ...model.placement import Placement
 from . import api
 from .grpc import Message
 
@@ -46,7 +47,12 @@ def pod_config(name: str, folder: Path, cgroup_parent: str) -> Message:
 
 
 def container_config(
-    name: str, tag: str, argv: Sequence[str], bind: Path | None, limits: Resources
+    name: str,
+    tag: str,
+    argv: Sequence[str],
+    bind: Path | None,
+    limits: Resources,
+    placement: Placement | None = None,
 ) -> Message:
     """A ContainerConfig that runs `argv` in the image `tag`, with `bind` as its /data."""
     mounts: list[Message] = []
@@ -67,7 +73,7 @@ def container_config(
         api.ContainerConfig.MOUNTS: mounts,
         api.ContainerConfig.LOG_PATH: LOG_FILE,
         api.ContainerConfig.LINUX: {
-            api.LinuxContainerConfig.RESOURCES: _resources(limits),
+            api.LinuxContainerConfig.RESOURCES: _resources(limits, placement or {}),
             api.LinuxContainerConfig.SECURITY_CONTEXT: {
                 api.LinuxContainerSecurityContext.NAMESPACE_OPTIONS: _NAMESPACES,
                 api.LinuxContainerSecurityContext.SECCOMP: _DEFAULT_SECCOMP,
@@ -76,7 +82,7 @@ def container_config(
     }
 
 
-def _resources(limits: Resources) -> Message:
+def _resources(limits: Resources, placement: Placement) -> Message:
     fields: dict[int, int | str] = {}
     if "cpus" in limits:
         fields[api.LinuxContainerResources.CPU_PERIOD] = _CPU_PERIOD
@@ -87,4 +93,8 @@ def _resources(limits: Resources) -> Message:
         fields[api.LinuxContainerResources.MEMORY_SWAP_LIMIT_IN_BYTES] = memory
     if "cpuset" in limits:
         fields[api.LinuxContainerResources.CPUSET_CPUS] = limits["cpuset"]
+    if "cpus" in placement:
+        fields[api.LinuxContainerResources.CPUSET_CPUS] = placement["cpus"]
+    if "mems" in placement:
+        fields[api.LinuxContainerResources.CPUSET_MEMS] = placement["mems"]
     return fields
