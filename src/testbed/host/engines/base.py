@@ -185,6 +185,14 @@ class Sandbox(ABC):
         """The ids of its processes and its supervisors."""
         return [entry.pid for entry in (*self.processes(), *self.supervisors())]
 
+    def roots(self, table: list[Process]) -> list[Process]:
+        """The processes in `table` that are the sandbox or its helpers, or are above the rest.
+
+        It is called while the tool runs, so it should be cheap.
+        """
+        pids = {entry.pid for entry in (*self.supervisors(), *self.processes())}
+        return [entry for entry in table if entry.pid in pids]
+
     def check_report(self, stderr: bytes) -> None:
         """Read the sandbox's report, and raise InvalidResult if it does not fit the stack."""
         self.seen = wrapper.report(stderr)

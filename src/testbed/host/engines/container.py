@@ -171,16 +171,19 @@ class Container(Sandbox):
     def supervisors(self) -> list[Process]:
         return list(filter(self._supervises, self._named(procfs.processes())))
 
+    def roots(self, table: list[Process]) -> list[Process]:
+        named, ids = self._named(table), self._ids()
+        found = [entry for entry in named if self._supervises(entry) or self._is_runtime(entry)]
+        for family in runtimes.FAMILIES:
+            found += family.detached_processes(table, ids)
+        return found
+
     def processes(self) -> list[Process]:
         """The runtime's processes for this container, and all under them or its supervisor."""
         table = procfs.processes()
-        named = self._named(table)
-        above = list(filter(self._supervises, named))
-        runtime = [entry for entry in named if self._is_runtime(entry) and entry not in above]
-        ids = self._ids()
-        for family in runtimes.FAMILIES:
-            runtime += family.detached_processes(table, ids)
-        return list({*runtime, *procfs.descendants(runtime + above, table)})
+        roots = self.roots(table)
+        runtime = [entry for entry in roots if not self._supervises(entry)]
+        return list({*runtime, *procfs.descendants(roots, table)})
 
     def runtime_binary(self) -> Path:
         """The running container's shim, or the program that its supervisor calls."""

@@ -9,15 +9,21 @@ from __future__ import annotations
 import json
 import os
 import re
+import struct
 from pathlib import Path
 from typing import Callable, Iterator, Mapping
 
-from ..common import files, paths, process
+from ..common import files, paths, process, units
 from ..common.errors import Refusal
 from ..common.files import read_text
 from ..model import SavedTuning, Tuning, TuningOutcome, TuningStep, TuningValue
 
 SYS = Path("/sys")
+CPU_LATENCY = Path("/dev/cpu_dma_latency")
+# In microseconds. It is far above the exit latency of any idle state.
+_LONGEST_LATENCY = 1_000_000
+# The devices that this process holds open.
+_held: list[int] = []
 _BOOT_ID = "/proc/sys/kernel/random/boot_id"
 # Where packages put their units. The operator's own are under /etc and /run.
 _PACKAGED = ("/lib/systemd/", "/usr/lib/systemd/")
@@ -96,6 +102,24 @@ def _timers(wanted: bool) -> list[TuningStep] | None:
     return [] if wanted else list(_timers_off())
 
 
+def latency(value: object) -> int:
+    """Read `cstate_latency`, or raise ValueError."""
+    if not re.fullmatch(r"[0-9]+", str(value)) or units.whole(value) > _LONGEST_LATENCY:
+        raise ValueError(
+            f"{value!r} is not a number of microseconds up to {_LONGEST_LATENCY}; 0 allows no "
+            "C-state, and 2 usually only C1"
+        )
+    return units.whole(value)
+
+
+def _cstates(microseconds: int) -> list[TuningStep] | None:
+    """Return the step that keeps the CPUs out of deep idle states. Only an idle driver obeys it."""
+    driver = read_text(SYS / "devices/system/cpu/cpuidle/current_driver")
+    if driver in (None, "none") or not CPU_LATENCY.exists():
+        return None
+    return [{"hold": str(CPU_LATENCY), "value": microseconds}]
+
+
 def _cool_below() -> list[TuningStep] | None:
     """Return no steps on a Raspberry Pi, where the runner waits before each sample instead."""
     model = read_text(SYS / "firmware/devicetree/base/model") or ""
@@ -109,6 +133,7 @@ _SETTINGS: Mapping[str, Callable[[Tuning], list[TuningStep] | None]] = {
     "transparent_hugepages": lambda tuning: _huge_pages(tuning["transparent_hugepages"]),
     "swap": lambda tuning: _swap(tuning["swap"]),
     "timers": lambda tuning: _timers(tuning["timers"]),
+    "cstate_latency": lambda tuning: _cstates(tuning["cstate_latency"]),
     "cool_below": lambda tuning: _cool_below(),
 }
 
@@ -163,7 +188,10 @@ def apply(wanted: Tuning, shares_kernel: bool) -> dict[str, TuningOutcome]:
         return {name: {"wanted": value, "reason": reason} for name, value in values.items()}
     restore()
     planned = {name: _SETTINGS[name](wanted) for name in values}
-    steps = [step for found in planned.values() for step in found or []]
+    # What is held ends with this process, so there is nothing to save.
+    steps: list[TuningStep] = [
+        step for found in planned.values() for step in found or [] if "hold" not in step
+    ]
     if steps:
         files.write_json(paths.TUNING, SavedTuning(boot=read_text(_BOOT_ID), steps=steps))
     outcomes: dict[str, TuningOutcome] = {}
@@ -189,23 +217,28 @@ def _write_if_different(path: Path, value: str) -> None:
 
 
 def _do(step: TuningStep) -> None:
-    if "file" not in step:
+    if "hold" in step:
+        _held.append(os.open(step["hold"], os.O_WRONLY))
+        os.write(_held[-1], struct.pack("i", step["value"]))
+    elif "file" not in step:
         process.output(step["do"], 1800)
     elif "new" in step:
         _write_if_different(Path(step["file"]), step["new"])
 
 
 def _undo(step: TuningStep) -> None:
-    if "file" not in step:
+    if "undo" in step:
         # swapon fails for an area that is already on.
         if step.get("swap") not in (read_text("/proc/swaps") or "").split():
             process.output(step["undo"], 1800)
-    elif step["old"] is not None:
+    elif "file" in step and step["old"] is not None:
         _write_if_different(Path(step["file"]), step["old"])
 
 
 def restore() -> list[str]:
     """Restore the saved settings, if any, and return the changes. It tries every step."""
+    while _held:
+        os.close(_held.pop())
     if not paths.TUNING.exists():
         return []
     saved: SavedTuning = json.loads(paths.TUNING.read_text())

@@ -16,6 +16,8 @@ class Tuning(TypedDict, total=False):
     transparent_hugepages: Literal["always", "madvise", "never"]
     # False stops the systemd timers that packages have installed.
     timers: bool
+    # The CPUs enter no idle state that takes longer to leave, in microseconds.
+    cstate_latency: int
     # A sample on a Raspberry Pi waits until the board is below this, in degrees Celsius.
     cool_below: float
 
@@ -46,7 +48,15 @@ class CommandStep(_CommandStepOptional):
     undo: list[str]
 
 
-TuningStep = Union[FileStep, CommandStep]
+@final
+class HoldStep(TypedDict):
+    """A tuning step that writes to a device and keeps it open. Closing it reverts the step."""
+
+    hold: str
+    value: int
+
+
+TuningStep = Union[FileStep, CommandStep, HoldStep]
 
 
 class _TuningOutcomeOptional(TypedDict, total=False):
