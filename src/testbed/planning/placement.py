@@ -118,7 +118,7 @@ def choose(suite: Suite, survey: Survey) -> HostPlacement | None:
         if survey["kernel"]["cgroups"] != "v2":
             return {"reason": "cgroups v1 has no cpuset controller here; set testbed_cgroups: v2"}
         return {"reason": f"it needs {reboots.missing_controller('cpuset', survey)}"}
-    return on_layout(survey.get("layout", {"cores": [], "nodes": []}))
+    return on_layout(survey.get("layout") or CpuLayout(cores=[], nodes=[]))
 
 
 def narrowed(hardware: Hardware, placement: Placement) -> Hardware:
