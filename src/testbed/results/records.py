@@ -11,7 +11,7 @@ from testbed.host.decisions.estimates import Ratio as Ratio
 from testbed.host.decisions.verdicts import Verdict as Verdict
 from testbed.host.model import Better, CaseKey, SampleStatus
 
-from .study_records import ClaimRecord, Deviation, FigureRecord
+from .study_records import ClaimRecord, ConclusionRecord, Deviation, FigureRecord, StatementRecord
 
 # An area is `mixed` if the stack is better in some of its cases and worse in others.
 AreaVerdict = Literal["better", "worse", "equivalent", "mixed", "inconclusive"]
@@ -208,8 +208,10 @@ class Summary(TypedDict):
     cells: list[CellRecord]
     comparisons: list[ComparisonRecord]
     profiles: list[ProfileRecord]
-    # These four are present only for a study. See `StudySummary`.
+    # These are present only for a study. See `StudySummary`.
     reference: NotRequired[str]
     claims: NotRequired[list[ClaimRecord]]
     figures: NotRequired[list[FigureRecord]]
     deviations: NotRequired[list[Deviation]]
+    statements: NotRequired[list[StatementRecord]]
+    conclusions: NotRequired[list[ConclusionRecord]]

@@ -3,12 +3,15 @@
 from typing import Literal, TypedDict
 
 from testbed.host.model import ClaimKind
+from testbed.host.model.studies import MarginOwner
 
 ClaimVerdict = Literal["reproduced", "contradicted", "inconclusive", "not-run"]
 # Whether the measured ratios are within a claim's bounds.
 Direction = Literal["holds", "fails", "unclear"]
 # Whether the measured ratios are close to the published ones.
 Size = Literal["matches", "differs", "unclear"]
+# What a verdict tested: the paper's setup, another one at full size, or a scaled-down one.
+ClaimSetup = Literal["as-published", "differs", "trial"]
 DeviationGroup = Literal["method", "machine", "version", "parameter"]
 # `unstated` means that the paper does not say.
 DeviationStatus = Literal["same", "different", "unstated"]
@@ -33,7 +36,27 @@ ClaimRatio = TypedDict(
 ClaimRatio.__doc__ = "The result of one check of a claim. Part of `ClaimRecord`."
 
 
-class ClaimRecord(TypedDict):
+class SetupDifference(TypedDict):
+    """One way in which what a verdict tested differs from the paper. Part of `ClaimRecord`."""
+
+    group: DeviationGroup
+    what: str
+    published: str
+    here: str
+
+
+class _ClaimOptional(TypedDict, total=False):
+    # Method 1 has none of these keys, and method 2 has all.
+    # The id of its `StatementRecord`.
+    statement: str
+    # None if it was not run.
+    setup: ClaimSetup | None
+    differences: list[SetupDifference]
+    # None if it has no margin.
+    margin: MarginOwner | None
+
+
+class ClaimRecord(_ClaimOptional):
     """The verdict on one claim of a paper, on one host. An entry of the summary's `claims`."""
 
     id: str
@@ -56,6 +79,50 @@ class ClaimRecord(TypedDict):
     rests_on: list[str]
     flags: list[str]
     ratios: list[ClaimRatio]
+
+
+class JointVerdict(TypedDict):
+    """The verdict on several claims together. Statements and conclusions extend it."""
+
+    says: str
+    place: str
+    # The ids of its claims. An id has one `ClaimRecord` for each host that it fits.
+    claims: list[str]
+    # These three follow from the records that ran. The verdict is `not-run` if none did.
+    verdict: ClaimVerdict
+    direction: Direction | None
+    setup: ClaimSetup | None
+    # The number of its records with each verdict. One that no record has is absent.
+    parts: dict[str, int]
+
+
+class StatementRecord(JointVerdict):
+    """The verdict on one sentence of a paper. An entry of the summary's `statements`."""
+
+    # The id of its first claim.
+    id: str
+
+
+class ChartedRatio(TypedDict):
+    """A published ratio beside the measured one. Part of `ConclusionRecord`."""
+
+    # The id and the host of the `ClaimRecord` that it is from.
+    claim: str
+    host: str | None
+    # Such as "Kata ÷ runc, read". It differs from the conclusion's other labels on that host.
+    label: str
+    published: float | None
+    ratio: float | None
+    low: float | None
+    high: float | None
+
+
+class ConclusionRecord(JointVerdict):
+    """The verdict on a main conclusion of a paper. An entry of the summary's `conclusions`."""
+
+    ratios: list[ChartedRatio]
+    # The title of the `FigureRecord` that shows it best.
+    figure: str | None
 
 
 class FigureEntry(TypedDict):
@@ -98,7 +165,13 @@ class Deviation(TypedDict):
     status: DeviationStatus
 
 
-class StudySummary(TypedDict):
+class _StudySummaryOptional(TypedDict, total=False):
+    # Method 1 has neither key, and method 2 has both.
+    statements: list[StatementRecord]
+    conclusions: list[ConclusionRecord]
+
+
+class StudySummary(_StudySummaryOptional):
     """The keys that a study adds to summary.json."""
 
     # The citation of the paper.

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 ClaimKind = Literal["order", "ratio", "bound", "trend", "alike", "all_of", "untestable"]
+# Who chose a claim's margin or bound: the paper's authors, or those of the suite.
+MarginOwner = Literal["paper", "ours"]
 
 
 class Term(TypedDict):
@@ -31,7 +33,7 @@ class _CheckOptional(TypedDict, total=False):
     at_most: float
     # A ratio equal to the bound fails.
     strict: bool
-    # One step of a trend, which counts only if it clearly fails.
+    # One step of a trend.
     step: bool
 
 
@@ -52,6 +54,10 @@ class _ClaimOptional(TypedDict, total=False):
     parts: list[str]
     # It is not judged if one of these stand-ins was used.
     without_stand_in: list[str]
+    # It is about a size that a scale shrinks, so a trial does not judge it.
+    without_scale: bool
+    # Absent if it has no margin, as an order has none.
+    margin: MarginOwner
 
 
 class Claim(_ClaimOptional):
@@ -105,7 +111,16 @@ class PublishedSetup(TypedDict, total=False):
     versions: dict[str, str]
 
 
-class Difference(TypedDict):
+class _DifferenceOptional(TypedDict, total=False):
+    # It bears only on claims with one of these stacks, by the paper's names.
+    names: list[str]
+    # It bears only on claims about one of these experiments.
+    experiments: list[str]
+    # It bears only on claims about one of these metrics. `profile` covers `profile.scheduling`.
+    metrics: list[str]
+
+
+class Difference(_DifferenceOptional):
     """A known way in which a suite departs from its paper. The report lists it."""
 
     what: str
@@ -113,7 +128,26 @@ class Difference(TypedDict):
     here: str
 
 
-class Study(TypedDict):
+class Conclusion(TypedDict):
+    """One of a paper's main conclusions, with the claims that test it."""
+
+    says: str
+    place: str
+    # The ids of its claims.
+    claims: list[str]
+    # The ids of the claims whose ratios its chart shows.
+    chart: list[str]
+    # The title of the figure that shows it best.
+    figure: str | None
+
+
+class _StudyOptional(TypedDict, total=False):
+    conclusions: list[Conclusion]
+    # The parts of the paper that the suite does not test, each as a sentence.
+    left_out: list[str]
+
+
+class Study(_StudyOptional):
     """The paper that a suite reproduces. The summary and the report read it from run.json."""
 
     reference: str
