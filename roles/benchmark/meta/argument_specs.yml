@@ -26,6 +26,9 @@ argument_specs:
       testbed_scale:
         type: float
         description: A factor that shrinks the suite for a trial.
+      testbed_experiments:
+        type: raw
+        description: The experiments of a study to run, as a list or with commas. The default is all.
       testbed_budget:
         type: raw
         description: A time, such as `2h`. Every case is measured until it is decided, for at most this long in all.

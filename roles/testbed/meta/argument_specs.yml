@@ -21,6 +21,9 @@ argument_specs:
       testbed_scale:
         type: raw
         description: A factor that [shrinks the suite](studies.md#scale-and-stand-ins) for a trial.
+      testbed_experiments:
+        type: raw
+        description: The experiments of a study to run, as a list or with commas. The default is all.
       testbed_budget:
         type: raw
         description: >-

@@ -19,7 +19,7 @@ from testbed.store import folder, schema
 
 # The settings that affect a sample, with their variables.
 _VARIABLES = {
-    "suite": "the suite or testbed_scale or testbed_budget",
+    "suite": "the suite (or testbed_scale, testbed_budget or testbed_experiments)",
     "pins": "testbed_pins",
     "components": "testbed_components",
     "variants": "testbed_variants",

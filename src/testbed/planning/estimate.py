@@ -40,14 +40,18 @@ def is_open(case: Case) -> bool:
     return not workload.seconds(case["params"]) and workload.area not in ("containers", "footprint")
 
 
-def total(cases: Iterable[tuple[Case, float]]) -> str:
+def total(cases: Iterable[tuple[Case, float]], budget: float | None = None) -> str:
     """The estimated duration in words, from each case with the seconds of one of its blocks."""
     timed = [(case, block) for case, block in cases if block]
     least = sum(block * blocks(case) for case, block in timed)
     most = sum(block * blocks(case, "max_repetitions") for case, block in timed)
     unknown = sum(is_open(case) for case, _ in timed)
     text = f"about {units.clock(least)}"
-    if most > least:
+    if any("auto" in case for case, _ in timed):
+        most = min(most, budget or most)
+        if most > least:
+            text += f", and up to {units.clock(most)} while comparisons are open"
+    elif most > least:
         text += f", or up to {units.clock(most)} for its precision"
     if unknown:
         text += f", plus the fixed work of {unknown} case(s)"

@@ -25,6 +25,7 @@ from testbed.host.provision import boot
 
 from . import (
     cases,
+    claim_checks,
     continuation,
     host_requirements,
     host_warnings,
@@ -146,6 +147,12 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
     }
     if unmeasured:
         plan["other_stacks"] = unmeasured
+    if margin := suite["margin"]:
+        plan["margin"] = margin
+    if "budget" in suite:
+        plan["budget"] = suite["budget"]
+    if checks := claim_checks.of(suite, used, measured, resolved, survey["hardware"]["arch"]):
+        plan["checks"] = checks
     return locking.with_lock(plan, locked)
 
 

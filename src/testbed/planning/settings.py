@@ -11,7 +11,16 @@ from typing import TypeVar, cast
 
 from testbed.artifacts import bundle
 from testbed.artifacts.images import recipes
-from testbed.config import pins, repetitions, scaling, stand_ins, suite, supplied_files, variants
+from testbed.config import (
+    excerpt,
+    pins,
+    repetitions,
+    scaling,
+    stand_ins,
+    suite,
+    supplied_files,
+    variants,
+)
 from testbed.config.origins import Origins
 from testbed.config.pins import SNAPSHOT
 from testbed.config.source import Node, matching
@@ -63,6 +72,7 @@ VARIABLES = (
     "testbed_address",
     "testbed_scale",
     "testbed_budget",
+    "testbed_experiments",
     "testbed_stand_ins",
     "testbed_near_versions",
     "testbed_reproduce",
@@ -196,6 +206,8 @@ def check(
     elif loaded is None:
         path = suite.find(nodes["testbed_suite"], shipped_suites)
         loaded = _load_suite(path, known, storages, other_disks)
+    if measuring:
+        loaded = excerpt.selected(loaded, given.get("testbed_experiments"))
     scale = optional("testbed_scale", scaling.factor)
     if scale and loaded.get("scale", scale) != scale:
         raise given["testbed_scale"].error(

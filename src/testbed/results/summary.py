@@ -157,7 +157,7 @@ def failure(summary: Summary, strict: bool = False) -> str | None:
     reasons += [f"{counts[s]} sample(s) {s}" for s in ("failed", "rejected") if counts[s]]
     if summary["failed_warmups"]:
         reasons.append(f"{summary['failed_warmups']} warm-up sample(s) failed; see warmup.jsonl")
-    if any(profile["status"] != "ok" for profile in summary["profiles"]):
+    if any(profile["status"] == "failed" for profile in summary["profiles"]):
         reasons.append("a profile failed")
     broken = dict.fromkeys(stack for gap in summary.get("broken", ()) for stack in gap["stacks"])
     if strict and broken:

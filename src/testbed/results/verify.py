@@ -28,6 +28,8 @@ _CHECKED = (
     "comparisons",
     "profiles",
     "claims",
+    "statements",
+    "conclusions",
     "figures",
     "deviations",
 )

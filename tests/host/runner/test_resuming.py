@@ -49,6 +49,7 @@ def measurement(tmp_path, make, lines, skip):
     (case,) = plan["cases"]
     case["skip"] = skip
     host = {"host": "h1", "images": {}, "stacks": {"native": {}}, "planned_samples": 5}
+    host["system"] = {"shares_kernel": True}
     journal.open()
     for block, changes in enumerate(lines):
         journal.sample({**sampling.new_sample(host, case, "native", block), **changes})

@@ -35,6 +35,11 @@ class Question(NamedTuple):
             reached = bound + half
         return ranges
 
+    def is_open(self) -> bool:
+        """Return whether it is open with the blocks that it has."""
+        ranges = self._open_means(self.estimate.half or 0)
+        return any(low < self.estimate.mean < high for low, high in ranges)
+
     def chance(self, pairs: int) -> float:
         """Return the probability that it is settled once it has this many blocks in all."""
         estimate = self.estimate

@@ -68,7 +68,30 @@ class Packages(TypedDict):
     tools: list[str]
 
 
+class PlannedTerm(TypedDict):
+    """One side of a `PlannedCheck`: the mean over some cases of the sum of some metrics."""
+
+    stack: str
+    # Indexes into the plan's `cases`.
+    cases: list[int]
+    metric: list[str]
+
+
+class PlannedCheck(TypedDict):
+    """A ratio that a study's claim rests on, with its bounds. Part of `Plan`."""
+
+    of: PlannedTerm
+    to: PlannedTerm
+    at_least: float | None
+    at_most: float | None
+
+
 class _PlanOptional(TypedDict, total=False):
+    # The suite's, if it has them.
+    margin: float
+    budget: float
+    # Only for a study.
+    checks: list[PlannedCheck]
     # Only in a plan made as if the host had rebooted: the stacks that need that reboot.
     after_reboot: list[str]
     # Usable stacks that are provisioned and not measured: those of testbed_stacks or of a lock.

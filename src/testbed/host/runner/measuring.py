@@ -7,22 +7,33 @@ order.
 from __future__ import annotations
 
 import itertools
+import math
 import time
-from typing import Callable, Iterator, Mapping
+from collections import defaultdict
+from typing import Callable, Mapping, Sequence
 
 from .. import workloads
+from ..common import units
 from ..common.errors import Refusal
 from ..common.names import case_label
-from ..model import HostRecord, Metrics, PlannedCase, Sample, ShippedPlan
+from ..model import HostRecord, PlannedCase, Sample, ShippedPlan
 from ..state.journal import Journal
-from ..workloads import data_files
 from ..workloads.trial import Site
-from . import precision, resuming, sampling, schedule, skipping
+from . import precision, resuming, sampling, schedule, sequential, skipping
+from .case_files import CaseFiles
 from .skipping import Skip
+from .tally import Tally
 
 
 def _tool_seconds(case: PlannedCase) -> float:
     return workloads.of(case).seconds(case["params"])
+
+
+def _still_open(questions: int, deadline: float) -> str:
+    line = f"more blocks for {questions} open comparison(s)"
+    if math.isfinite(deadline):
+        line += f", with {units.clock(deadline - time.monotonic())} of the budget left"
+    return line
 
 
 class Measurement:
@@ -50,29 +61,41 @@ class Measurement:
         self._sampler = sampling.Sampler(host, site, journal, log)
         self._forecast = schedule.Forecast([])
         self._reasons = skipping.Reasons()
+        self._cases, self._tally = plan["cases"], Tally(plan)
+        self._files = CaseFiles(plan["storage"], not host["system"]["shares_kernel"])
+        # By the index of a case: the stacks that run it, and the lowest of its warm-up blocks.
+        self._usable: list[list[str]] = []
+        self._lowest_block: dict[int, int] = {}
+        # The cases that are warmed up, and the one that the log named last.
+        self._warm: set[int] = set()
+        self._announced: PlannedCase | None = None
 
     def run(self) -> None:
         """Record the skipped cells, and then take every sample that is still missing."""
-        self._earlier.check_planned(self._plan["cases"], self._stacks)
-        work = self._decide_skips()
+        self._earlier.check_planned(self._cases, self._stacks)
+        self._usable = self._decide_skips()
         resuming.reopen(self._journal)
-        self._host["planned_samples"] = sum(case["repetitions"] * len(s) for case, s in work)
-        self._journal.host(self._host)
-        for case, stacks in work:
-            missing = sum(len(self._missing(case, stacks, b)) for b in range(case["repetitions"]))
-            warmup = case["warmup"] * len(stacks) if missing else 0
-            self._forecast.add([_tool_seconds(case)] * (missing + warmup))
-        for case, stacks in work:
-            if stacks:
-                self._measure(case, stacks)
+        for number, sample in resuming.samples(self._journal, self._cases):
+            self._tally.add(number, sample)
+        self._count_planned()
+        deadline = time.monotonic() + self._plan.get("budget", math.inf)
+        try:
+            for group in schedule.groups(self._plan):
+                self._measure([number for number in group if self._usable[number]])
+                self._files.remove()
+            self._warm.clear()
+            if any("auto" in case for case in self._cases):
+                self._measure_until_decided(deadline)
+        finally:
+            self._files.remove()
         for name, watch in self._sampler.watches.items():
             self._host["stacks"][name]["digests_at_end"] = watch.at_end()
 
-    def _decide_skips(self) -> list[tuple[PlannedCase, list[str]]]:
-        """Return each case with the stacks that run it, and record all other cells as skipped."""
+    def _decide_skips(self) -> list[list[str]]:
+        """Return the stacks that run each case, and record all other cells as skipped."""
         work, newly_broken = [], []
         lines: list[Sample] = []
-        for case in self._plan["cases"]:
+        for case in self._cases:
             usable = []
             for stack in case.get("stacks", self._stacks):
                 if self._earlier.skipped(case, stack):
@@ -84,7 +107,7 @@ class Measurement:
                 lines.append({**sampling.new_sample(self._host, case, stack, 0), **skip.record()})
                 if skip.broken and "reason" not in self._host["stacks"][stack]:
                     newly_broken.append((f"{case['workload']} on {stack}", skip))
-            work.append((case, usable))
+            work.append(usable)
         resuming.replace_broken(self._journal, lines)
         for line in skipping.announce(newly_broken):
             self._log(line)
@@ -99,7 +122,7 @@ class Measurement:
         skip = self._skip_reason(case, stack)
         if not skip or not self._skips_decided or self._earlier.broken(case, stack):
             return skip
-        if any(self._missing(case, [stack], block) for block in range(case["repetitions"])):
+        if not all(self._earlier.has(case, stack, block) for block in range(case["repetitions"])):
             raise Refusal(f"{stack} can no longer run {case_label(case)}: {skip.reason}")
         return None
 
@@ -115,79 +138,120 @@ class Measurement:
             return Skip(reason, True)
         return skipping.of_missing_image(case, self._stacks[stack], self._plan)
 
-    def _missing(self, case: PlannedCase, stacks: list[str], block: int) -> list[str]:
-        """Return the stacks that have no successful sample of this block from before resuming."""
-        return [stack for stack in stacks if self._earlier.metrics(case, stack, block) is None]
+    def _due(self, number: int, block: int) -> list[str]:
+        """Return the stacks that a case has in a block, by the plan or from before resuming."""
+        case, stacks = self._cases[number], self._usable[number]
+        if block < case["repetitions"]:
+            return stacks
+        begun = [stack for stack in stacks if block in self._earlier.blocks(case, stack)]
+        return stacks if begun and "auto" not in case else begun
 
-    def _blocks(
-        self, case: PlannedCase, values: Mapping[str, Mapping[int, float]]
-    ) -> Iterator[int]:
-        """Yield the planned block numbers, then more until `values` reach the wanted precision."""
-        yield from range(case["repetitions"])
-        for block in range(case["repetitions"], case["max_repetitions"]):
-            begun = any(block in self._earlier.blocks(case, stack) for stack in values)
-            # Without a precision, max_repetitions equals repetitions.
-            assert case["precision"] is not None
-            if not begun and precision.reached(values, self._plan["baseline"], case["precision"]):
+    def _missing(self, number: int, block: int) -> list[str]:
+        """Return those of the due stacks that have no successful sample yet."""
+        case = self._cases[number]
+        return [s for s in self._due(number, block) if not self._earlier.has(case, s, block)]
+
+    def _count_planned(self) -> None:
+        self._host["planned_samples"] = 0
+        for number, case in enumerate(self._cases):
+            blocks = range(self._tally.next_block[number])
+            self._host["planned_samples"] += sum(len(self._due(number, b)) for b in blocks)
+            missing = sum(len(self._missing(number, block)) for block in blocks)
+            if missing:
+                warmup = case["warmup"] * len(self._usable[number])
+                self._forecast.add([_tool_seconds(case)] * (missing + warmup))
+        self._journal.host(self._host)
+
+    def _measure(self, group: Sequence[int]) -> None:
+        """Take the planned blocks of cases that take turns, those for a precision, and profiles."""
+        ends = {number: self._tally.next_block[number] for number in group}
+        for block in range(max(ends.values(), default=0)):
+            for number in schedule.case_order(self._plan["seed"], self._cases, block, group):
+                missing = self._missing(number, block) if block < ends[number] else []
+                if missing:
+                    self._warm_up(number, self._usable[number], is_forecast=True)
+                    self._block(number, missing, block)
+        for number in group:
+            self._reach_precision(number)
+            self._profile(number)
+
+    def _reach_precision(self, number: int) -> None:
+        case, stacks = self._cases[number], self._usable[number]
+        wanted = case["precision"]
+        if not wanted:
+            return
+        for block in range(self._tally.next_block[number], case["max_repetitions"]):
+            values = {stack: self._tally.values(number, stack) for stack in stacks}
+            if precision.reached(values, self._plan["baseline"], wanted):
                 return
-            self._forecast.add([_tool_seconds(case)] * len(self._missing(case, [*values], block)))
-            self._host["planned_samples"] += len(values)
-            self._journal.host(self._host)
-            yield block
+            self._further_block(number, stacks, block)
 
-    def _target(self, case: PlannedCase) -> data_files.Target | None:
-        if not case["storage"]:
-            return None
-        workload, params = workloads.of(case), case["params"]
-        contents = data_files.Contents(
-            workload.files(params), workload.file_size(params), case["cache"]
-        )
-        own_kernel = not self._host["system"]["shares_kernel"]
-        return data_files.target(self._plan["storage"][case["storage"]], contents, own_kernel)
+    def _profile(self, number: int) -> None:
+        case = self._cases[number]
+        for block, stack in itertools.product(range(schedule.profiles(case)), self._usable[number]):
+            if not self._earlier.profiled(case, stack, block):
+                self._announce(case)
+                target = self._files.target(case)
+                record = self._sampler.profile(case, self._stacks[stack], block, target)
+                self._log(f"profile of {stack}: {self._outcome(record)}")
 
-    def _measure(self, case: PlannedCase, stacks: list[str]) -> None:
-        """Take one case's warm-up blocks, measured blocks and profiles."""
-        self._log(case_label(case))
-        target, lead = self._target(case), workloads.of(case).lead(case["params"])
-        # A resumed run warms up again, in blocks of new numbers.
-        warmup = [block + self._earlier.warmup for block in schedule.blocks(case) if block < 0]
-        values: dict[str, dict[int, float]] = {stack: {} for stack in stacks}
-        try:
-            for block in self._blocks(case, values):
-                missing = self._missing(case, stacks, block)
-                if missing and warmup and block >= case["repetitions"]:
-                    self._forecast.add([_tool_seconds(case)] * len(warmup) * len(stacks))
-                while missing and warmup:
-                    self._block(case, stacks, warmup.pop(0), target)
-                taken = self._block(case, missing, block, target)
-                for stack in stacks:
-                    metrics = taken.get(stack) or self._earlier.metrics(case, stack, block) or {}
-                    if lead in metrics:
-                        values[stack][block] = metrics[lead]["value"]
-            for block, stack in itertools.product(range(schedule.profiles(case)), stacks):
-                if not self._earlier.profiled(case, stack, block):
-                    record = self._sampler.profile(case, self._stacks[stack], block, target)
-                    self._log(f"profile of {stack}: {self._outcome(record)}")
-        finally:
-            if target:
-                target.remove()
+    def _measure_until_decided(self, deadline: float) -> None:
+        steering = sequential.Steering(self._plan, self._tally, lambda: deadline - time.monotonic())
+        for block in steering.blocks():
+            stacks = defaultdict(list)
+            for number, stack in block.cells:
+                stacks[number].append(stack)
+            if self._warm.isdisjoint(stacks):
+                self._log(_still_open(block.questions, deadline))
+            # Other cases have run since these were warmed up.
+            self._warm.intersection_update(stacks)
+            for number in schedule.case_order(
+                self._plan["seed"], self._cases, block.number, stacks
+            ):
+                self._further_block(number, stacks[number], block.number)
 
-    def _block(
-        self, case: PlannedCase, stacks: list[str], block: int, target: data_files.Target | None
-    ) -> dict[str, Metrics]:
-        """Take one sample under each stack, and return the metrics by stack."""
-        taken, forecast = {}, self._forecast
+    def _further_block(self, number: int, stacks: list[str], block: int) -> None:
+        self._forecast.add([_tool_seconds(self._cases[number])] * len(stacks))
+        self._host["planned_samples"] += len(stacks)
+        self._journal.host(self._host)
+        self._warm_up(number, stacks, is_forecast=False)
+        self._block(number, stacks, block)
+
+    def _warm_up(self, number: int, stacks: list[str], is_forecast: bool) -> None:
+        """Take a case's warm-up blocks, unless it is warm. A later warm-up has new block numbers."""
+        if number in self._warm:
+            return
+        case = self._cases[number]
+        if not is_forecast:
+            self._forecast.add([_tool_seconds(case)] * case["warmup"] * len(stacks))
+        last = self._lowest_block.get(number, self._earlier.warmup)
+        self._lowest_block[number] = last - case["warmup"]
+        for block in range(last - case["warmup"], last):
+            self._block(number, stacks, block)
+        self._warm.add(number)
+
+    def _announce(self, case: PlannedCase) -> None:
+        if case is not self._announced:
+            self._log(case_label(case))
+        self._announced = case
+
+    def _block(self, number: int, stacks: list[str], block: int) -> None:
+        """Take one sample of a case under each stack."""
+        case, forecast = self._cases[number], self._forecast
+        self._announce(case)
+        target = self._files.target(case)
         for stack in schedule.block_order(self._plan["seed"], case, block, stacks):
             began = time.monotonic()
             record = self._sampler.take(case, self._stacks[stack], block, target)
-            taken[stack] = record["metrics"]
-            forecast.record(_tool_seconds(case), time.monotonic() - began)
+            seconds = time.monotonic() - began
+            forecast.record(_tool_seconds(case), seconds)
+            if block >= 0:
+                self._tally.add(number, record, seconds)
             name = f"{stack} warm-up" if block < 0 else stack
             self._log(
                 f"{forecast.done}/{forecast.total}, {forecast.left()} left: {name} "
                 f"{self._outcome(record)}"
             )
-        return taken
 
     def _outcome(self, record: Sample) -> str:
         if "reason" not in record:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from collections import defaultdict
-from typing import Iterable, Sequence
+from typing import Iterable, Iterator, Sequence
 
 from .. import survey
 from ..common.errors import Refusal
-from ..model import Case, CaseKey, Machine, Metrics, Sample, ShippedPlan
+from ..model import Case, CaseKey, Machine, Sample, ShippedPlan
 from ..state.journal import PROFILES, SAMPLES, WARMUP, Journal
 
 
@@ -74,6 +74,14 @@ def _needs_retry(record: Sample) -> bool:
     return record["status"] in ("failed", "rejected") and "repeated" not in record
 
 
+def samples(journal: Journal, cases: Sequence[Case]) -> Iterator[tuple[int, Sample]]:
+    """Yield each sample that was taken so far, with the index of its case."""
+    numbers = {_cell(case, ""): number for number, case in enumerate(cases)}
+    for record in journal.lines(SAMPLES):
+        if record["status"] != "skipped":
+            yield numbers[_cell(record, "")], record
+
+
 def reopen(journal: Journal) -> None:
     """Mark the failed and rejected samples as `repeated`. They are kept, and taken again."""
     for name in (SAMPLES, WARMUP, PROFILES):
@@ -99,7 +107,7 @@ class Earlier:
         self._skipped: set[str] = set()
         self._broken: set[str] = set()
         self._blocks: dict[str, set[int]] = defaultdict(set)
-        self._metrics: dict[tuple[str, int], Metrics] = {}
+        self._valid: set[tuple[str, int]] = set()
         self._profiled: set[tuple[str, int]] = set()
         # The lowest number that a warm-up block has had.
         self.warmup = min((record["block"] for record in journal.lines(WARMUP)), default=0)
@@ -110,7 +118,7 @@ class Earlier:
                 continue
             self._blocks[cell].add(record["block"])
             if record["status"] == "ok":
-                self._metrics[cell, record["block"]] = record["metrics"]
+                self._valid.add((cell, record["block"]))
         for record in journal.lines(PROFILES):
             if record["status"] == "ok":
                 self._profiled.add((_cell(record, record["stack"]), record["block"]))
@@ -138,9 +146,9 @@ class Earlier:
         """Return the numbers of the blocks in which the cell was tried, successfully or not."""
         return self._blocks[_cell(case, stack)]
 
-    def metrics(self, case: CaseKey, stack: str, block: int) -> Metrics | None:
-        """Return the metrics of the cell's successful sample in a block, or None."""
-        return self._metrics.get((_cell(case, stack), block))
+    def has(self, case: CaseKey, stack: str, block: int) -> bool:
+        """Return whether the cell has a successful sample in a block."""
+        return (_cell(case, stack), block) in self._valid
 
     def profiled(self, case: CaseKey, stack: str, block: int) -> bool:
         """Return whether this profile pass of the cell succeeded."""

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import hashlib
-from typing import Sequence
+from typing import Iterable, Sequence
 
 from ..common import units
 from ..common.names import case_label
-from ..model import Case, CaseKey
+from ..model import Case, CaseKey, Plan
 
 
 def block_order(seed: int, case: CaseKey, block: int, stacks: Sequence[str]) -> list[str]:
@@ -20,6 +20,36 @@ def block_order(seed: int, case: CaseKey, block: int, stacks: Sequence[str]) -> 
         return hashlib.sha256(f"{seed}|{case_label(case)}|{block}|{stack}".encode()).digest()
 
     return sorted(stacks, key=rank)
+
+
+def groups(plan: Plan) -> list[list[int]]:
+    """Return the indexes of the plan's cases, in the groups that take their blocks in turn.
+
+    Cases that a claim compares are in one group, so that drift cancels out between them too.
+    """
+    first = list(range(len(plan["cases"])))
+    for check in plan.get("checks", ()):
+        if check["of"]["cases"] != check["to"]["cases"]:
+            joined = {first[number] for number in (*check["of"]["cases"], *check["to"]["cases"])}
+            first = [min(joined) if each in joined else each for each in first]
+    found: dict[int, list[int]] = {}
+    for number, each in enumerate(first):
+        found.setdefault(each, []).append(number)
+    return list(found.values())
+
+
+def case_order(seed: int, cases: Sequence[Case], block: int, group: Iterable[int]) -> list[int]:
+    """Return a group's cases in the shuffled order of one block.
+
+    Those with the same storage stay together, since they may share their files.
+    """
+
+    def rank(number: int) -> tuple[bytes, bytes]:
+        texts = (cases[number]["storage"], case_label(cases[number]))
+        storage, case = (hashlib.sha256(f"{seed}|{block}|{t}".encode()).digest() for t in texts)
+        return storage, case
+
+    return sorted(group, key=rank)
 
 
 def blocks(case: Case) -> range:

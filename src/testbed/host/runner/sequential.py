@@ -1,0 +1,77 @@
+"""`repetitions: auto`: choosing the further blocks, once every case has had its first ones."""
+
+from __future__ import annotations
+
+import math
+from typing import Callable, Iterator, NamedTuple, Sequence
+
+from ..model import ShippedPlan
+from . import schedule
+from .tally import CellKey, Open, Tally
+
+# A question is given up when its chance of a verdict in the blocks that are left falls below this.
+_WORTH_TRYING = 0.4
+
+
+class Block(NamedTuple):
+    """One further block of the cases that are measured together."""
+
+    number: int
+    cells: list[CellKey]
+    # How many comparisons and checks it is for.
+    questions: int
+
+
+class Steering:
+    """Gives blocks to the questions that are open and can still be settled, the cheapest first.
+
+    `seconds_left` tells what remains of the budget.
+    """
+
+    def __init__(self, plan: ShippedPlan, tally: Tally, seconds_left: Callable[[], float]) -> None:
+        self._cases, self._tally, self._seconds_left = plan["cases"], tally, seconds_left
+        self._groups = {n: group for group in schedule.groups(plan) for n in group}
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield blocks until nothing more can be settled. Add each one's samples to the tally."""
+        while True:
+            wanted = self._wanted(self._tally.open())
+            if not wanted:
+                return
+            group = self._group(min(wanted, key=self._cost))
+            # Changing to another case may mean new files and a new warm-up, so it stays a while.
+            for number in range(self._next_block(group), 2 * self._next_block(group)):
+                wanted = self._wanted([q for q in self._tally.open() if self._group(q) is group])
+                if not wanted:
+                    break
+                cells = sorted({cell for each in wanted for cell in each.cells})
+                if self._seconds(cells) > self._seconds_left():
+                    wanted = [min(wanted, key=self._cost)]
+                    cells = sorted(wanted[0].cells)
+                yield Block(number, cells, len(wanted))
+
+    def _group(self, each: Open) -> Sequence[int]:
+        return self._groups[each.cells[0][0]]
+
+    def _next_block(self, group: Sequence[int]) -> int:
+        return max(self._tally.next_block[n] for n in group if "auto" in self._cases[n])
+
+    def _seconds(self, cells: Sequence[CellKey]) -> float:
+        return sum(map(self._tally.seconds, cells))
+
+    def _blocks_left(self, each: Open) -> int:
+        cap = min(self._cases[number]["max_repetitions"] for number, _ in each.cells)
+        affordable = self._seconds_left() / self._seconds(each.cells)
+        return int(min(cap - self._next_block(self._group(each)), affordable))
+
+    def _wanted(self, questions: Sequence[Open]) -> list[Open]:
+        return [
+            each
+            for each in questions
+            if each.question.chance(each.question.pairs + self._blocks_left(each)) >= _WORTH_TRYING
+        ]
+
+    def _cost(self, each: Open) -> float:
+        """Return the seconds after which a question is as likely settled as not."""
+        needed = each.question.blocks_needed(0.5) or math.inf
+        return (needed - each.question.pairs) * self._seconds(each.cells)

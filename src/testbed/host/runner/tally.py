@@ -1,0 +1,186 @@
+"""Keeps the figures of a run's samples, and finds the comparisons and claims that are open."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass, field
+from statistics import fmean, median
+from typing import Iterator, NamedTuple, Sequence, Tuple
+
+from .. import workloads
+from ..decisions import borrowing, estimates, fairness, rounding, verdicts
+from ..decisions.estimates import Estimate
+from ..decisions.figures import figures
+from ..decisions.settling import Question
+from ..model import Better, PlannedCheck, PlannedTerm, Sample, ShippedPlan
+
+# The index of a case in the plan, and a stack.
+CellKey = Tuple[int, str]
+
+
+class Open(NamedTuple):
+    """A comparison, or a check of a claim, that has no verdict yet."""
+
+    question: Question
+    # The cells that a further block for it has to measure.
+    cells: tuple[CellKey, ...]
+
+
+@dataclass
+class _Cell:
+    # By figure and block.
+    values: dict[str, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
+    flags: set[frozenset[str]] = field(default_factory=set)
+    seconds: list[float] = field(default_factory=list)
+    # Whether a failure counts against it, and whether its latest sample was valid.
+    has_failed: bool = False
+    works: bool = True
+
+
+class _Headline(NamedTuple):
+    name: str
+    unit: str
+    better: Better
+
+
+class Tally:
+    """What the samples so far say. It reaches the verdicts that the summary will give."""
+
+    def __init__(self, plan: ShippedPlan) -> None:
+        self._cases, self._baseline = plan["cases"], plan["baseline"]
+        self._margin = plan.get("margin", verdicts.MARGIN)
+        self._checks = plan.get("checks", [])
+        terms = (check[side] for check in self._checks for side in ("of", "to"))
+        self._claimed = {name for term in terms for name in term["metric"]}
+        self._cells: dict[CellKey, _Cell] = defaultdict(_Cell)
+        self._headlines: dict[int, _Headline] = {}
+        # By case, the number that its next block gets.
+        self.next_block = [case["repetitions"] for case in self._cases]
+
+    def add(self, number: int, sample: Sample, seconds: float | None = None) -> None:
+        """Add a sample of the plan's case at this index, which took `seconds` if that is known."""
+        cell, block, metrics = (
+            self._cells[number, sample["stack"]],
+            sample["block"],
+            sample["metrics"],
+        )
+        self.next_block[number] = max(self.next_block[number], block + 1)
+        cell.works = sample["status"] == "ok"
+        if not cell.works:
+            cell.has_failed = cell.has_failed or "incidental" not in sample
+            return
+        cell.flags.add(frozenset(sample["flags"]))
+        if seconds is not None:
+            cell.seconds.append(seconds)
+        if metrics and number not in self._headlines:
+            lead = workloads.of(self._cases[number]).lead(sample["params"])
+            name = lead if lead in metrics else next(iter(metrics))
+            self._headlines[number] = _Headline(
+                name, metrics[name]["unit"], metrics[name]["better"]
+            )
+        values = {name: metric["value"] for name, metric in metrics.items()}
+        headline = self._headlines.get(number)
+        for name, value in figures(
+            "ok", values, sample.get("evidence", {}), sample["flags"]
+        ).items():
+            if name in self._claimed or (headline and name == headline.name):
+                cell.values[name][block] = value
+
+    def values(self, number: int, stack: str) -> dict[int, float]:
+        """Return a cell's headline metric by block."""
+        if number not in self._headlines:
+            return {}
+        return self._cells[number, stack].values[self._headlines[number].name]
+
+    def seconds(self, key: CellKey) -> float:
+        """Return how long a sample of this cell takes. Without one since resuming, it is a guess."""
+        case = self._cases[key[0]]
+        return median(self._cells[key].seconds or [workloads.of(case).seconds(case["params"]) + 1])
+
+    def open(self) -> list[Open]:
+        """Return all that is open, and whose cells can have more blocks."""
+        found = [*self._open_comparisons(), *self._open_checks()]
+        return [each for each in found if all(map(self._can_go_on, each.cells))]
+
+    def _can_go_on(self, key: CellKey) -> bool:
+        cell = self._cells[key]
+        return "auto" in self._cases[key[0]] and cell.works and not cell.has_failed
+
+    def _is_fair(self, key: CellKey, other: CellKey) -> bool:
+        sides = (fairness.flags(self._cells[each].flags) for each in (key, other))
+        return not fairness.unfair(self._cases[key[0]], *sides)
+
+    def _slack(self, number: int, stack: str) -> float:
+        name, unit, _ = self._headlines[number]
+        case = self._cases[number]
+        own = case["own"]["metrics"].get(name) if "own" in case else None
+        values = [value for value in self.values(number, stack).values() if value > 0]
+        return rounding.slack(values, unit, own["scale"] if own else 1)
+
+    def _comparisons(self) -> Iterator[tuple[CellKey, Estimate]]:
+        """Yield each headline comparison that can have a verdict, before any borrowing."""
+        for number, stack in list(self._cells):
+            if stack == self._baseline:
+                continue
+            theirs = self.values(number, self._baseline)
+            pairs = [(v, theirs[b]) for b, v in self.values(number, stack).items() if b in theirs]
+            if len(pairs) < verdicts.LEAST_PAIRS or min(map(min, pairs)) <= 0:
+                continue
+            if self._is_fair((number, stack), (number, self._baseline)):
+                slack = self._slack(number, stack) + self._slack(number, self._baseline)
+                looks = estimates.looks(self._cases[number])
+                yield (number, stack), estimates.paired(pairs, looks, slack)
+
+    def _open_comparisons(self) -> Iterator[Open]:
+        plain = dict(self._comparisons())
+        moderated = borrowing.among_related(
+            [
+                ((self._cases[number]["workload"], self._headlines[number].name), stack, estimate)
+                for (number, stack), estimate in plain.items()
+            ]
+        )
+        tests = [(e, self._headlines[number].better) for (number, _), e in zip(plain, moderated)]
+        for key, estimate, verdict in zip(plain, moderated, verdicts.verdicts(tests, self._margin)):
+            if verdict == "inconclusive":
+                question = Question(estimate, int(plain[key].freedom) + 1, margin=self._margin)
+                yield Open(question, (key, (key[0], self._baseline)))
+
+    def _term(self, term: PlannedTerm) -> dict[int, float]:
+        """Return a term's value in each block that has all of its cases and metrics."""
+        series = [
+            self._cells[number, term["stack"]].values[name]
+            for number in term["cases"]
+            for name in term["metric"]
+        ]
+        blocks = (block for block in series[0] if all(each.get(block, 0) > 0 for each in series))
+        return {b: fmean(each[b] for each in series) * len(term["metric"]) for b in blocks}
+
+    def _open_checks(self) -> Iterator[Open]:
+        for check in self._checks:
+            of, to = self._term(check["of"]), self._term(check["to"])
+            pairs = [(value, to[block]) for block, value in of.items() if block in to]
+            cells = cells_of(check)
+            if len(pairs) < verdicts.LEAST_PAIRS or not all(self._is_fair(c, c) for c in cells):
+                continue
+            looks = max(estimates.looks(self._cases[number]) for number, _ in cells)
+            question = _question(check, pairs, looks, len(self._checks))
+            if question.is_open():
+                yield Open(question, cells)
+
+
+def cells_of(check: PlannedCheck) -> tuple[CellKey, ...]:
+    """Return the cells that a check compares."""
+    terms = (check["of"], check["to"])
+    return tuple({(number, term["stack"]): None for term in terms for number in term["cases"]})
+
+
+def _question(
+    check: PlannedCheck, pairs: Sequence[tuple[float, float]], looks: float, checks: int
+) -> Question:
+    """A check that seems to fail needs a wider interval, corrected for the number of checks."""
+    mean = estimates.paired(pairs).mean
+    least, most = check["at_least"], check["at_most"]
+    seems_to_fail = (least and mean < math.log(least)) or (most and mean > math.log(most))
+    estimate = estimates.paired(pairs, looks * checks if seems_to_fail else looks)
+    return Question(estimate, len(pairs), tuple(math.log(each) for each in (least, most) if each))
