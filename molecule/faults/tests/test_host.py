@@ -32,7 +32,8 @@ def test_after_ctrl_c_a_run_is_seen_stopped_and_resumed_only_unchanged(lab, left
     assert f"-e testbed_resume={lab.run}" in lab.play("status").output
 
     changed = lab.resume(suite=suite.replace("40", "41"), testbed_pins="distribution", expect=2)
-    assert "this has changed: the suite or testbed_scale, testbed_pins;" in changed.output
+    assert "this has changed: the suite (or testbed_scale, testbed_budget or" in changed.output
+    assert "testbed_experiments), testbed_pins;" in changed.output
     assert changed.changed == 0
     resumed = lab.resume(suite=suite)
     lab.assert_whole(resumed, [("native", block) for block in range(40)])

@@ -218,7 +218,7 @@ class Measurement:
         self._block(number, stacks, block)
 
     def _warm_up(self, number: int, stacks: list[str], is_forecast: bool) -> None:
-        """Take a case's warm-up blocks, unless it is warm. A later warm-up has new block numbers."""
+        """Take a case's warm-up blocks, unless it is warm. Each warm-up has new block numbers."""
         if number in self._warm:
             return
         case = self._cases[number]

@@ -94,7 +94,7 @@ class Tally:
         return self._cells[number, stack].values[self._headlines[number].name]
 
     def seconds(self, key: CellKey) -> float:
-        """Return how long a sample of this cell takes. Without one since resuming, it is a guess."""
+        """Return how long a sample of this cell takes, or a guess just after resuming."""
         case = self._cases[key[0]]
         return median(self._cells[key].seconds or [workloads.of(case).seconds(case["params"]) + 1])
 
