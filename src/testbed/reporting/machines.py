@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from testbed.host.model import HostRecord, block_storage_of
 from testbed.host.runtimes.vm import guest
+from testbed.planning import placement
 from testbed.results.reading import governor_in_force
 from testbed.results.samples import Case
 from testbed.results.summary import Analysis
@@ -46,6 +47,18 @@ def _facts(host: HostRecord) -> Iterator[tuple[str, str | int | None]]:
     kinds = hardware.get("core_types", ())
     if len(kinds) > 1:
         yield "CPUs by type of core", " and ".join(kind["cpus"] for kind in kinds)
+    if "placement" in host:
+        chosen = host["placement"]
+        yield (
+            "Placement",
+            "; ".join([placement.summary(chosen), *placement.exception_lines(chosen)]),
+        )
+    for name, stack in host["stacks"].items():
+        if "unplaced" in stack:
+            yield f"{name} ran without the placement", f"with it, {stack['unplaced']}"
+    latency = host.get("tuning", {}).get("cstate_latency")
+    if latency and "reason" not in latency:
+        yield "C-states", f"held to an exit latency of {latency['wanted']} µs"
     if "huge_pages" in kernel:
         pages = kernel["huge_pages"]
         yield "Transparent huge pages", pages.get("transparent")

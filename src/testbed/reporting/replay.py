@@ -19,13 +19,13 @@ from testbed.host.model import (
     FittedCase,
     Guest,
     Hardware,
-    HostRecord,
     RawFile,
     StackRecord,
+    Storage,
     host_storage_of,
 )
 from testbed.host.model.by_hand import ReplayRequest, ReplayStack, ReplayStorage
-from testbed.planning import cases, guests
+from testbed.planning import cases, guests, placement
 from testbed.results import reading
 from testbed.results.reading import Results
 from testbed.results.samples import Sample
@@ -90,8 +90,12 @@ def _find(results: Results, name: str) -> tuple[int, Sample]:
     return found[0]
 
 
-def _place(host: HostRecord, name: str | None) -> ReplayStorage | None:
-    storage = host["storage"].get(name) if name else None
+def _storage(results: Results, sample: Sample) -> Storage | None:
+    name = sample.case.fields["storage"]
+    return results.hosts[sample.case.host]["storage"].get(name) if name else None
+
+
+def _place(storage: Storage | None) -> ReplayStorage | None:
     if not storage:
         return None
     on_host = host_storage_of(storage)
@@ -132,15 +136,21 @@ def _request(results: Results, sample: Sample) -> ReplayRequest:
         "own": results.own(fields["workload"]),
         "guest": None,
         "image": fields["image"],
-        "place": _place(host, fields["storage"]),
+        "place": _place(_storage(results, sample)),
         "stack": _stack(record),
     }
     try:
         case = case_of(request)
     except Refusal as error:
         raise Refusal(printable(str(error))) from error
+    try:
+        placed = placement.for_case(case, host.get("placement", {}), host["hardware"]).placement
+    except ValueError as error:
+        raise Refusal("the placement in the sample's host.json is damaged") from error
+    if placed and "unplaced" not in record:
+        request["placement"] = placed
     if "guest" in record:
-        request["guest"] = _guest(case, host["hardware"])
+        request["guest"] = _guest(case, placement.narrowed(host["hardware"], placed))
     return request
 
 
@@ -171,7 +181,7 @@ def _comments(results: Results, number: int, sample: Sample, raw: RawFile) -> It
     tuning = results.hosts[sample.case.host].get("tuning")
     if tuning:
         yield f"It does not apply the run's tuning ({', '.join(tuning)})."
-    storage = results.hosts[sample.case.host]["storage"].get(sample.case.fields["storage"] or "")
+    storage = _storage(results, sample)
     on_host = host_storage_of(storage) if storage else None
     if on_host and (on_host.get("trim") or on_host.get("precondition")):
         yield "It does not trim or precondition the disk as the run did, so writes may differ."

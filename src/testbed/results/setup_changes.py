@@ -9,7 +9,8 @@ from testbed.host.model import HostRecord, StackRecord, Storage
 
 from .reading import Results, governor_in_force
 
-_STACK_FACTS = ("platform", "flags", "settings", "kernel")
+_STACK_FACTS = ("platform", "flags", "settings", "kernel", "unplaced")
+_PLACEMENT_FACTS = ("cpus", "mems", "client", "runner")
 # Earlier releases did not record these.
 _NEWER_STACK_FACTS = ("storage_driver", "apparmor", "guest")
 # Parts of host.json, which are only compared and printed.
@@ -88,6 +89,8 @@ def _host_facts(results: Results, name: str, other: HostRecord | None) -> _Facts
         "emulated": host["emulated"],
         "testbed": run["version"],
         "image": results.packages(host["image"]),
+        # A run that does not record a placement had none, so that is a change.
+        "placement": {k: v for k, v in host.get("placement", {}).items() if k in _PLACEMENT_FACTS},
         "tuning": {
             setting: outcome.get("reason") or outcome["wanted"]
             for setting, outcome in host.get("tuning", {}).items()

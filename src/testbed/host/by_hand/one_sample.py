@@ -10,14 +10,15 @@ from pathlib import Path
 from typing import Callable
 
 from .. import survey, workloads
-from ..common import files, paths
+from ..common import files, paths, units
 from ..common.errors import Refusal, SampleFailed
 from ..common.paths import FORMAT
 from ..common.transcript import Transcript
 from ..engines import ENGINES
-from ..linux import mounts
+from ..linux import cgroups, cpu_layout, mounts
 from ..model import FittedCase, HostRecord, Proof, Sample, Stack, StackRecord, Storage
 from ..model.by_hand import ReplayRequest, ReplayStorage
+from ..model.placement import Placement
 from ..provision import image
 from ..runner import proof, sampling
 from ..state import ledger
@@ -71,6 +72,24 @@ def storage_of(place: ReplayStorage, note: Note) -> Storage:
         "options": mount.options,
         "disks": survey.place(folder)["disks"],
     }
+
+
+def check_placement(placement: Placement) -> None:
+    """Raise Refusal unless this host has the CPUs and memory nodes that a sample was placed on."""
+    lists = (placement.get("cpus"), placement.get("client"), placement.get("runner"))
+    cpus = {cpu for each in lists if each for cpu in units.cpu_numbers(each)}
+    nodes = {*units.cpu_numbers(placement["mems"])} if "mems" in placement else set()
+    lacking = {
+        "CPUs": cpus - os.sched_getaffinity(0),
+        "NUMA nodes": nodes - {*(cpu_layout.allowed_nodes() or ())},
+    }
+    remedy = 'change "placement" in the script, or delete it'
+    for name, numbers in lacking.items():
+        if numbers:
+            listed = units.cpuset(",".join(map(str, numbers)))
+            raise Refusal(f"the sample used the {name} {listed}, which this host lacks; {remedy}")
+    if "cpuset" not in cgroups.controllers():
+        raise Refusal(f"the sample was placed, but this host has no cpuset cgroup; {remedy}")
 
 
 def _note_differences(request: ReplayRequest, stack: Stack, proven: Proof, note: Note) -> None:
@@ -129,6 +148,8 @@ def run(stack: Stack, request: ReplayRequest, note: Note) -> None:
     reason = ENGINES[stack["engine"]].case_skip_reason(stack, case)
     if reason:
         raise Refusal(reason)
+    if "placement" in case:
+        check_placement(case["placement"])
     storage = storage_of(request["place"], note) if request["place"] else None
     digest = _image(request["image"], case["image"], note)
     image.load_for(stack, digest)

@@ -8,6 +8,7 @@ from ..common.errors import Refusal
 from ..common.names import unknown
 from ..model import FittedCase, Params, Resources
 from ..model.by_hand import ReplayRequest
+from ..model.placement import Placement
 from ..workloads import served
 from ..workloads.base import Workload
 
@@ -20,6 +21,16 @@ def _resources(given: Resources) -> Resources:
         checked["cpuset"] = units.cpuset(given["cpuset"])
     if "memory" in given:
         checked["memory"] = units.size(given["memory"])
+    return checked
+
+
+def _placement(given: Placement) -> Placement:
+    checked: Placement = {"cpus": units.cpuset(given["cpus"])}
+    if "mems" in given:
+        checked["mems"] = units.cpuset(given["mems"])
+    if "client" in given:
+        checked["client"] = units.cpuset(given["client"])
+        checked["runner"] = units.cpuset(given["runner"])
     return checked
 
 
@@ -45,6 +56,8 @@ def _case(request: ReplayRequest) -> FittedCase:
         "timeout": units.number(request["timeout"]),
         "image": paths.STANDARD_IMAGE,
     }
+    if "placement" in request:
+        case["placement"] = _placement(request["placement"])
     guest = request["guest"]
     if guest:
         case["guest"] = {"cpus": units.count(guest["cpus"]), "memory": units.count(guest["memory"])}

@@ -5,12 +5,11 @@ containers.conf itself is never touched.
 
 from __future__ import annotations
 
-import re
 import shlex
 from pathlib import Path
 
-from ..common import files, paths, process
-from ..linux import cgroups
+from ..common import paths, process
+from ..linux import capabilities, cgroups
 from ..linux.network import NAMESPACES, Network
 from ..model import (
     Stack,
@@ -25,7 +24,6 @@ _DROP_INS = Path("/etc/containers/containers.conf.d")
 # The oldest release in a supported system that reads that folder.
 _DROP_INS_SINCE = (3, 4)
 _LAUNCHERS = paths.CONFIGURATION / "podman"
-_CAP_SYS_RESOURCE = 1 << 24
 
 
 def _reads_drop_ins() -> bool:
@@ -113,10 +111,7 @@ class Podman(CommandLine):
     @classmethod
     def needed_ulimits(cls) -> list[str]:
         # Podman's defaults are above the hard limits, which root cannot raise in some containers.
-        capabilities = re.search(
-            r"^CapBnd:\s*(\w+)", files.read_text("/proc/self/status") or "", re.M
-        )
-        if not capabilities or int(capabilities[1], 16) & _CAP_SYS_RESOURCE:
+        if capabilities.may_exceed_limits():
             return []
         return [f"{key}={value}:{value}" for key, value in ulimits().items()]
 

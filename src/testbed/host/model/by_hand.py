@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Literal, TypedDict
 
 from .cases import CaseKey, OwnWorkload
+from .placement import Placement
 from .plan import Unavailability
 from .stacks import Guest, Stack
 from .task_results import ProvisionResult
@@ -91,7 +92,12 @@ class ReplayStack(TypedDict):
     flags: dict[str, str]
 
 
-class ReplayRequest(CaseKey):
+class _ReplayRequestOptional(TypedDict, total=False):
+    # Only for a sample that `placement: auto` placed.
+    placement: Placement
+
+
+class ReplayRequest(CaseKey, _ReplayRequestOptional):
     """A sample to repeat. `testbed replay` writes it, and `testbed-run --sample` reads it."""
 
     # In seconds.

@@ -1,12 +1,29 @@
-"""The placement of one sample, and the check that its sandboxes were where it says."""
+"""The placement of a proof or a sample, and the check that a sample's sandboxes had it."""
 
 from __future__ import annotations
 
 from ..common import units
 from ..engines.base import Sandbox
-from ..model import FittedCase, HostRecord, Stack
-from ..model.placement import Placement
+from ..model import FittedCase, Guest, HostRecord, Stack
+from ..model.placement import HostPlacement, Placement
 from ..workloads.trial import Trial
+
+
+def for_proof(chosen: HostPlacement) -> Placement:
+    """Return the placement of a stack's test sandbox."""
+    placement: Placement = {}
+    if "cpus" in chosen:
+        placement["cpus"] = chosen["cpus"]
+    if "mems" in chosen:
+        placement["mems"] = chosen["mems"]
+    return placement
+
+
+def usual_guest(usual: Guest, placement: Placement) -> Guest:
+    """Return a guest's usual size under a placement, which may have fewer CPUs."""
+    if "cpus" not in placement:
+        return usual
+    return {**usual, "cpus": min(usual["cpus"], len(units.cpu_numbers(placement["cpus"])))}
 
 
 def for_sample(case: FittedCase, stack: Stack, host: HostRecord) -> Placement:

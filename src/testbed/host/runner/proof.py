@@ -20,6 +20,7 @@ from ..model import (
     Proof,
     Stack,
 )
+from ..model.placement import Placement
 from ..model.stacks import GUEST_FILES
 from ..provision import components
 from ..runtimes.base import Remedy
@@ -67,12 +68,14 @@ def deadline(stack: Stack, emulated: bool) -> int:
     return 240 if emulated else 25
 
 
-def _spec(stack: Stack, image: str) -> Spec:
+def _spec(stack: Stack, image: str, placement: Placement | None = None) -> Spec:
     """The test sandbox."""
-    return Spec(stack, image, SMALL if stack["guest"] else {})
+    return Spec(stack, image, SMALL if stack["guest"] else {}, placement=placement or {})
 
 
-def prove(stack: Stack, image: str, transcript: Transcript) -> Proof:
+def prove(
+    stack: Stack, image: str, transcript: Transcript, placement: Placement | None = None
+) -> Proof:
     """Start a test sandbox, and return the evidence that the stack runs what it names.
 
     Raises Refusal with the cause and remedy; Unavailable, if the cause is a limit of the host.
@@ -88,7 +91,7 @@ def prove(stack: Stack, image: str, transcript: Transcript) -> Proof:
         raise Refusal(f"{error}; {_PROVISION}") from error
     try:
         runtimes.of(stack).check_flags(transcript)
-        with engine(_spec(stack, image), transcript) as sandbox:
+        with engine(_spec(stack, image, placement), transcript) as sandbox:
             sandbox.gather_evidence(evidence)
         if sandbox.seen.get("loopback") != "up":
             raise InvalidResult("it has no working loopback interface")

@@ -19,11 +19,12 @@ from ..engines import ENGINES
 from ..engines.base import Spec
 from ..linux import kvm, tuning
 from ..model import HostRecord, Proof, ShippedPlan, Stack, StackRecord, host_storage_of
+from ..model.placement import Placement
 from ..state import runs
 from ..state.journal import Journal
 from ..workloads import remote_client, served
 from ..workloads.trial import Site
-from . import cleanup, conditioning, drift, proof, sampling, skipping
+from . import cleanup, conditioning, drift, placement_check, proof, sampling, skipping
 from .measuring import Measurement
 from .skipping import Skip
 
@@ -79,6 +80,10 @@ class Runner:
             "unavailable": plan["unavailable"],
             "stacks": {},
         }
+        self.placement: Placement = {}
+        if "placement" in plan:
+            self.host["placement"] = plan["placement"]
+            self.placement = placement_check.for_proof(plan["placement"])
         before = journal.read_host()
         if before:
             resumed = [*before.get("resumed_at", ()), self.host["started_at"]]
@@ -248,8 +253,10 @@ class Runner:
             "status": "skipped",
         }
         if stack["guest"]:
-            record["guest"] = stack["guest"]
-        skip = known or self._run_proof(stack, record)
+            record["guest"] = placement_check.usual_guest(stack["guest"], self.placement)
+        skip = known or self._run_proof(stack, record, self.placement)
+        if skip and not known and self.placement:
+            skip = self._prove_unplaced(stack, record, skip)
         if not skip and stack["guest"] and ENGINES[stack["engine"]].networked:
             log(f"{name}: checking the guest's network")
             transcript = Transcript(proof.deadline(stack, self.host["emulated"]))
@@ -267,11 +274,23 @@ class Runner:
         elif not known:
             log(skipping.line([name], skip._replace(reason=self.reasons.once(name, skip.reason))))
 
+    def _prove_unplaced(self, stack: Stack, record: StackRecord, placed: Skip) -> Skip | None:
+        """Try a failed proof without the placement, so that placement never costs a stack."""
+        skip = self._run_proof(stack, record, {}, "-unplaced")
+        if not skip:
+            record["unplaced"] = placed.reason
+            log(
+                f"{stack['name']} runs only without the placement, so its samples may be flagged "
+                f"`mismatch`: {placed.reason}"
+            )
+        return skip
+
     def _prove_again(self, stack: Stack, known: Skip | None) -> None:
         """Prove a stack again on resuming. Raises Refusal unless its programs are unchanged."""
         name = stack["name"]
         record: Proof = {}
-        skip = known or self._run_proof(stack, record)
+        placement = {} if "unplaced" in self.host["stacks"][name] else self.placement
+        skip = known or self._run_proof(stack, record, placement)
         if skip:
             raise Refusal(f"{name} cannot be resumed: {skip.reason}")
         if drift.proven(record) != drift.proven(self.host["stacks"][name]):
@@ -287,7 +306,9 @@ class Runner:
             name += f"-resumed-{len(self.host['resumed_at'])}"
         return self.journal.raw(name.replace("/", "-").replace("+", "-"), transcript)
 
-    def _run_proof(self, stack: Stack, record: Proof) -> Skip | None:
+    def _run_proof(
+        self, stack: Stack, record: Proof, placement: Placement, label: str = ""
+    ) -> Skip | None:
         """Start a test sandbox, and add the proof to `record`. Returns the skip if it fails."""
         name, deadline = stack["name"], proof.deadline(stack, self.host["emulated"])
         attempts = sampling.ATTEMPTS if sampling.may_hang(stack, self.host) else 1
@@ -295,7 +316,7 @@ class Runner:
             log(f"{name}: starting a test sandbox (deadline {deadline} s)")
             began, transcript = time.monotonic(), Transcript(deadline)
             try:
-                record.update(proof.prove(stack, self._standard_image(), transcript))
+                record.update(proof.prove(stack, self._standard_image(), transcript, placement))
                 return None
             except proof.SandboxFailed as error:
                 reason = str(error)
@@ -305,7 +326,7 @@ class Runner:
                 record["seconds"] = round(time.monotonic() - began, 3)
                 record["attempts"] = attempt
                 suffix = f"-{attempt}" if attempt > 1 else ""
-                record["raw"] = self._raw(f"proof-{name}{suffix}", transcript)
+                record["raw"] = self._raw(f"proof-{name}{label}{suffix}", transcript)
         return Skip(reason, True)
 
 
