@@ -1,6 +1,6 @@
 """Simulated runs whose truth is known, steered by the runner's code and judged by the summary's.
 
-The samples are made up: noise of 2 to 15% that differs by stack, skew, outliers and a drifting host.
+The samples are made up: noise of 2 to 15% that differs by stack, skew, outliers and drift.
 """
 
 import math
@@ -69,9 +69,7 @@ def first_blocks(host, cases):
 
 
 def grouped(cases, samples):
-    found = [
-        Case(case, {"time": ("s", "lower")}, looks=estimates.looks(case)) for case in cases
-    ]
+    found = [Case(case, {"time": ("s", "lower")}, looks=estimates.looks(case)) for case in cases]
     return cells.group([Sample.of(s, found[s["number"]], "", 0) for s in samples], STACKS)
 
 

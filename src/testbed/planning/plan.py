@@ -31,6 +31,7 @@ from . import (
     host_warnings,
     locking,
     pin_sets,
+    placement,
     provisioning,
     purposes,
     reboots,
@@ -153,6 +154,9 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
         plan["budget"] = suite["budget"]
     if checks := claim_checks.of(suite, used, measured, resolved, survey["hardware"]["arch"]):
         plan["checks"] = checks
+    placed = placement.for_plan(suite, survey, run)
+    if placed:
+        plan["placement"] = placed
     return locking.with_lock(plan, locked)
 
 

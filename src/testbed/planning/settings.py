@@ -28,6 +28,7 @@ from testbed.host.common import units
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import unknown
 from testbed.host.linux import pi_throttling
+from testbed.host.linux.tuning import latency
 from testbed.host.model import (
     Catalogue,
     CgroupSetting,
@@ -105,6 +106,7 @@ _TUNING: Mapping[str, Callable[[object], TuningValue]] = {
     "swap": units.switch,
     "transparent_hugepages": one_of("always", "madvise", "never"),
     "timers": units.switch,
+    "cstate_latency": latency,
     "cool_below": pi_throttling.threshold,
 }
 _CGROUPS: tuple[CgroupSetting, ...] = ("keep", "v1", "v2")

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from dataclasses import replace
-from statistics import fmean, variance
+from statistics import fmean
 from typing import Hashable, Sequence
 
 from .estimates import Estimate
@@ -54,14 +54,16 @@ def borrowed(estimates: Sequence[Estimate]) -> list[Estimate]:
     if len(lenders) < 2:
         return list(estimates)
     logs = [math.log(_variance(each)) - _log_bias(each.freedom) for each in lenders]
-    excess = variance(logs) - fmean(_trigamma(each.freedom / 2) for each in lenders)
+    middle = fmean(logs)
+    observed = sum((log - middle) ** 2 for log in logs) / (len(logs) - 1)
+    excess = observed - fmean(_trigamma(each.freedom / 2) for each in lenders)
     # A small family says little about the typical variance, and that adds to the spread.
-    spread = max(excess, _trigamma(_MOST / 2)) + variance(logs) / len(lenders) ** 2
+    spread = max(excess, _trigamma(_MOST / 2)) + observed / len(lenders) ** 2
     # The inverse of the trigamma function, within 5% from 1 degree up.
     prior = round(min(1 / spread + math.sqrt(1 / spread**2 + 2.6 / spread), _MOST), 1)
     if not prior:
         return list(estimates)
-    typical = math.exp(fmean(logs) + _log_bias(prior))
+    typical = math.exp(middle + _log_bias(prior))
 
     def moderated(each: Estimate) -> Estimate:
         freedom = each.freedom + prior

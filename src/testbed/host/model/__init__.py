@@ -66,6 +66,7 @@ from .machine import (
     Machine,
     System,
 )
+from .placement import Core, CpuLayout, HostPlacement, MemoryNode, Placement
 from .plan import (
     DockerRuntime,
     EngineClient,
@@ -219,7 +220,9 @@ __all__ = [
     "ComponentRecord",
     "ComponentRole",
     "ComponentsResult",
+    "Core",
     "CoreType",
+    "CpuLayout",
     "DeclaredStandIn",
     "DeviceFacts",
     "Difference",
@@ -246,6 +249,7 @@ __all__ = [
     "HealthReading",
     "HostCpu",
     "HostPins",
+    "HostPlacement",
     "HostRecord",
     "HostRoomResult",
     "HostRuns",
@@ -264,6 +268,7 @@ __all__ = [
     "Ledger",
     "LedgerKind",
     "Machine",
+    "MemoryNode",
     "MemoryPoint",
     "Metric",
     "MetricPattern",
@@ -279,6 +284,7 @@ __all__ = [
     "Params",
     "Pin",
     "PinSet",
+    "Placement",
     "Plan",
     "PlannedCase",
     "PlannedCheck",

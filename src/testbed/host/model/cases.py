@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Dict, Literal, TypedDict, Union
 
+from .placement import Placement
 from .stacks import Guest
 
 Better = Literal["higher", "lower"]
@@ -90,6 +91,8 @@ class Case(CaseKey, _CaseOptional):
 class _FittedCaseOptional(TypedDict, total=False):
     # Present if one of its stacks starts a guest.
     guest: Guest
+    # Present if `placement: auto` applies to it. It is no part of the case's identity.
+    placement: Placement
 
 
 class FittedCase(Case, _FittedCaseOptional):

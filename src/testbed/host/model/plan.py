@@ -8,6 +8,7 @@ from .cases import FittedCase, PlannedCase
 from .components import Component, HostPins
 from .locks import ResolvedLock
 from .machine import Arch
+from .placement import HostPlacement
 from .stacks import EngineName, Stack, Variant
 from .storage import HostStorage, Storage
 from .suites import StandIn
@@ -98,6 +99,8 @@ class _PlanOptional(TypedDict, total=False):
     other_stacks: list[Stack]
     # Only with testbed_lock.
     lock: ResolvedLock
+    # Only if the suite has `placement: auto`.
+    placement: HostPlacement
 
 
 class Plan(_PlanOptional):

@@ -55,6 +55,9 @@ class Tally:
         self._claimed = {name for term in terms for name in term["metric"]}
         self._cells: dict[CellKey, _Cell] = defaultdict(_Cell)
         self._headlines: dict[int, _Headline] = {}
+        # By case: the stacks that have samples, and its comparisons unless a sample has come since.
+        self._stacks: dict[int, set[str]] = defaultdict(set)
+        self._compared: dict[int, dict[CellKey, Estimate]] = {}
         # By case, the number that its next block gets.
         self.next_block = [case["repetitions"] for case in self._cases]
 
@@ -66,6 +69,8 @@ class Tally:
             sample["metrics"],
         )
         self.next_block[number] = max(self.next_block[number], block + 1)
+        self._stacks[number].add(sample["stack"])
+        self._compared.pop(number, None)
         cell.works = sample["status"] == "ok"
         if not cell.works:
             cell.has_failed = cell.has_failed or "incidental" not in sample
@@ -118,12 +123,10 @@ class Tally:
         values = [value for value in self.values(number, stack).values() if value > 0]
         return rounding.slack(values, unit, own["scale"] if own else 1)
 
-    def _comparisons(self) -> Iterator[tuple[CellKey, Estimate]]:
-        """Yield each headline comparison that can have a verdict, before any borrowing."""
-        for number, stack in list(self._cells):
-            if stack == self._baseline:
-                continue
-            theirs = self.values(number, self._baseline)
+    def _compare(self, number: int) -> Iterator[tuple[CellKey, Estimate]]:
+        """Yield each of a case's headline comparisons that can have a verdict, before borrowing."""
+        theirs = self.values(number, self._baseline)
+        for stack in self._stacks[number] - {self._baseline}:
             pairs = [(v, theirs[b]) for b, v in self.values(number, stack).items() if b in theirs]
             if len(pairs) < verdicts.LEAST_PAIRS or min(map(min, pairs)) <= 0:
                 continue
@@ -133,7 +136,9 @@ class Tally:
                 yield (number, stack), estimates.paired(pairs, looks, slack)
 
     def _open_comparisons(self) -> Iterator[Open]:
-        plain = dict(self._comparisons())
+        for number in self._stacks.keys() - self._compared.keys():
+            self._compared[number] = dict(self._compare(number))
+        plain = dict(sorted(item for each in self._compared.values() for item in each.items()))
         moderated = borrowing.among_related(
             [
                 ((self._cases[number]["workload"], self._headlines[number].name), stack, estimate)
