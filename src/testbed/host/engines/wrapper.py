@@ -15,8 +15,6 @@ from ..common.paths import DATA_MOUNT, SHELL
 TOKEN_FILE = ".token"
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 BEGIN, END = b"@testbed begin\n", b"@testbed window "
-# In a gVisor sandbox's first second, reading the clock is slow. A tool that times every event would
-# show that as a lasting cost, so it waits first, and on every stack alike.
 SETTLE = ("sleep", "1.1")
 
 # Builtins alone. The kernel comes last, and so marks the report as complete.
@@ -46,8 +44,11 @@ _PROBES = (
 # `exec`, so that `true` or `echo` is the image's program and not a builtin of bash.
 _TOOL = (
     """echo '@testbed begin' >&2; a=$EPOCHREALTIME; (exec -- "$@"); s=$?; b=$EPOCHREALTIME; """
-    """printf '\\n@testbed window %s %s\\n' "$a" "$b" >&2; exit $s"""
+    """printf '\\n@testbed window %s %s\\n' "$a" "$b" >&2"""
 )
+# Keeps the sandbox alive while the runner reads its processes' CPU time, which it does for a tool
+# that ran for half a second. Nothing writes to a coprocess, so it is a `sleep` that any image has.
+_LINGER = "((${b/[.,]} - ${a/[.,]} < 400000)) || { coproc { read -rt 0.05; }; wait; }"
 
 
 def _bash(*steps: str) -> list[str]:
@@ -59,7 +60,12 @@ def tool(
 ) -> list[str]:
     """Return a command that runs `prepare` untimed, and then `argv` timed."""
     steps = [_SANDBOX, _STORAGE] if storage else [_SANDBOX]
-    return [*_bash(*steps, *_each(prepare), _TOOL), *argv]
+    return [*_bash(*steps, *_each(prepare), _TOOL, _LINGER, "exit $s"), *argv]
+
+
+def pause(seconds: float) -> list[list[str]]:
+    """Return the steps for `prepare` that wait this long, which are none for 0."""
+    return [["sleep", f"{seconds:g}"]] if seconds else []
 
 
 def untimed(argv: Sequence[str]) -> list[str]:

@@ -9,6 +9,8 @@ from ..common.errors import InvalidResult
 from ..model import Metrics
 from .metrics import NUMBER, agree, only, rate, seconds
 
+_PERCENTILES = {"50": "latency_p50", "99": "latency_p99", "100": "latency_max"}
+
 
 class Report(NamedTuple):
     """The result of one ab run: its completed requests, the page's bytes, and the metrics."""
@@ -45,12 +47,25 @@ def report(text: str) -> Report:
     metrics["bandwidth"] = rate(8 * received, "bit/s")
     if requests > 1 or "Percentage of" in text:
         only(r"100% +\d+ \(longest request\)", text, "ab", "last line")
-    # The percentiles are in whole milliseconds, so those of a fast server are 0.
-    for percent, value in re.findall(r"^ *(50|99|100)% +(\d+)(?: \(.*\))? *$", text, re.M):
-        if int(value):
-            name = "latency_max" if percent == "100" else f"latency_p{percent}"
-            metrics[name] = seconds(int(value) / 1000)
+    for percent, milliseconds in _percentiles(text).items():
+        if milliseconds:
+            metrics[_PERCENTILES[percent]] = seconds(milliseconds / 1000)
     return Report(int(requests), int(field("Document Length", " bytes")), metrics)
+
+
+def _percentiles(text: str) -> dict[str, float]:
+    """Return the milliseconds by percentile, from the file of `-e` if it follows the report.
+
+    The report's own table is in whole milliseconds, so its values for a fast server are 0.
+    """
+    _, heading, table = text.partition("Percentage served,Time in ms\n")
+    if not heading:
+        rows = re.findall(r"^ *(50|99|100)% +(\d+)(?: \(.*\))? *$", text, re.M)
+        return {percent: int(value) for percent, value in rows}
+    return {
+        percent: float(only(rf"{percent},(\d+\.\d{{3}})", table, "ab", f"percentile {percent}")[1])
+        for percent in _PERCENTILES
+    }
 
 
 def parse(text: str) -> Metrics:

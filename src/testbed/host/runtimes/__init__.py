@@ -28,6 +28,11 @@ def of(stack: Stack) -> Family:
     return BY_INTERFACE[stack["interface"]](stack)
 
 
+def settle_seconds(isolation: str) -> float:
+    """How long a tool waits after the start of a sandbox with this isolation. Usually 0."""
+    return max((f.settle_seconds for f in FAMILIES if f.isolation == isolation), default=0.0)
+
+
 def sweep() -> None:
     """Remove what the sandboxes of any family have left on the host."""
     for family in FAMILIES:

@@ -132,6 +132,9 @@ class Family:
     # The annotations that make a container its pod's sandbox, where a pod has no pause container.
     sandbox_annotations: ClassVar[Mapping[str, str]] = {}
 
+    # The seconds after a sandbox's start during which a tool's figures would mislead.
+    settle_seconds: ClassVar[float] = 0.0
+
     # The next four are tried on every stack, since a plain shim may run the same programs.
     # For each kind of process, a regular expression for the first word of its command line.
     process_kinds: ClassVar[Mapping[str, str]] = {}

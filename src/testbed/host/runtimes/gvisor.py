@@ -77,6 +77,9 @@ class _Sentry(Family):
     isolation = "user-space-kernel"
     title = "gVisor"
     controllers = ("memory",)
+    # In its first second, reading the clock is slow. A tool that times every event would show that
+    # as a lasting cost.
+    settle_seconds = 1.1
 
     def kernel_skip_reason(self, survey: Survey) -> str | None:
         # Raspberry Pi OS gives a Pi 4 addresses of 39 bits, to which only systrap adapts.

@@ -84,7 +84,7 @@ class FileWorkload(Workload[ParamsT]):
         """
         stack, target = trial.spec.stack, trial.target
         assert target
-        prepare = [*target.steps_inside(stack), first, wrapper.SETTLE]
+        prepare = [*target.steps_inside(stack), first, *trial.settling()]
         trial.window = Window(target.counters(stack))
         sandbox = trial.open_sandbox()
         sandbox.run(wrapper.tool(argv, storage=True, prepare=prepare), trial.window)

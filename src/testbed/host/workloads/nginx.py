@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from ..common import units
+from ..common import paths, units
 from ..common.errors import InvalidResult
 from ..engines import wrapper
 from ..linux.network import PORT
@@ -14,6 +14,10 @@ from .base import Param
 from .served import CLIENT, Served, ServedParams
 
 _FOLDER = "/dev/shm"
+# ab prints its percentiles in whole milliseconds, and writes them in microseconds only to a file.
+# After a single request it has none.
+_PERCENTILES = f"{_FOLDER}/percentiles"
+_THEN_PERCENTILES = f'"$@" && if [ -e {_PERCENTILES} ]; then echo "$(<{_PERCENTILES})"; fi'
 _CONFIGURATION = """daemon off; user root; pid {0}/pid; error_log stderr; worker_processes {1};
 events {{ worker_connections 16384; }}
 http {{
@@ -74,7 +78,8 @@ class Nginx(Served[NginxParams]):
         argv = ["ab", "-q", "-n", str(params["requests"]), "-c", str(params["concurrency"])]
         if params["keepalive"]:
             argv.append("-k")
-        return [*argv, f"http://{address}:{PORT}/page"]
+        argv += ["-e", _PERCENTILES, f"http://{address}:{PORT}/page"]
+        return [paths.SHELL, "--norc", "-c", _THEN_PERCENTILES, "testbed", *argv]
 
     def read(self, text: str, params: NginxParams) -> Metrics:
         report = ab.report(text)

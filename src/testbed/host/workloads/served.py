@@ -6,9 +6,11 @@ The client runs on the host, in a second sandbox, or on another host.
 from __future__ import annotations
 
 import re
+import time
 from abc import abstractmethod
 from typing import Mapping, Sequence, TypedDict, TypeVar
 
+from .. import runtimes
 from ..common.errors import InvalidResult, SampleFailed
 from ..common.process import Finished
 from ..common.transcript import Transcript
@@ -101,9 +103,12 @@ class Served(Workload[ServedT]):
             return {"request": metrics["rate"]["value"] * _number(params, "time")}
         return {"gib": metrics["bandwidth"]["value"] * _number(params, "time") / (8 << 30)}
 
-    def wrapped_load(self, params: ServedT, address: str) -> list[str]:
-        """Return the client's untimed and timed commands as one command for a sandbox."""
-        prepare = [*self.before_load(params, address), wrapper.SETTLE]
+    def wrapped_load(self, params: ServedT, address: str, settle: float = 0) -> list[str]:
+        """Return the client's untimed and timed commands as one command for a sandbox.
+
+        It first waits for `settle` seconds.
+        """
+        prepare = [*wrapper.pause(settle), *self.before_load(params, address)]
         return wrapper.tool(self.load(params, address), prepare=prepare)
 
     def serve(self, trial: Trial, params: ServedT) -> tuple[network.Network, Sandbox, str]:
@@ -125,7 +130,10 @@ class Served(Workload[ServedT]):
 
         On a host, the client runs in the stack `native`, without the sandbox's resource limits.
         """
+        settle = runtimes.settle_seconds(trial.spec.stack["isolation"])
         if is_peer(params["client"]):
+            # The other host does not know the server's stack.
+            time.sleep(settle)
             peer = trial.site.peers[params["client"]]
             wires.publish(address, peer.own, peer.address)
             argv = self.wrapped_load(params, peer.own)
@@ -137,7 +145,7 @@ class Served(Workload[ServedT]):
                 Spec(trial.site.native, trial.spec.image) if on_host else None
             )
             sandbox.connect(wires)
-            result = sandbox.run(self.wrapped_load(params, address), trial.window)
+            result = sandbox.run(self.wrapped_load(params, address, settle), trial.window)
         self.read(result.text, params)
 
     def measure(self, trial: Trial[ServedT]) -> None:

@@ -139,7 +139,7 @@ class SysbenchCpu(_Sysbench[SysbenchCpuParams]):
         sandbox = trial.open_sandbox()
         with Ramp(sandbox, params["quota_step"], params["threads"]) as ramp:
             trial.window = Window(listener=ramp.listen)
-            sandbox.run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), trial.window)
+            sandbox.run(wrapper.tool(argv, prepare=trial.settling()), trial.window)
         trial.evidence["quotas"] = ramp.quotas
 
 

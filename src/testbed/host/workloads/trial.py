@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Generic, Mapping, Sequence, TypeVar
 
+from .. import runtimes
 from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..engines import ENGINES, wrapper
@@ -82,4 +83,8 @@ class Trial(Generic[_ParamsT_co]):
 
     def run(self, argv: Sequence[str]) -> Finished:
         """Run a tool in a new sandbox, as the sample's measured command."""
-        return self.open_sandbox().run(wrapper.tool(argv, prepare=[wrapper.SETTLE]), self.window)
+        return self.open_sandbox().run(wrapper.tool(argv, prepare=self.settling()), self.window)
+
+    def settling(self) -> list[list[str]]:
+        """Return the steps that wait until the stack's sandbox runs at its lasting speed."""
+        return wrapper.pause(runtimes.settle_seconds(self.spec.stack["isolation"]))
