@@ -1,7 +1,8 @@
 ---
 # The categories of Lee et al. (2023), by the kernel's symbols. The first rule that fits a stack
 # takes it. `anywhere` fits any of its kernel frames, and `leaf` the innermost alone. A name may
-# hold * and ?, and is compared without a compiler's suffix such as .isra.0.
+# hold * and ?, and is compared without a compiler's suffix such as .isra.0. `process` limits a rule
+# to threads with these names. The rules for user space are at the end.
 - category: handling EPT
   anywhere:
     - handle_ept_violation  # Intel
@@ -20,6 +21,7 @@
     - __schedule
     - schedule_*
     - try_to_wake_up
+    - sched_ttwu_pending
     - scheduler_tick  # until Linux 6.9
     - sched_tick
     - kvm_vcpu_block
@@ -50,6 +52,15 @@
     - xfs_*
     - btrfs_*
     - blk_mq_*
+    - blk_done_softirq
+    - zfs_*  # ZFS and its workers
+    - zio_*
+    - zpl_*
+    - txg_sync_thread
+    - kcryptd_*  # dm-crypt
+    - dmcrypt_write
+    - mmc_*  # SD cards and eMMC
+    - sdhci_*
   # A read or write of a socket, a pipe or an event passes through vfs_read too.
   unless: [sock_read_iter, sock_write_iter, "*pipe_read", "*pipe_write", eventfd_*, tun_chr_*]
 - category: memory processing
@@ -104,3 +115,61 @@
     - el0t_64_sync*
     - do_el0_svc
     - invoke_syscall
+    # The CPU's mitigations on the way into the kernel and out of it.
+    - clear_bhb_loop
+    - entry_untrain_ret
+    - entry_ibpb
+    - write_ibpb
+    - "*retbleed_*"
+    - "*srso_*"
+    - spectre_bhb_*  # arm64
+    - tramp_*
+# The paper names these two calls without a category. QEMU returns to the guest after its poll (4.1),
+# and any other poll, such as Firecracker's after a request (4.3), waits for the next work.
+- category: mode transition
+  process: [qemu*, CPU */KVM, IO *]
+  anywhere: [do_sys_poll]
+- category: scheduling
+  anywhere: [do_sys_poll, "*epoll_pwait*", do_epoll_wait]
+
+# The user space of a sandbox's helpers. `frames` fits FILE`SYMBOL, and the innermost frame that
+# fits a rule decides. The paper assigns virtiofsd's dirty flags and copies to memory (4.1, 6.1), and
+# the rest of it and Firecracker's block device to the filesystem (4.1, 4.3). It names none of
+# gVisor's own symbols, so its definitions are applied to gVisor's packages.
+- category: memory processing
+  frames:
+    - virtiofsd*`*dirty*
+    - qemu*`*dirty*
+    - "*`*memcpy*"
+    - "*`*memmove*"
+    - "*`runtime.memclr*"
+    - "*`runtime.mallocgc*"
+    - "*`*/pkg/sentry/mm.*"
+    - "*`*/pkg/sentry/pgalloc.*"
+    - "*`*/pkg/safemem.*"
+    - "*`*/pkg/safecopy.*"
+- category: filesystem processing
+  frames:
+    - virtiofsd*`*
+    - "*`*virtio::block::*"
+    - "*`*virtio_devices::block::*"  # Cloud Hypervisor
+    - qemu*`virtio_blk_*
+    - qemu*`v9fs_*
+    - "*`*/pkg/sentry/vfs.*"
+    - "*`*/pkg/sentry/fs[./iu]*"  # fs, fsimpl and fsutil
+    - "*`*/pkg/sentry/hostfd.*"
+    - "*`*/pkg/lisafs.*"
+    - "*`*/pkg/p9.*"
+    - "*`*/runsc/fsgofer.*"
+- category: mode transition
+  frames:
+    - "*`*/pkg/sentry/platform/*"
+    - "*`*/pkg/ring0*"
+    - qemu*`kvm_cpu_exec
+- category: scheduling
+  frames:
+    - "*`runtime.schedule"
+    - "*`runtime.find[Rr]unnable"
+    - "*`runtime.mcall*"
+    - "*`runtime.futex*"
+    - "*`runtime.sysmon"

@@ -58,6 +58,13 @@ class Native(Sandbox):
         first = [entry for entry in table if entry.pid == self._launched.pid]
         return first + procfs.descendants(first, table)
 
+    def roots(self, table: list[procfs.Process]) -> list[procfs.Process]:
+        if self._launched:
+            # A load generator has the same root folder.
+            return [entry for entry in table if entry.pid == self._launched.pid]
+        root = str(self._root.resolve())
+        return [entry for entry in table if entry.link("root") == root]
+
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
         self._limits.create()
         if self.spec.resources:

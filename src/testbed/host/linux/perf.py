@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import re
@@ -11,15 +12,16 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Iterable, Iterator, Literal, Sequence
+from typing import Collection, Iterable, Iterator, Literal, Sequence
 
 from ..common import paths, process
 from ..common.background import Background
 from ..common.errors import InvalidResult, SampleFailed
 from ..common.transcript import Transcript
-from . import namespaces
+from . import folding, namespaces
 
-_FRAME = re.compile(r"\s+[0-9a-f]+ (.*?) \((.*)\)$")
+# The MiB of all CPUs' buffers together.
+_BUFFERS = 512
 # Samples per second over all CPUs, so that a large host does not fill its disk.
 _SAMPLE_RATE = 2000
 
@@ -87,12 +89,13 @@ class Recording:
                 raise SampleFailed(f"perf script failed: {errors.read(700)}")
 
 
+@functools.lru_cache(maxsize=None)
 def event() -> Literal["cycles", "cpu-clock"]:
     """Choose the event to sample: `cycles` if the host has counters, otherwise `cpu-clock`.
 
     perf would fall back by itself, but silently, and the results have to name the event.
     """
-    probe = process.run([_program(), "stat", "-x,", "-e", "cycles", "true"], 120)
+    probe = process.run([_program(), "stat", "-x,", "-e", "cycles:H", "true"], 120)
     return "cycles" if re.search(rb"^[1-9]\d*,", probe.stderr, re.M) else "cpu-clock"
 
 
@@ -100,43 +103,33 @@ def sampling(name: str, transcript: Transcript) -> Recording:
     """Return a recording of call stacks on all CPUs, sampled on the event `name`."""
     # Odd, so as not to run in step with the kernel's tick.
     frequency = max(min(_SAMPLE_RATE // (os.cpu_count() or 1), 999), 49) | 1
-    options = ["--all-cpus", "-g", "-e", name, "-F", str(frequency), "-k", "CLOCK_MONOTONIC"]
-    return Recording([*options, "--mmap-pages=8M"], transcript)
+    # Whether plain `cycles` include a guest's depends on perf's version.
+    spelled = "cycles:H" if name == "cycles" else name
+    options = ["--all-cpus", "-g", "-e", spelled, "-F", str(frequency), "-k", "CLOCK_MONOTONIC"]
+    return Recording([*options, _ring(8)], transcript)
 
 
-def stacks(recording: Recording, begin: float, end: float) -> Counter[str]:
-    """Return a recording's folded stacks between two times of the monotonic clock."""
-    fields = ["-F", "comm,period,ip,sym,dso", "--no-inline"]
-    return fold(recording.lines(*fields, f"--time={begin:.6f},{end:.6f}"))
+def stacks(recording: Recording, begin: float, end: float, pids: Collection[int]) -> Counter[str]:
+    """Return a recording's folded stacks between two times of the monotonic clock.
 
-
-def fold(lines: Iterable[str]) -> Counter[str]:
-    """Fold the output of `perf script` into PROCESS;CALLER;...;LEAF stacks with their weights.
-
-    A kernel frame is written SYMBOL_[k], and any other FILE`SYMBOL.
+    `pids` are the sandbox's processes. See `folding.fold`.
     """
-    found: Counter[str] = Counter()
-    name, weight = "", 0
-    frames: list[str] = []
-    for line in lines:
-        frame = _FRAME.match(line) if line.startswith("\t") else None
-        if frame:
-            symbol, file = frame[1], frame[2].replace(" (deleted)", "").rpartition("/")[2]
-            in_kernel = re.match(r"\[(?!unknown|vdso|vsyscall)|vmlinux|.*\.ko(\.\w+)?$", file)
-            frames.append(f"{symbol}_[k]" if in_kernel else f"{file}`{symbol}")
-        elif line.strip():
-            name, _, period = line.strip().rpartition(" ")
-            weight, frames = int(period), []
-        elif weight:
-            parts = (part.strip().replace(";", ":") for part in (name, *reversed(frames)))
-            found[";".join(parts)] += weight
-            weight = 0
-    return found
+    fields = ["-F", folding.FIELDS, "--no-inline", "--show-task-events"]
+    return folding.fold(recording.lines(*fields, f"--time={begin:.6f},{end:.6f}"), pids)
+
+
+def _ring(most: int) -> str:
+    """Return the option for the size of perf's buffers: at most `most` MiB for each CPU.
+
+    They are locked in memory, so the CPUs share a budget. The size must be a power of two.
+    """
+    share = max(_BUFFERS // (os.cpu_count() or 1), 1)
+    return f"--mmap-pages={min(1 << share.bit_length() - 1, most)}M"
 
 
 def tracing(pids: Iterable[int], transcript: Transcript) -> Recording:
     """Return a recording of the system calls of these processes, their threads and children."""
-    options = ["-e", "raw_syscalls:sys_enter", "-p", ",".join(map(str, pids)), "--mmap-pages=64M"]
+    options = ["-e", "raw_syscalls:sys_enter", "-p", ",".join(map(str, pids)), _ring(64)]
     return Recording(options, transcript, trace=True)
 
 

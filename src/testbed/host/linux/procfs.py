@@ -8,7 +8,7 @@ import signal
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Iterable
 
 from ..common.errors import Refusal
 
@@ -27,10 +27,7 @@ class Process:
 
     def read(self, entry: str) -> str:
         """Return the text of /proc/PID/ENTRY, or "" if the process is gone."""
-        try:
-            return self.path(entry).read_text(errors="replace")
-        except OSError:
-            return ""
+        return read(f"/proc/{self.pid}/{entry}")
 
     def link(self, entry: str) -> str:
         return link(self.pid, entry)
@@ -55,23 +52,42 @@ def link(pid: int, entry: str) -> str:
         return ""
 
 
+def read(path: str) -> str:
+    """Return the text of a file in /proc, or "" if its process is gone.
+
+    It makes half the system calls of `open`, which counts where every process is read.
+    """
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return ""
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 1 << 14), b"")).decode(errors="replace")
+    except OSError:
+        return ""
+    finally:
+        os.close(descriptor)
+
+
+def pids() -> set[int]:
+    """Return the ids of all processes."""
+    return set(map(int, filter(str.isdigit, os.listdir("/proc"))))
+
+
+def described(ids: Iterable[int]) -> list[Process]:
+    """List the processes with these ids, without zombies."""
+    found = []
+    for pid in ids:
+        head, _, tail = read(f"/proc/{pid}/stat").rpartition(") ")
+        if tail and not tail.startswith("Z"):
+            args = tuple(read(f"/proc/{pid}/cmdline").split("\0")[:-1])
+            found.append(Process(pid, int(tail.split()[1]), head.partition("(")[2], args))
+    return found
+
+
 def processes(wanted: Callable[[int], bool] = bool) -> list[Process]:
     """List the processes whose id `wanted` accepts, without zombies."""
-    found = []
-    for entry in filter(str.isdigit, os.listdir("/proc")):
-        if not wanted(int(entry)):
-            continue
-        try:
-            stat = Path("/proc", entry, "stat").read_text(errors="replace")
-            args = Path("/proc", entry, "cmdline").read_text(errors="replace")
-        except OSError:
-            continue
-        head, _, tail = stat.rpartition(") ")
-        state, parent = tail.split()[:2]
-        if state != "Z":
-            name = head.partition("(")[2]
-            found.append(Process(int(entry), int(parent), name, tuple(args.split("\0")[:-1])))
-    return found
+    return described(filter(wanted, sorted(pids())))
 
 
 def cpu_ticks() -> dict[str, int]:
@@ -97,13 +113,13 @@ def working_in(folder: Path) -> list[Process]:
     It compares inodes, since a jailed process sees the folder under another path.
     """
 
-    def is_there(entry: Process) -> bool:
+    def is_there(pid: int) -> bool:
         try:
-            return entry.path("cwd").samefile(folder)
+            return os.path.samefile(f"/proc/{pid}/cwd", folder)
         except OSError:
             return False
 
-    return list(filter(is_there, processes()))
+    return processes(is_there)
 
 
 def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
@@ -119,7 +135,7 @@ def descendants(roots: list[Process], table: list[Process]) -> list[Process]:
 
 def kill_all(find: Callable[[], list[Process]], timeout: float = 30) -> None:
     """SIGKILL what `find` returns until it returns nothing."""
-    deadline = time.monotonic() + timeout
+    deadline, pause = time.monotonic() + timeout, 0.005
     while True:
         remaining = find()
         if not remaining:
@@ -133,4 +149,5 @@ def kill_all(find: Callable[[], list[Process]], timeout: float = 30) -> None:
         for entry in remaining:
             with contextlib.suppress(ProcessLookupError):
                 os.kill(entry.pid, signal.SIGKILL)
-        time.sleep(0.05)
+        time.sleep(pause)
+        pause = min(2 * pause, 0.05)

@@ -53,12 +53,12 @@ class MemoryPoint(_MemoryPointOptional):
 class ForeignLoad(TypedDict, total=False):
     """The work of other programs during a sample. Part of `Evidence`."""
 
-    # Their CPU use in percent of one core, and the program that used most.
+    # Their CPU use, in percent of one core.
     percent: float
-    most: str | None
-    # Their disk I/O, and the program that did most.
+    # The CPU use that the host's total shows, and no visible process explains.
+    unexplained: float
+    # Their disk I/O.
     bytes_per_second: int
-    most_io: str | None
     # Kernel threads that were resyncing or rebuilding a RAID.
     kernel: list[str]
 

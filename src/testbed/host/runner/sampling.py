@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections import Counter
 from typing import Callable, cast
@@ -14,7 +15,7 @@ from ..common.paths import FORMAT
 from ..common.transcript import Transcript
 from ..engines import wrapper
 from ..engines.base import Spec
-from ..linux import perf, pi_throttling
+from ..linux import perf, pi_throttling, x86_throttling
 from ..model import (
     Evidence,
     FittedCase,
@@ -30,7 +31,7 @@ from ..runtimes.vm import guest
 from ..state.journal import Journal
 from ..workloads import data_files
 from ..workloads.trial import Site, Trial
-from . import disturbance, drift, evidence
+from . import disturbance, drift, evidence, placement_check, profiling
 
 # The most attempts at one sample, while a Raspberry Pi throttles or an emulated guest fails.
 ATTEMPTS = 3
@@ -65,6 +66,7 @@ class Sampler:
         self._host = host
         self._site = site
         self._disturbance = disturbance.Watch()
+        self._heat = x86_throttling.Counters()
         setting = host.get("tuning", {}).get("cool_below")
         cool_below = float(setting["wanted"]) if setting else pi_throttling.COOL
         self._cooling = pi_throttling.Cooling(cool_below, log)
@@ -103,8 +105,27 @@ class Sampler:
     ) -> Sample:
         """Run a case once more under perf, and write its call stacks.
 
-        perf slows it down, so the record has no metrics.
+        perf slows it down, so the record has no metrics. A pass that is rejected, such as one that
+        was too short, is taken again.
         """
+        for attempt in range(1, ATTEMPTS + 1):
+            record, stacks = self._profile_once(case, stack, block, target)
+            again = record["status"] == "rejected" and attempt < ATTEMPTS
+            if again:
+                record["repeated"] = True
+                self._log(f"the profile of {stack['name']} is repeated: {record['reason']}")
+            self._journal.profile(record, stacks)
+            if not again:
+                break
+        return record
+
+    def _profile_once(
+        self,
+        case: FittedCase,
+        stack: Stack,
+        block: int,
+        target: data_files.Target | None,
+    ) -> tuple[Sample, Counter[str]]:
         stacks: Counter[str] = Counter()
 
         def measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
@@ -113,14 +134,10 @@ class Sampler:
             with perf.sampling(event, trial.transcript) as recording:
                 began = time.monotonic()
                 _measure(case, trial)
-                stacks.update(
-                    perf.stacks(recording, *trial.window.span() or (began, time.monotonic()))
-                )
+                stacks.update(profiling.stacks(recording, event, trial.window, began))
             return {}
 
-        record = self._attempt(case, stack, block, target, measure)[0]
-        self._journal.profile(record, stacks)
-        return record
+        return self._attempt(case, stack, block, target, measure)[0], stacks
 
     def _attempt(
         self,
@@ -133,7 +150,10 @@ class Sampler:
         """Make one attempt, and write its raw files. Returns it, and whether to retry."""
         record = new_sample(self._host, case, stack["name"], block)
         spec = Spec(
-            guest.sized(stack, case), self._host["images"][case["image"]], case["resources"]
+            guest.sized(stack, case),
+            self._host["images"][case["image"]],
+            case["resources"],
+            placement=placement_check.for_sample(case, stack, self._host),
         )
         spec = target.attach(spec) if target else spec
         transcript = Transcript(case["timeout"])
@@ -149,12 +169,11 @@ class Sampler:
                 before = pi_throttling.read()
             # The deadline is the sandbox's; preparing and cooling do not count against it.
             self._disturbance.before_sample()
+            self._heat.before_sample()
             transcript.restart()
             record["started_at"] = files.timestamp()
             record["metrics"] = measure(case, trial)
-            disturbances = self._disturbance.after_sample()
-            trial.flags += disturbance.flags(disturbances)
-            trial.evidence.update(disturbances)
+            self._note_disturbances(case, trial)
         except (SampleFailed, OSError) as error:
             record.update({"status": "failed", "reason": str(error)})
         except InvalidResult as error:
@@ -191,6 +210,25 @@ class Sampler:
         maybe_hung = record["status"] == "failed" and may_hang(stack, self._host)
         return record, bool(measured and throttling) or maybe_hung
 
+    def _note_disturbances(self, case: FittedCase, trial: Trial[Params]) -> None:
+        """Add the flags and the evidence of all that disturbed a finished sample."""
+        workload, window = workloads.of(case), trial.window
+        found = self._disturbance.after_sample(with_unseen=not window.begun and not workload.traces)
+        host_cpu, usage = window.host_cpu(), window.usage()
+        if host_cpu and usage:
+            has_io = bool(trial.target or workload.client(case["params"]))
+            kernel_works = has_io or disturbance.sees_every_process()
+            disturbance.add_unexplained(found, host_cpu, usage, kernel_works)
+        trial.flags += disturbance.flags(found)
+        has_figures = bool(host_cpu or "event" in trial.evidence)
+        if has_figures and disturbance.spoils_cpu(found, bool(usage), os.cpu_count() or 1):
+            trial.flags.append("cpu-spoiled")
+        trial.evidence.update(found)
+        episodes = self._heat.after_sample()
+        if episodes:
+            trial.flags.append("throttled")
+            trial.evidence["throttling"] = episodes
+
 
 def may_hang(stack: Stack, host: HostRecord) -> bool:
     """Return whether the stack starts a guest inside an emulated machine.
@@ -212,7 +250,9 @@ def _measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
     if asked:
         trial.flags.append("mismatch")
         trial.evidence["asked"] = asked
+    placement_check.record(case, trial)
     trial.readings["host_cpu"] = trial.window.host_cpu()
+    trial.readings["sandbox_cpu"] = trial.window.sandbox_cpu()
     return workloads.metrics(case, trial.output())
 
 
@@ -230,7 +270,7 @@ def _never_started(trial: Trial) -> bool:
 
 
 def _seen(trial: Trial) -> Evidence:
-    """Return the evidence that every workload has: its sandbox's report and the host's CPU use."""
+    """Return the evidence that every workload has: its sandbox's report, and the CPU use."""
     if not trial.sandboxes:
         return {}
     first = trial.sandboxes[0]
@@ -240,6 +280,9 @@ def _seen(trial: Trial) -> Evidence:
     host_cpu = trial.window.host_cpu()
     if host_cpu:
         found["host_cpu"] = host_cpu
+    sandbox_cpu = trial.window.sandbox_cpu()
+    if sandbox_cpu:
+        found["sandbox_cpu"] = sandbox_cpu
     return {**evidence.recorded(first.seen), **found}
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 from pathlib import Path
 from typing import Sequence
 
-from ..common import files, paths
+from ..common import paths
 from ..common.errors import Refusal, Unavailable
+from ..linux import capabilities
 from ..linux.procfs import Process
 from ..model import (
     Stack,
@@ -19,12 +19,6 @@ from . import gvisor_proof, plain, scripts, toml_text
 from .base import PodShim
 
 _SHIM = "containerd-shim-runsc-v1"
-_CAP_SYS_RESOURCE = 24
-
-
-def _may_lower_oom_score() -> bool:
-    found = re.search(r"^CapBnd:\s+(\w+)", files.read_text("/proc/self/status") or "", re.M)
-    return bool(found and int(found[1], 16) >> _CAP_SYS_RESOURCE & 1)
 
 
 class RunscShim(PodShim):
@@ -40,7 +34,9 @@ class RunscShim(PodShim):
         return Path(binary_of(self._stack)).with_name(_SHIM)
 
     def launcher(self) -> Path:
-        return self.binary() if _may_lower_oom_score() else plain.folder(self._stack) / _SHIM
+        if capabilities.may_exceed_limits():
+            return self.binary()
+        return plain.folder(self._stack) / _SHIM
 
     def options(self) -> dict[str, str]:
         return {"TypeUrl": f"{self.runtime_type}.options", "ConfigPath": str(self._configuration)}

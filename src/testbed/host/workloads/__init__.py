@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..model import Metrics
+from ..model import Metrics, Readings
 from ..parsers.metrics import seconds
 from .base import DefinedCase, Workload
 from .bonnie import Bonnie
@@ -62,17 +62,30 @@ def of(case: DefinedCase) -> Workload:
     return Own(case["workload"], case["own"]) if "own" in case else WORKLOADS[case["workload"]]
 
 
+def _cpu_seconds(readings: Readings) -> float:
+    """Return the sandbox's CPU time while the tool ran, or 0 if it is unknown.
+
+    The raw files of earlier releases have only the whole host's, and their metrics came from that.
+    """
+    if "sandbox_cpu" in readings:
+        own = readings["sandbox_cpu"]
+        return (own["user"] + own["system"] + own["guest"]) * own["seconds"] / 100 if own else 0
+    host = readings.get("host_cpu")
+    if not host:
+        return 0
+    percent = sum((host["user"], host["system"], host["softirq"], host["guest"]))
+    return percent * host["seconds"] / 100
+
+
 def metrics(case: DefinedCase, output: Output) -> Metrics:
     """Derive a sample's metrics from its raw output.
 
-    They are the workload's own metrics, and the host's CPU time per GiB or per request.
+    They are the workload's own metrics, and the sandbox's CPU time per GiB or per request.
     """
-    workload, cpu = of(case), output.readings.get("host_cpu")
+    workload, busy = of(case), _cpu_seconds(output.readings)
     found = workload.derive(output, case["params"])
-    if cpu:
-        percent = sum((cpu["user"], cpu["system"], cpu["softirq"], cpu["guest"]))
-        busy = percent * cpu["seconds"] / 100
+    if busy:
         for unit, amount in workload.work(output, case["params"]).items():
-            if busy and amount:
+            if amount:
                 found[f"cpu_per_{unit}"] = seconds(busy / amount)
     return found

@@ -162,6 +162,6 @@ class Workload(ABC, Generic[ParamsT]):
     def work(self, output: Output, params: ParamsT) -> dict[str, float]:
         """Return the work done in the measured window, in `gib` or in `request`.
 
-        The host's CPU time is divided by it.
+        The sandbox's CPU time is divided by it.
         """
         return {}

@@ -14,7 +14,7 @@ from .. import runtimes
 from ..common.errors import InvalidResult, SampleFailed
 from ..common.process import Finished
 from ..common.transcript import Transcript
-from ..engines import wrapper
+from ..engines import placing, wrapper
 from ..engines.base import Sandbox, Spec
 from ..engines.native import Native
 from ..engines.window import Window
@@ -141,9 +141,9 @@ class Served(Workload[ServedT]):
             trial.window.close(result.stderr)
         else:
             on_host = params["client"] == ON_HOST
-            sandbox = trial.open_sandbox(
-                Spec(trial.site.native, trial.spec.image) if on_host else None
-            )
+            apart = placing.of_client(trial.spec.placement)
+            native = Spec(trial.site.native, trial.spec.image, placement=apart)
+            sandbox = trial.open_sandbox(native if on_host else None)
             sandbox.connect(wires)
             result = sandbox.run(self.wrapped_load(params, address, settle), trial.window)
         self.read(result.text, params)

@@ -10,7 +10,6 @@ from ..common.errors import InvalidResult
 from ..common.files import read_text
 from ..engines import wrapper
 from ..engines.quota import Ramp
-from ..engines.window import Window
 from ..model import Metrics, Resources
 from ..parsers import sysbench
 from .base import AUTO, Offer, Param, Workload, one_of, or_auto, whole_seconds
@@ -138,7 +137,7 @@ class SysbenchCpu(_Sysbench[SysbenchCpuParams]):
             return
         sandbox = trial.open_sandbox()
         with Ramp(sandbox, params["quota_step"], params["threads"]) as ramp:
-            trial.window = Window(listener=ramp.listen)
+            trial.window.listener = ramp.listen
             sandbox.run(wrapper.tool(argv, prepare=trial.settling()), trial.window)
         trial.evidence["quotas"] = ramp.quotas
 

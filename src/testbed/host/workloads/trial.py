@@ -11,6 +11,7 @@ from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..engines import ENGINES, wrapper
 from ..engines.base import Sandbox, Spec
+from ..engines.meter import Meter
 from ..engines.window import Window
 from ..model import Evidence, Flag, Params, Readings, Stack
 from .data_files import Target
@@ -59,6 +60,7 @@ class Trial(Generic[_ParamsT_co]):
     sandboxes: list[Sandbox] = field(default_factory=list)
     # Closed when the sample ends.
     held: ExitStack = field(default_factory=ExitStack)
+    # A workload that needs another sets it before it makes its first sandbox.
     window: Window = field(default_factory=Window)
 
     @property
@@ -75,6 +77,8 @@ class Trial(Generic[_ParamsT_co]):
         """Return a new sandbox, not yet started. The caller removes it, in a `with` block."""
         spec = spec or self.spec
         self.sandboxes.append(ENGINES[spec.stack["engine"]](spec, self.transcript))
+        if len(self.sandboxes) == 1:
+            self.window.meter = Meter(self.sandboxes[0].roots)
         return self.sandboxes[-1]
 
     def open_sandbox(self, spec: Spec | None = None) -> Sandbox:
