@@ -8,17 +8,11 @@ import sys
 import jsonschema
 import pytest
 from conftest import ROOT
+from sysfs import CPU, write
 
 from testbed.host.linux import address, folders, hardware, machine
 
-CPU = "devices/system/cpu"
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="namespaces need root")
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(f"{text}\n")
 
 
 def add_cpu(root, number, siblings, package, level_2="1024K", kilohertz=3000000):

@@ -9,7 +9,9 @@ from click.testing import CliRunner
 from conftest import ROOT
 
 from testbed.cli import main
+from testbed.host.by_hand import one_sample
 from testbed.host.by_hand.request import case_of
+from testbed.host.common.errors import Refusal
 from testbed.reporting import replay
 from testbed.results import reading
 
@@ -121,3 +123,20 @@ def test_the_script_says_that_it_does_not_condition_the_disk(tmp_path):
     host["storage"]["disk"]["trim"] = True
     record.write_text(json.dumps(host))
     assert "does not trim" in replay.script(run, on_disk.raw)
+
+
+def test_a_placed_sample_is_repeated_in_its_place_or_refused(tmp_path):
+    run = shutil.copytree(EXAMPLE, tmp_path / "run")
+    record = run / "hosts/demo/host.json"
+    host = json.loads(record.read_text())
+    where = {"cpus": "9001-9003", "client": "9000", "runner": "9000", "mems": "1"}
+    host["placement"] = {**where, "cores": 3}
+    for stack in host["stacks"].values():
+        stack["guest"] = {"cpus": 3, "memory": 1 << 30}
+    record.write_text(json.dumps(host))
+    _, request = arguments_of(replay.script(run, "2"), tmp_path)
+    assert (case_of(request)["placement"], request["guest"]["cpus"]) == (where, 3)
+    with pytest.raises(Refusal, match="the CPUs 9000-9003, which this host lacks"):
+        one_sample.check_placement(where)
+    with pytest.raises(Refusal, match="not a set of CPUs"):
+        case_of({**request, "placement": {"cpus": "0 --privileged"}})

@@ -62,3 +62,23 @@ def test_the_governor_that_an_older_run_saw_before_tuning_is_no_change(tmp_path)
     assert changes.between(older, same, False, 0.05)["changed"] == []
     changed = changes.between(older, other, False, 0.05)["changed"]
     assert {each["what"] for each in changed} == {"hardware.governor", "tuning.governor"}
+
+
+def test_a_placement_is_shown_and_is_a_change_from_a_run_without_one(tmp_path):
+    def recorded(name, placement):
+        def add(host):
+            host.pop("placement", None)
+            host.update(placement)
+
+        return example_with(tmp_path / name, add)
+
+    where = {"cpus": "1-3", "cores": 3, "client": "0", "runner": "0"}
+    before, after = recorded("a", {}), recorded("b", {"placement": where})
+    changed = changes.between(before, after, False, 0.05)["changed"]
+    assert {each["what"]: each["after"] for each in changed} == {
+        f"placement.{key}": where[key] for key in ("cpus", "client", "runner")
+    }
+    (host,) = after.results.hosts.values()
+    assert machines.facts(host)["Placement"] == (
+        "every stack on CPUs 1-3 (3 cores); the load generator and the runner on CPU 0"
+    )

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from testbed.host import workloads
 from testbed.host.common import units
-from testbed.host.common.names import case_label
 from testbed.host.model import Case, FittedCase, Hardware, Suite, Survey
 from testbed.host.model.placement import Core, CpuLayout, HostPlacement, Placement
 from testbed.host.workloads.base import Offer
@@ -174,11 +173,11 @@ def for_plan(suite: Suite, survey: Survey, cases: Sequence[FittedCase]) -> HostP
     chosen = choose(suite, survey)
     if not chosen or not cases:
         return None
-    exceptions = {}
+    exceptions: dict[str, list[str]] = {}
     for case in cases:
         exception = for_case(case, chosen, survey["hardware"]).exception
-        if exception:
-            exceptions[case_label(case)] = exception
+        if exception and case["workload"] not in exceptions.setdefault(exception, []):
+            exceptions[exception].append(case["workload"])
     return {**chosen, "exceptions": exceptions} if exceptions else chosen
 
 
@@ -204,10 +203,8 @@ def summary(chosen: HostPlacement) -> str:
 
 def exception_lines(chosen: HostPlacement) -> list[str]:
     """One line for each kind of exception, with the workloads that have such a case."""
-    names: dict[str, dict[str, None]] = {}
-    for label, exception in chosen.get("exceptions", {}).items():
-        names.setdefault(exception, {})[label.partition(" ")[0]] = None
-    return [f"a case of {', '.join(each)} {exception}" for exception, each in names.items()]
+    exceptions = chosen.get("exceptions", {}).items()
+    return [f"a case of {', '.join(names)} {exception}" for exception, names in exceptions]
 
 
 def describe(chosen: HostPlacement | None) -> list[str]:

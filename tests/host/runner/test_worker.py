@@ -4,7 +4,7 @@ import pytest
 
 from testbed.host.common.errors import Refusal
 from testbed.host.linux import tuning
-from testbed.host.runner import cleanup, conditioning, worker
+from testbed.host.runner import cleanup, conditioning, placement_check, proof, worker
 from testbed.host.state.journal import Journal
 
 
@@ -48,3 +48,32 @@ def test_storage_is_conditioned_if_asked_and_only_before_the_first_sample(
     runner.host.update(resumed)
     runner._prepare_host()
     assert calls == ([disk] if conditioned else [])
+
+
+@pytest.mark.parametrize("runs_unplaced", [True, False])
+def test_placement_never_costs_a_stack(tmp_path, make, monkeypatch, capsys, runs_unplaced):
+    """The proof is a fake: no runtime here fails only with a cpuset."""
+
+    def prove(stack, image, transcript, placement):
+        if placement or not runs_unplaced:
+            raise proof.SandboxFailed("no cpuset" if placement else "no runtime")
+        return {"kernel": "Linux"}
+
+    monkeypatch.setattr(proof, "prove", prove)
+    plan = {**make(), "images": {"standard": "sha256:0"}, "unavailable": {}}
+    plan["placement"] = case_placement = {"cpus": "1-3"}
+    journal = Journal(tmp_path)
+    journal.open()
+    runner = worker.Runner(plan, journal)
+    runner._prove_all()
+    record = runner.host["stacks"]["podman/runc"]
+    assert runner.host["placement"] == {"cpus": "1-3"}
+    if not runs_unplaced:
+        assert (record["reason"], record.get("unplaced")) == ("no runtime", None)
+        return
+    assert (record["status"], record["unplaced"]) == ("proven", "no cpuset")
+    assert "runs only without the placement" in capsys.readouterr().out
+    (stack,) = plan["stacks"]
+    assert placement_check.for_sample({"placement": case_placement}, stack, runner.host) == {}
+    # A resumed run proves it the same way.
+    runner._prove_all()

@@ -60,5 +60,5 @@ class HostPlacement(Placement, total=False):
     memory: int
     # Why nothing is placed. It then has no other key.
     reason: str
-    # By case label, how and why a case departs from it.
-    exceptions: dict[str, str]
+    # By how and why a case departs from it, the workloads that have such a case.
+    exceptions: dict[str, list[str]]
