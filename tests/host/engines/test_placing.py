@@ -89,7 +89,10 @@ def test_each_engine_is_told_the_cpus_and_nodes(make, tmp_path, monkeypatch):
     monkeypatch.setattr(cgroups, "ROOT", tmp_path)
     monkeypatch.setattr(cgroups, "_NOTES", tmp_path)
     cgroups.Limits("one", {}, WHERE).create()
-    assert [(tmp_path / f"one/cpuset.{key}").read_text() for key in ("cpus", "mems")] == ["4-7", "1"]
+    assert [(tmp_path / f"one/cpuset.{key}").read_text() for key in ("cpus", "mems")] == [
+        "4-7",
+        "1",
+    ]
 
 
 def shared(cpus, mems):

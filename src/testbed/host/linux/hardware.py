@@ -67,9 +67,9 @@ def caches(cpu: Path) -> Iterable[tuple[int, str | None, int]]:
 
 def last_level_cache(sys: Path = SYS) -> int | None:
     """Return the total size of all last-level caches, in bytes."""
-    caches = {cache for cpu in (sys / _CPU).glob("cpu[0-9]*") for cache in caches(cpu)}
-    last = max((level for level, _, _ in caches), default=None)
-    return sum(size for level, _, size in caches if level == last) or None
+    every = {cache for cpu in (sys / _CPU).glob("cpu[0-9]*") for cache in caches(cpu)}
+    last = max((level for level, _, _ in every), default=None)
+    return sum(size for level, _, size in every if level == last) or None
 
 
 def core_types(cpus: dict[int, Path]) -> list[CoreType]:
