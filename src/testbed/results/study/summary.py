@@ -39,7 +39,7 @@ def _figure(figure: Figure, measured: Measured | None) -> FigureRecord:
     )
 
 
-def of(run: RunRecord, hosts: Sequence[Measured]) -> StudySummary:
+def of(run: RunRecord, hosts: Sequence[Measured], method: int = 2) -> StudySummary:
     """Judge a study's claims, fill in its figures, and list how each host deviates from it."""
     study, figures = run["suite"]["study"], []
     for figure in study["figures"]:
