@@ -8,7 +8,7 @@ from testbed.config import scaling, stand_ins
 from testbed.host.model import Plan, PlannedCase, Settings, Stack, Survey, disk_of
 from testbed.host.runtimes.vm import guest
 
-from . import cases, estimate, purposes, stacks
+from . import cases, estimate, placement, purposes, stacks
 
 
 def by_reason(reasons: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
@@ -27,6 +27,25 @@ def skipped_lines(reasons: Iterable[tuple[str, str]]) -> list[str]:
     ]
 
 
+def _block_seconds(plan: Plan) -> list[tuple[PlannedCase, float]]:
+    """Each case of a plan, with the estimated seconds for one of its blocks."""
+    found = []
+    for case in plan["cases"]:
+        isolations = [stack["isolation"] for stack in cases.measured(case, plan["stacks"])]
+        found.append((case, estimate.seconds(case, isolations)))
+    return found
+
+
+def least_seconds(plan: Plan) -> float:
+    """The estimated seconds for a plan's blocks, without the time of any fixed work."""
+    return sum(seconds * estimate.blocks(case) for case, seconds in _block_seconds(plan))
+
+
+def duration(plan: Plan) -> str:
+    """A plan's estimated time, in words."""
+    return estimate.total(_block_seconds(plan), plan.get("budget"))
+
+
 def describe(plan: Plan) -> str:
     """Summarize a plan: its cells and time, what is skipped, disks to format, and warnings."""
     if plan["lends"]:
@@ -36,12 +55,10 @@ def describe(plan: Plan) -> str:
     cells = sum(len(cases.stacks_of(case, plan["stacks"])) for case in plan["cases"])
     work = [(case, cases.measured(case, plan["stacks"])) for case in plan["cases"]]
     left_out = cells - sum(len(each) for _, each in work)
-    time = estimate.total(
-        (case, estimate.seconds(case, [stack["isolation"] for stack in each]))
-        for case, each in work
-    )
+    time = duration(plan)
     lines = [f"pin set {plan['pin_set']}; {cells} cells, {left_out} of them skipped; {time}"]
     lines += _reboot(plan)
+    lines += placement.describe(plan.get("placement"))
     lines += _guest_sizes(work)
     lines += [f"stand-in: {stand_ins.describe(*each)}" for each in plan["stand_ins"].items()]
     lines += [

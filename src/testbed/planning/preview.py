@@ -12,7 +12,7 @@ from typing import TypedDict
 from tabulate import tabulate
 
 from testbed import project
-from testbed.config import excerpt, scaling, storage_names, suite, variants
+from testbed.config import excerpt, repetitions, scaling, storage_names, suite, variants
 from testbed.config.source import Node
 from testbed.host.common import units
 from testbed.host.common.errors import Refusal
@@ -28,6 +28,7 @@ class _Variables(TypedDict, total=False):
     testbed_hosts: str | list[str]
     testbed_suite: str
     testbed_scale: float | str
+    testbed_budget: float | str
     testbed_experiments: str | list[str]
     testbed_components: dict[str, Pin]
     testbed_variants: dict[str, Variant]
@@ -80,6 +81,9 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     if variables.get("testbed_scale"):
         scale = Node(variables["testbed_scale"], origin, key="testbed_scale")
         loaded = scaling.scaled(loaded, scale.read(scaling.factor))
+    if variables.get("testbed_budget"):
+        budget = Node(variables["testbed_budget"], origin, key="testbed_budget")
+        loaded = repetitions.with_budget(loaded, budget.read(units.duration))
     names = list(loaded["stacks"])
     if loaded["control"]:
         names.append(loaded["baseline"] + CONTROL)
@@ -112,7 +116,7 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     return (
         f"Suite {loaded['name']}, each case under: {', '.join(names)}\n{skipped}\n"
         f"{tabulate(body, ['time', 'blocks', 'case'], disable_numparse=True)}\n\n"
-        f"{cells} cells, {samples} samples: {estimate.total(cases)}."
+        f"{cells} cells, {samples} samples: {estimate.total(cases, loaded.get('budget'))}."
     )
 
 
