@@ -1,0 +1,229 @@
+"""A study's findings in the order of a reader's questions.
+
+The page, the terminal and the artifact appendix all show them, with the same numbers.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from testbed.config import stand_ins
+from testbed.host.runner.skipping import gist
+from testbed.results.study import wording
+from testbed.results.study_records import ChartedRatio, ClaimRecord, JointVerdict, StatementRecord
+from testbed.results.summary import Analysis
+
+from . import rewording
+
+# How many statements stand in for the conclusions of a study that declares none.
+_MOST_LEADING = 4
+_TONES = ("holds", "fails", "open", "absent")
+
+
+def tone(record: ClaimRecord | JointVerdict) -> str:
+    """Class a verdict as holds, fails, open or absent, for its colour and its place in a tally."""
+    if record["verdict"] == "not-run":
+        return "absent"
+    if record["verdict"] == "reproduced":
+        return "holds"
+    fails_in_trial = record.get("setup") == "trial" and record["direction"] == "fails"
+    return "fails" if record["verdict"] == "contradicted" or fails_in_trial else "open"
+
+
+def coverage(record: JointVerdict) -> str:
+    """Say how many parts a verdict rests on, if some did not run. Otherwise return ""."""
+    total, absent = sum(record["parts"].values()), record["parts"].get("not-run", 0)
+    return f"{total - absent} of {total} parts ran" if 0 < absent < total else ""
+
+
+def verdict(record: JointVerdict) -> str:
+    """Put a verdict into words, with its coverage."""
+    words = wording.verdict(record)
+    return f"{words} ({coverage(record)})" if coverage(record) else words
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One sentence of the paper, with the claims that test it."""
+
+    number: int
+    record: StatementRecord
+    claims: list[ClaimRecord]
+
+    @property
+    def doubts(self) -> list[str]:
+        return list(dict.fromkeys(doubt for claim in self.claims for doubt in claim["doubts"]))
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    """A finding that opens the page: a main conclusion, or a statement in its place."""
+
+    record: JointVerdict
+    ratios: list[ChartedRatio]
+    # The numbers of the statements that it rests on.
+    statements: list[int]
+
+
+@dataclass
+class Lack:
+    """One reason why claims were not run, with the statements that it costs."""
+
+    reason: str
+    # The paper's names for the stacks that it affects.
+    names: list[str] = field(default_factory=list)
+    # The numbers of the statements of which nothing ran, and of the others.
+    wholly: list[int] = field(default_factory=list)
+    partly: list[int] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Count:
+    """The number of statements with one verdict."""
+
+    tone: str
+    verdict: str
+    statements: int
+    # How many of those have parts that did not run.
+    incomplete: int
+
+    def __str__(self) -> str:
+        text = f"{self.verdict}: {self.statements}"
+        return f"{text} ({self.incomplete} only partly run)" if self.incomplete else text
+
+
+def _own_ratios(claims: Sequence[ClaimRecord]) -> Iterator[ChartedRatio]:
+    for claim in claims:
+        for each in claim["ratios"]:
+            yield ChartedRatio(
+                claim=claim["id"],
+                host=claim["host"],
+                label=", ".join(filter(None, (f"{each['of']} ÷ {each['to']}", each["in"]))),
+                published=each["published"],
+                ratio=each["ratio"],
+                low=each["low"],
+                high=each["high"],
+            )
+
+
+class Findings:
+    """The findings of one run of a study."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.summary, self.hosts = analysis.summary, analysis.results.hosts
+        assert analysis.results.run, "only a run with a run.json can be a study"
+        self.run = analysis.results.run
+        self.suite = self.run["suite"]
+        by_id = defaultdict(list)
+        for claim in self.summary["claims"]:
+            by_id[claim["id"]].append(claim)
+        self.statements = [
+            Statement(number, record, [each for name in record["claims"] for each in by_id[name]])
+            for number, record in enumerate(self.summary["statements"], 1)
+        ]
+        self.declares_conclusions = bool(self.summary["conclusions"])
+        self.several_hosts = len({claim["host"] for claim in self.summary["claims"]} - {None}) > 1
+
+    @classmethod
+    def of(cls, analysis: Analysis) -> Findings | None:
+        """Return a run's findings, or None if it is no study with claims."""
+        return cls(analysis) if analysis.summary.get("statements") else None
+
+    def conclusions(self) -> list[Conclusion]:
+        """The main conclusions. Without any, the first statements, preferring those that ran."""
+        if self.declares_conclusions:
+            return [
+                Conclusion(each, each["ratios"], self.numbers(each["claims"]))
+                for each in self.summary["conclusions"]
+            ]
+        leading = sorted(self.statements, key=lambda each: each.record["verdict"] == "not-run")
+        return [
+            Conclusion(each.record, list(_own_ratios(each.claims)), [each.number])
+            for each in leading[:_MOST_LEADING]
+        ]
+
+    def numbers(self, claims: Collection[str]) -> list[int]:
+        """The numbers of the statements that the claims with these ids test."""
+        return [each.number for each in self.statements if {*each.record["claims"]} & {*claims}]
+
+    def tally(self) -> list[Count]:
+        """Count the statements by verdict."""
+        groups = defaultdict(list)
+        for each in self.statements:
+            groups[tone(each.record), wording.verdict(each.record)].append(each.record)
+        counts = (
+            Count(*key, len(records), sum(bool(coverage(record)) for record in records))
+            for key, records in groups.items()
+        )
+        return sorted(counts, key=lambda count: _TONES.index(count.tone))
+
+    def setup(self) -> str:
+        """Say what the verdicts mean, given how the run differs from the paper."""
+        if "scale" in self.suite:
+            return (
+                f"This is a trial at the scale {self.suite['scale']:g}. It shows directions, and "
+                "neither confirms nor contradicts the paper."
+            )
+        setups = Counter(each.record["setup"] for each in self.statements)
+        if setups["differs"]:
+            return (
+                "The setup differs from the paper's, so a verdict says whether a statement holds "
+                "here, and not whether the paper was right."
+            )
+        if setups["as-published"]:
+            return "No difference from the paper's setup is known to bear on these verdicts."
+        return "No statement could be tested."
+
+    def _paper_names(self) -> dict[str, str]:
+        """The paper's name for each stack, also for one that stood in. A name stands for itself."""
+        found = {}
+        for claim in self.suite["study"]["claims"]:
+            for term in (t for check in claim["checks"] for t in (check["of"], check["to"])):
+                found[term["name"]] = term["name"]
+                for used in (stand_ins.of(host) for host in self.hosts.values()):
+                    found[stand_ins.in_stack(term["stack"] or "", used)[0]] = term["name"]
+        return found
+
+    def lacks(self) -> list[Lack]:
+        """Give each reason for claims that were not run once, the costliest first."""
+        names, found = self._paper_names(), dict[str, Lack]()
+        for statement in self.statements:
+            for claim in statement.claims:
+                # The parts of an `all_of` claim have the reasons themselves.
+                if claim["verdict"] != "not-run" or claim["kind"] == "all_of":
+                    continue
+                reason = rewording.reason(claim["reason"] or "")
+                stack, _, cause = reason.partition(": ")
+                if stack in names:
+                    reason = cause
+                lack = found.setdefault(gist(reason), Lack(reason))
+                if stack in names and names[stack] not in lack.names:
+                    lack.names.append(names[stack])
+                costs = lack.wholly if statement.record["verdict"] == "not-run" else lack.partly
+                if statement.number not in costs:
+                    costs.append(statement.number)
+        return sorted(found.values(), key=lambda lack: -len(lack.wholly) - len(lack.partly))
+
+
+def runs_of(numbers: Sequence[int]) -> list[tuple[int, int]]:
+    """Group ascending numbers into the first and the last of each unbroken run."""
+    found: list[tuple[int, int]] = []
+    for number in numbers:
+        if found and found[-1][1] == number - 1:
+            found[-1] = (found[-1][0], number)
+        else:
+            found.append((number, number))
+    return found
+
+
+def numbered(numbers: Sequence[int]) -> str:
+    """Name statements by their numbers, as in "S1-S3, S7"."""
+    return ", ".join(f"S{a}" if a == b else f"S{a}-S{b}" for a, b in runs_of(numbers))
+
+
+def cost(lack: Lack) -> str:
+    """Name the statements that a lack costs, as in "S1-S3, and parts of S7"."""
+    partly = f"parts of {numbered(lack.partly)}" if lack.partly else ""
+    return ", and ".join(filter(None, (numbered(lack.wholly), partly)))
