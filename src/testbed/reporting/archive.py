@@ -13,9 +13,10 @@ from testbed.host.common.errors import Refusal
 from testbed.host.model import ImageManifest
 from testbed.results import reading, verify
 from testbed.results.redaction import Redaction
+from testbed.results.summary import Analysis
 from testbed.store import digests, folder
 
-from . import report
+from . import appendix, report
 
 _DERIVED = ("summary.json", "report.html")
 
@@ -43,7 +44,8 @@ def _copy(run: Path, draft: Path, redaction: Redaction) -> None:
     """Copy and redact the files in the run's SHA256SUMS, and no others that a user put there."""
     changed = False
     for name in digests.read(run):
-        if not name.startswith(f"{folder.IMAGES}/"):
+        # A run that was packed before has an appendix, which is written anew.
+        if not name.startswith(f"{folder.IMAGES}/") and name not in appendix.FILES:
             data = (run / name).read_bytes()
             kept = data if name in _DERIVED else redaction.content(name, data)
             target = draft / redaction.path(name)
@@ -64,7 +66,7 @@ def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: boo
     """Verify a run, remove its secrets, and write it as a .tar.gz file. Return that file's path.
 
     With `cache_dir`, the run's images are added, from the cache that the run used or else from that
-    one. With `anonymous`, host names and addresses are removed too.
+    one. With `anonymous`, host names and addresses are removed too. A study gets an appendix.
     """
     _check(run, "Only a run that passes `testbed verify` is packed.")
     record, name = reading.read_run(run), run.resolve().name
@@ -74,6 +76,10 @@ def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: boo
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".") as scratch:
         draft, packed = Path(scratch, name), Path(scratch, ".archive")
         _copy(run, draft, Redaction(record, anonymous))
+        if "study" in record["suite"]:
+            # From the redacted copy, so that it has nothing which the copy has not.
+            baseline = reading.read_summary(draft)["baseline"]
+            appendix.write(Analysis(reading.load(draft), baseline), draft)
         if cache_dir:
             caches = dict.fromkeys([Path(record.get("cache_dir", cache_dir)), cache_dir])
             for image in record["images"].values():
