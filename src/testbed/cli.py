@@ -31,6 +31,7 @@ _cache_dir = click.option(
 _baseline = click.option(
     "--baseline", metavar="STACK", help="Compare with this stack instead of the suite's baseline."
 )
+_cases = click.option("--cases", is_flag=True, help="Also print a table for each case.")
 
 
 class _Commands(click.Group):
@@ -118,19 +119,29 @@ def plan(suite: str | None, inventory: Path | None, scale: float | None) -> None
 @main.command()
 @click.argument("path", metavar="RUN_OR_SAMPLES_FILE", type=_EXISTING)
 @_baseline
-def summarize(path: Path, baseline: str | None) -> None:
+@click.option("--text", is_flag=True, help="Print the table that ends a run, instead of JSON.")
+@_cases
+def summarize(path: Path, baseline: str | None, text: bool, cases: bool) -> None:
     """Print the summary of a run or a samples file as JSON."""
     from testbed.store import schema
 
+    if cases and not text:
+        raise click.UsageError("--cases is for --text")
     analysis = _analysis(path, baseline)
-    click.echo(schema.dump(analysis.summary), nl=False)
+    if text:
+        from testbed.reporting import terminal
+
+        click.echo(terminal.closing(analysis, None, cases=cases))
+    else:
+        click.echo(schema.dump(analysis.summary), nl=False)
     _fail_if_incomplete(analysis)
 
 
 @main.command()
 @_run
 @_baseline
-def report(run: Path, baseline: str | None) -> None:
+@_cases
+def report(run: Path, baseline: str | None, cases: bool) -> None:
     """Rebuild a run's report, and print its results.
 
     This writes summary.json and report.html in the run folder.
@@ -139,7 +150,7 @@ def report(run: Path, baseline: str | None) -> None:
     from testbed.reporting.report import write
 
     analysis = write(run, baseline)
-    click.echo(terminal.closing(analysis, run.resolve()))
+    click.echo(terminal.closing(analysis, run.resolve(), cases=cases))
     _fail_if_incomplete(analysis)
 
 
@@ -309,6 +320,13 @@ class _NoComparison(click.ClickException):
     metavar="N%",
     help="A change smaller than this is not a regression. Default: the margin of RUN_B.",
 )
+@click.option(
+    "--fail-on",
+    type=click.Choice(["regression", "inconclusive"]),
+    default="regression",
+    show_default=True,
+    help="With inconclusive, also exit with 1 if a regression cannot be ruled out.",
+)
 @_baseline
 @_json
 def compare(
@@ -316,6 +334,7 @@ def compare(
     run_b: Path,
     relative: bool,
     margin: float | None,
+    fail_on: str,
     baseline: str | None,
     as_json: bool,
 ) -> None:
@@ -338,6 +357,8 @@ def compare(
                 "not every cell of RUN_A could be compared; run the same suite and tools on the "
                 "same hosts, with 3 blocks or more"
             )
+        if found["inconclusive"] and fail_on == "inconclusive":
+            raise click.exceptions.Exit(1)
     except (Refusal, OSError) as error:
         raise _NoComparison(str(error)) from error
 
@@ -374,12 +395,15 @@ def recommend(
 
     The output shows the arithmetic behind each rank.
     """
-    from testbed.reporting import terminal
+    from testbed.reporting import overview, terminal
     from testbed.results.recommend import rank
 
     analysis = _analysis(run, baseline)
     found = rank(analysis, host, weight, isolation)
-    click.echo(files.to_json(found).rstrip() if as_json else terminal.ranking(found))
+    if as_json:
+        click.echo(files.to_json(found).rstrip())
+    else:
+        click.echo(terminal.ranking(found, overview.topics(analysis)))
     _fail_if_incomplete(analysis)
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -73,14 +74,14 @@ def test_compare_names_what_changed_and_what_moved(two):
     assert [cell["verdict"] for cell in found["cells"]] == ["equivalent", "worse"]
     assert found["cells"][1]["low"] < 0.6 < found["cells"][1]["high"]
     text = cli("compare", after, before).stdout
-    assert "podman/gvisor" in text.partition("What got better or worse")[2]
+    assert "podman/gvisor" in text.partition("What got better")[2]
     assert "No regression" in cli("compare", before, after, "--margin", "50%").stdout
 
 
 def test_relative_compare_cancels_a_slower_host(two):
     before, after = two("a", 100, 50), two("b", 80, 40)
     assert "There is a regression" in cli("compare", before, after, status=1).stdout
-    assert "1 metric(s): equivalent" in cli("compare", before, after, "--relative").stdout
+    assert "Metrics: 1 the same." in cli("compare", before, after, "--relative").stdout
 
 
 def test_compare_never_passes_without_a_test(two):
@@ -92,6 +93,51 @@ def test_compare_never_passes_without_a_test(two):
     assert "another release of fio" in cli("compare", before, newer, status=2).stdout
     for name, other in {"d": {"blocks": 2}, "e": {"flags": ["host-cached"]}}.items():
         assert "not every cell" in cli("compare", before, two(name, 9, 9, **other), status=2).stderr
+
+
+def test_compare_cannot_tell_from_noise_and_can_be_told_to_fail(two):
+    before, after = two("a", 100, 50, noise=0.5, blocks=3), two("b", 100, 30, noise=0.5, blocks=3)
+    edit(after / "hosts/h1/host.json", '"network": "none"', '"overlay2": "none"')
+    found = json.loads(cli("compare", before, after, "--json").stdout)
+    assert (found["regression"], found["inconclusive"]) == (False, True)
+    change = found["cells"][1]
+    assert change["after"] / change["before"] == pytest.approx(change["ratio"])
+    text = cli("compare", before, after).stdout
+    assert re.search(rf"gvisor +rate +{change['before']:.1f} /s +{change['after']:.1f} /s", text)
+    assert "Cannot tell whether there is a regression: 2 metric(s)" in text
+    assert re.search(r"flags.network +none +\(absent\)", text)
+    assert "No regression" not in text
+    assert "None" not in text
+    cli("compare", before, after, "--fail-on", "inconclusive", status=1)
+    quiet = two("c", 100, 50)
+    cli("compare", quiet, quiet, "--fail-on", "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("metric", "values", "flags", "note"),
+    [
+        ("cpu_per_gib", (1.234, 2.468), ["cpu-spoiled"], "spoiled this CPU figure"),
+        ("latency", (0.001, 0.001), [], "rounds this figure"),
+    ],
+)
+def test_compare_decides_nothing_on_a_spoiled_or_rounded_figure(
+    tmp_path, sample, metric, values, flags, note
+):
+    runs = []
+    for name, value in zip("ab", values, strict=True):
+        metrics = {metric: {"value": value, "unit": "s", "better": "lower"}}
+        samples = [sample("native", block, 0, metrics=metrics, flags=flags) for block in range(5)]
+        runs.append(made_up(tmp_path / name, samples))
+    text = cli("compare", *runs).stdout
+    assert note in text
+    assert "Cannot tell whether" in text
+
+
+def test_compare_pools_buffered_samples_on_both_sides_of_the_cache_flag(tmp_path, sample):
+    samples = series(sample, "native", 100)
+    before = made_up(tmp_path / "a", samples)
+    samples[0]["flags"] = ["host-cached"]
+    assert "No regression" in cli("compare", before, made_up(tmp_path / "b", samples)).stdout
 
 
 def test_csv_has_the_summarys_figures():
@@ -167,6 +213,15 @@ def test_recommend_shows_its_arithmetic_and_its_doubts(choice):
     assert "unknown measured area" in cli("recommend", choice, "-w", "network=1", status=1).stderr
 
 
+def test_recommend_names_the_weights_that_let_a_stack_qualify(tmp_path, sample):
+    samples = [s for w in ("fio", "mine") for s in series(sample, "podman/runc", 9, workload=w)]
+    samples += series(sample, "podman/crun", 9, workload="mine")
+    run = made_up(tmp_path / "b", samples + series(sample, "podman/gvisor", 3, workload="fio"))
+    options = ("--isolation", "user-space-kernel")
+    assert "give -w 'file I/O=1'" in cli("recommend", run, *options, status=1).stderr
+    assert "3.0 times slower" in cli("recommend", run, *options, "-w", "file I/O=1").stdout
+
+
 def test_compare_sees_failures_and_zeros(tmp_path, sample):
     good = series(sample, "native", 100)
     before = made_up(tmp_path / "a", good)
@@ -187,7 +242,7 @@ def test_a_stack_gains_nothing_unseen_by_failing_a_case(tmp_path, sample):
     samples += series(sample, "podman/crun", 1, workload="dd", **failed)
     run = made_up(tmp_path / "a", samples)
     text = cli("recommend", run).stdout
-    assert "The first place is not clear" in text
+    assert "podman/crun ranks below every stack without failures: 5 of its" in text
     assert "not counted, because podman/crun lacks it: dd" in text
     cli("report", run)
-    assert "without 1 case(s)" in (run / "report.html").read_text()
+    assert "5 failed" in (run / "report.html").read_text()

@@ -49,18 +49,19 @@ def example(tmp_path_factory):
 
 def test_it_opens_with_the_answer_and_has_each_kind_of_chart(show, example):
     page = show(example)
-    assert "Costs more in" in page.locator("dt:has-text('podman/gvisor') + dd").inner_text()
-    assert page.locator("figure").first.bounding_box()["y"] < 300
+    calls = page.locator("tr:has-text('podman/gvisor') td[data-area='system calls']")
+    assert "times slower" in calls.inner_text()
+    assert calls.bounding_box()["y"] < 500
     kinds = page.locator("figure").evaluate_all("all => all.map(each => each.ariaLabel)")
     for kind in (
         "cost",
         "phases",
-        "host CPU",
         "profile",
         "memory over time",
         "bandwidth against block size",
     ):
         assert f"Chart: {kind}" in kinds
+    assert {"Chart: host CPU", "Chart: sandbox CPU"} & {*kinds}
     page.get_by_text("Flame graph of podman/runc").first.click()
     assert page.locator(".flame span[title^='vfs_read']").first.is_visible()
 

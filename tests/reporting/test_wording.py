@@ -3,7 +3,8 @@
 import pytest
 from runs import cli, made_up, series
 
-from testbed.reporting import rewording, words
+from testbed.reporting import differences, rewording, words
+from testbed.reporting.overview import Topic
 from testbed.results import stored_text
 
 
@@ -26,18 +27,35 @@ def area(name, verdict, cost, low, high, cases=1, left_out=0):
     ("numbers", "sentence"),
     [
         ((1.01, 0.95, 1.083), "no clear difference (within 9%)."),
-        ((0.9, 0.785, 1.03), "no clear difference (within 22%)."),
-        ((1.2, 0.6, 2.4), "no clear difference (between 0.600× and 2.40×)."),
-        ((1.2, None, None), "no clear difference (too few samples)."),
-        ((1.01, 0.95, 1.083, 1, 2), "no clear difference (within 9%, without 2 case(s))."),
+        ((0.9, 0.82, 1.03), "no clear difference (within 22%)."),
+        ((1.2, 0.6, 2.4), "no clear difference (1.67 times cheaper to 2.4 times costlier)."),
+        ((1.2, None, None), "no clear difference (1.20 times costlier in a single block)."),
+        ((1.01, 0.95, 1.083, 1, 2), "no clear difference (within 9%), without 2 case(s)."),
         ((None, None, None, 0, 1), "no fair comparison."),
     ],
 )
 def test_an_inconclusive_area_says_how_large_a_difference_could_be(numbers, sentence):
-    areas = [area("file I/O", "inconclusive", *numbers), area("CPU", "worse", 2, 1.9, 2.1)]
-    assert words.answer(areas) == {
-        "podman/crun": f"Costs more in CPU (2.00×). File I/O: {sentence}"
+    areas = [area("CPU", "worse", 2, 1.9, 2.1), area("file I/O", "inconclusive", *numbers)]
+    assert words.answer(areas, {"CPU": Topic("CPU", differences.SPEED)}) == {
+        "podman/crun": f"CPU: 2.0 times slower. File I/O: {sentence}"
     }
+
+
+@pytest.mark.parametrize(
+    ("metric", "ratio", "text"),
+    [
+        (("fio", "bandwidth", "B/s", "higher"), 1 / 5.4, "5.4 times slower"),
+        (("lifecycle", "first_output", "s", "lower"), 0.056, "18 times faster"),
+        (("syscall", "index", "1", "higher"), 0.0156, "64 times slower"),
+        (("footprint", "mean", "B", "lower"), 3, "3.0 times more"),
+        (("fio", "cpu_per_gib", "s", "lower"), 0.8, "1.25 times less"),
+        (("density", "count", "1", "higher"), 0.5, "2.0 times less"),
+        (("fio", "iops", "1/s", "higher"), 1.001, "no difference"),
+    ],
+)
+def test_a_difference_is_a_factor_above_one_and_a_word_that_suits_the_metric(metric, ratio, text):
+    cost = differences.as_cost({"ratio": ratio, "low": None, "high": None}, metric[3])
+    assert differences.phrase(cost["ratio"], differences.direction(*metric)) == text
 
 
 def test_stored_sentences_with_numbers_are_reworded():

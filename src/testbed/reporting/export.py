@@ -6,7 +6,8 @@ import csv
 import io
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tabulate import tabulate
@@ -15,9 +16,8 @@ from testbed.host.common import files
 from testbed.host.common.errors import Refusal
 from testbed.results.summary import Analysis
 
-from . import study, style, words
+from . import missing, overview, rows, study, style, words
 from .figures import Figures
-from .rows import Rows
 
 _CASE = ("host", "workload", "params", "storage", "cache", "resources", "stack")
 _COLUMNS = {
@@ -33,6 +33,10 @@ _COLUMNS = {
         "verdict",
         "flags",
         "note",
+        "value",
+        "baseline_value",
+        "failed",
+        "baseline_failed",
     ),
     "cells": (
         *_CASE,
@@ -51,6 +55,8 @@ _COLUMNS = {
         "worst",
         "flags",
         "reasons",
+        "failed",
+        "device_share",
     ),
     "claims": (
         "id",
@@ -79,8 +85,40 @@ _COLUMNS = {
         "cases",
         "left_out",
         "flags",
+        "failed",
     ),
 }
+
+
+def _without_comparison(analysis: Analysis) -> Iterator[Mapping[str, object]]:
+    """Yield a row for each stack that failed so often in a case that it has no ratio there."""
+    compared = {each.cell for each in analysis.comparisons}
+    for case, cells in analysis.cases.items():
+        baseline_failed = sum(len(c.failures) for c in cells if c.stack == analysis.baseline)
+        for cell in cells:
+            if cell.failures and cell not in compared and cell.stack != analysis.baseline:
+                yield {
+                    **case.fields,
+                    "stack": cell.stack,
+                    "baseline": analysis.baseline,
+                    "pairs": 0,
+                    "verdict": "inconclusive",
+                    "note": cell.failures[-1].reason,
+                    "failed": len(cell.failures),
+                    "baseline_failed": baseline_failed,
+                }
+
+
+def _without_area(analysis: Analysis) -> Iterator[Mapping[str, object]]:
+    """Yield a row for each stack that failed in an area, and has no cost there."""
+    failed: Counter[tuple[str, str, str]] = Counter()
+    for case, cells in analysis.cases.items():
+        for cell in cells:
+            failed[case.host, case.area, cell.stack] += len(cell.failures)
+    for (host, area, stack), count in failed.items():
+        if count and (host, area, stack) not in analysis.areas:
+            names = {"host": host, "area": area, "stack": stack}
+            yield {**names, "verdict": "inconclusive", "cases": 0, "failed": count}
 
 
 def _records(analysis: Analysis, table: str) -> Iterator[Mapping[str, object]]:
@@ -103,15 +141,18 @@ def _records(analysis: Analysis, table: str) -> Iterator[Mapping[str, object]]:
         return
     summary = analysis.summary
     if table == "cells":
-        for cell in summary["cells"]:
-            if not cell["metrics"]:
-                yield cell
-            for name, metric in cell["metrics"].items():
-                yield {**cell, "metric": name, **metric}
+        for cell in (cell for cells in analysis.cases.values() for cell in cells):
+            record = cell.record()
+            if not record["metrics"]:
+                yield {**record, "failed": len(cell.failures)}
+            for name, metric in record["metrics"].items():
+                yield {**record, "failed": len(cell.failures), "metric": name, **metric}
     elif table == "comparisons":
-        yield from summary["comparisons"]
+        yield from ({"failed": 0, "baseline_failed": 0, **each} for each in summary["comparisons"])
+        yield from _without_comparison(analysis)
     elif table == "areas":
-        yield from summary["areas"]
+        yield from ({"failed": 0, **each} for each in summary["areas"])
+        yield from _without_area(analysis)
     elif table == "claims" and "claims" in summary:
         yield from summary["claims"]
     elif table == "deviations" and "deviations" in summary:
@@ -162,48 +203,60 @@ def _latex(text: str) -> str:
     return words.printable(text).translate(str.maketrans(table))
 
 
+def _list(lines: Sequence[str], kind: str) -> str:
+    if kind == "markdown":
+        return "\n".join(f"- {_markdown(line)}" for line in lines)
+    items = [f"\\item {_latex(line)}" for line in lines]
+    return "\n".join(["\\begin{itemize}", *items, "\\end{itemize}"]) if items else ""
+
+
+def _table(title: str, headers: Sequence[str], body: Sequence[Sequence[str]], kind: str) -> str:
+    escape = _markdown if kind == "markdown" else _latex
+    table = tabulate(
+        [[*map(escape, line)] for line in body],
+        [*map(escape, headers)],
+        "pipe" if kind == "markdown" else "latex_raw",
+        disable_numparse=True,
+    )
+    if kind == "markdown":
+        return f"### {escape(title)}\n\n{table}"
+    caption = f"\\caption{{{escape(title)}}}"
+    return f"\\begin{{table}}[ht]\n\\centering\\scriptsize\n{caption}\n{table}\n\\end{{table}}"
+
+
+def _findings(analysis: Analysis) -> Iterator[str]:
+    """Yield what failed or is broken, and then each stack's costs."""
+    summary, topics = analysis.summary, overview.topics(analysis)
+    yield from (each.line("broken") for each in missing.broken(summary))
+    yield from (each.line() for each in missing.failed(analysis))
+    for host in dict.fromkeys(area["host"] for area in summary["areas"]):
+        areas = [area for area in summary["areas"] if area["host"] == host]
+        for stack, text in words.answer(areas, topics).items():
+            yield f"{host}: {stack} against {analysis.baseline}. {text}"
+
+
 def as_text(analysis: Analysis, kind: str) -> str:
-    """Return a table for each case's headline metric, as `markdown` or as `latex`.
+    """Return the findings and a table for each case's headline metric, as `markdown` or `latex`.
 
     The LaTeX needs no package.
     """
-    escape, rows, parts = _markdown if kind == "markdown" else _latex, Rows(analysis), []
+    summary, every = analysis.summary, rows.Rows(analysis)
+    parts = [_list([*_findings(analysis)], kind)]
     for case in analysis.cases:
         if not case.headline:
             continue
-        headers = [
-            "stack",
-            f"{case.headline} (median)",
-            "n",
-            "ratio",
-            "95% interval",
-            "verdict",
-            "flags",
-        ]
-        body = []
-        for row in rows.of(case, case.headline):
-            verdict = f"{row.verdict}*" if row.note else row.verdict
-            body.append([row.stack, row.median, row.n, row.ratio, row.interval, verdict, row.flags])
-        table = tabulate(
-            [[*map(escape, line)] for line in body],
-            [*map(escape, headers)],
-            "pipe" if kind == "markdown" else "latex_raw",
-            disable_numparse=True,
-            colalign=("left", "right", "right", "right", "right", "left", "left"),
-        )
-        title = escape(f"{case.host}: {case.label}, against {analysis.baseline}")
-        notes = dict.fromkeys(row.note for row in rows.of(case, case.headline) if row.note)
-        if notes:
-            title += escape(f" (*no verdict: {'; '.join(notes)})")
-        if kind == "markdown":
-            parts.append(f"### {title}\n\n{table}")
-        else:
-            parts.append(
-                f"\\begin{{table}}[ht]\n\\centering\\footnotesize\n\\caption{{{title}}}\n{table}\n\\end{{table}}"
-            )
-    remarks = (*words.legend(analysis.summary), *words.problems(analysis.summary))
-    parts.append("\n".join(f"{'-' if kind == 'markdown' else '%'} {escape(r)}" for r in remarks))
-    return "\n\n".join(parts).rstrip() + "\n"
+        found = every.of(case, case.headline)
+        title = f"{case.host}: {case.label}, against {analysis.baseline}; geometric means"
+        if notes := dict.fromkeys(row.note for row in found if row.note):
+            title += f" (no verdict: {'; '.join(notes)})"
+        parts.append(_table(title, *rows.as_table(case.headline, found), kind))
+    remarks = [
+        *words.legend(summary),
+        *missing.others(summary, missing.failed(analysis)),
+        *(each.line("cannot run") for each in missing.cannot_run(summary)),
+    ]
+    parts.append(_list(remarks, kind))
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def as_figures(analysis: Analysis, kind: str, folder: Path) -> Iterator[Path]:

@@ -18,7 +18,7 @@ from testbed.results.records import CaseFields
 from testbed.results.samples import Case, case_key
 from testbed.results.summary import Analysis
 
-from . import charts, style
+from . import charts, overview, style
 
 _PHASES = ("create", "start", "stop", "remove")
 
@@ -41,6 +41,7 @@ class Figures:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
         self.looks = style.looks(analysis.stacks, analysis.baseline)
+        self._topics = overview.topics(analysis)
         # By case and stack, each category's mean share over the profile's passes.
         self._profiles: dict[Case, dict[str, dict[str, float]]] = defaultdict(dict)
         passes = defaultdict(list)
@@ -63,11 +64,19 @@ class Figures:
         every, by_host = self._analysis.summary["areas"], defaultdict(list)
         for entry in every:
             by_host[entry["host"]].append(entry)
-        shared = (every, self.looks, self._analysis.baseline)
+        shared = (every, self.looks, self._analysis.baseline, self._topics)
         return {
             host: Chart(host, "overview", "cost", partial(charts.overview, areas, *shared))
             for host, areas in by_host.items()
         }
+
+    def by_area(self, host: str) -> Iterator[Chart]:
+        """Yield a host's chart of costs as one chart for each area, for a run of many stacks."""
+        for area, topic in self._topics.items():
+            every = [entry for entry in self._analysis.summary["areas"] if entry["area"] == area]
+            if own := [entry for entry in every if entry["host"] == host]:
+                shared = (every, self.looks, self._analysis.baseline, self._topics)
+                yield Chart(host, topic.title, "cost", partial(charts.overview, own, *shared))
 
     def sweeps(self) -> Iterator[tuple[Case, Chart]]:
         """Yield a chart for each group of cases that differ only in their block size.
@@ -80,7 +89,6 @@ class Figures:
             block = rest["params"].pop("bs", None)
             # A logarithmic axis has no 0, and a curve has one point for each size.
             drawn = [c for c in cells if min(c.values("bandwidth").values(), default=0) > 0]
-            drawn = [cell for cell in drawn if not cell.split]
             if drawn:
                 # A case whose `bs` is missing or is not a size belongs to no group.
                 with suppress(ValueError):
@@ -97,24 +105,42 @@ class Figures:
         cells, chart = self._analysis.cases[case], partial(Chart, case.host, case.label)
         if not case.headline:
             return
-        yield chart(case.headline, partial(charts.samples, cells, case.headline, self.looks))
+        base = next((cell for cell in cells if cell.stack == self._analysis.baseline), None)
+        yield chart(case.headline, partial(charts.samples, cells, case.headline, self.looks, base))
         roles = {name: name[5:] for name in case.kinds if name.startswith("mean_")}
         own: Mapping[str, Mapping[str, str]] = {
             "lifecycle": {n: n for n in _PHASES},
             "footprint": roles,
         }
         parts = _means(cells, own.get(case.fields["workload"], {}))
-        cpu = {cell.name: cell.host_cpu for cell in cells if cell.host_cpu}
-        for kind, values, unit, what in (
-            ("phases", {} if roles else parts, "s", "mean time of each command, {}"),
-            ("processes", parts if roles else {}, "B", "mean memory of one sandbox, {}"),
-            ("host CPU", cpu, "%", "host CPU, {} of one core"),
-            ("profile", self._profiles.get(case), "%", "profile, {} of the host's work"),
-        ):
-            if values:
-                yield chart(kind, partial(charts.stacked, values, unit, what))
+        if parts and roles:
+            what = "mean memory of one sandbox, {}"
+            yield chart("processes", partial(charts.stacked, parts, "B", what))
+        elif parts:
+            yield chart(
+                "phases", partial(charts.stacked, parts, "s", "mean time of each command, {}")
+            )
+        yield from _cpu(case, cells)
+        if profile := self._profiles.get(case):
+            what = "profile, {} of the time that was not idle"
+            yield chart("profile", partial(charts.stacked, profile, "%", what))
         if any("series" in sample.evidence for cell in cells for sample in cell.ok[:5]):
             yield chart("memory over time", partial(charts.memory_over_time, cells, self.looks))
+
+
+def _cpu(case: Case, cells: Sequence[Cell]) -> Iterator[Chart]:
+    """Yield the chart of a case's CPU use. Runs of earlier releases have only the whole host's."""
+    own = {cell.stack: cell.sandbox_cpu for cell in cells if cell.sandbox_cpu}
+    hosts = {cell.stack: cell.host_cpu for cell in cells if cell.host_cpu}
+    if own:
+        # Waiting for a disk uses no CPU.
+        totals = {stack: sum(each.values()) - each["iowait"] for stack, each in hosts.items()}
+        what = "CPU of the sandbox and its helpers, {} of one core"
+        draw = partial(charts.stacked, own, "%", what, totals)
+        yield Chart(case.host, case.label, "sandbox CPU", draw)
+    elif hosts:
+        draw = partial(charts.stacked, hosts, "%", "CPU of the whole host, {} of one core")
+        yield Chart(case.host, case.label, "host CPU", draw)
 
 
 def _means(cells: Sequence[Cell], names: Mapping[str, str]) -> dict[str, dict[str, float]]:
@@ -122,5 +148,5 @@ def _means(cells: Sequence[Cell], names: Mapping[str, str]) -> dict[str, dict[st
     for cell in cells:
         for metric in (metric for metric in names if metric in cell.case.kinds):
             if described := cell.described(metric):
-                found[cell.name][names[metric]] = described["mean"]
+                found[cell.stack][names[metric]] = described["mean"]
     return found

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from testbed.host.common.names import case_label
 from testbed.host.runner.skipping import gist
 from testbed.results import gaps
+from testbed.results.cells import Cell
 from testbed.results.gaps import Group
 from testbed.results.records import Summary
+from testbed.results.summary import Analysis
+
+from . import titles
+
+_MOST_NAMED = 4
 
 
 class Finding(NamedTuple):
@@ -55,11 +61,39 @@ def cannot_run(summary: Summary) -> list[Finding]:
     return _findings(Group(**gap) for gap in summary.get("cannot_run", ()))
 
 
-def others(summary: Summary) -> list[str]:
+def _last_failures(analysis: Analysis) -> Iterator[tuple[Cell, str]]:
+    """Yield each cell that has both failures and a result, with the reason of its last failure."""
+    for cells in analysis.cases.values():
+        for cell in cells:
+            if cell.ok and cell.failures:
+                yield cell, cell.failures[-1].why_not_ok
+
+
+def failed(analysis: Analysis) -> list[Finding]:
+    """List the stacks that have a result in spite of failures. One without any is `broken`."""
+    alike: dict[tuple[str, str], list[tuple[Cell, str]]] = defaultdict(list)
+    for cell, reason in _last_failures(analysis):
+        alike[cell.case.host, gist(reason)].append((cell, reason))
+    found = []
+    for (host, _), members in alike.items():
+        counts = (
+            f"{cell.stack} ({len(cell.failures)} of {len(cell.samples)} samples of "
+            f"{titles.of_case(cell.case.fields)})"
+            for cell, _ in members[:_MOST_NAMED]
+        )
+        what = ", ".join(counts)
+        if rest := dict.fromkeys(cell.stack for cell, _ in members[_MOST_NAMED:]):
+            what += f", and {len(members) - _MOST_NAMED} more cell(s) of {', '.join(rest)}"
+        found.append(Finding(host, "failed", what, members[0][1]))
+    return found
+
+
+def others(summary: Summary, named: Sequence[Finding] = ()) -> list[str]:
     """Describe whatever is missing and is in neither `broken` nor `cannot_run`.
 
     That is incomplete hosts, damaged files, the lost samples of cells that have a result, failed
-    profiles, and the skipped cells of runs by earlier releases.
+    profiles, and the skipped cells of runs by earlier releases. `named` are the findings of
+    `failed`, if those are shown, whose reasons are then not repeated.
     """
     lines = [f"{entry['host']}: incomplete: {entry['reason']}" for entry in summary["incomplete"]]
     lines += [f"damaged: {message}" for message in summary["damage"]]
@@ -74,6 +108,8 @@ def others(summary: Summary) -> list[str]:
             status = " or ".join(s for s, count in cell["counts"].items() if count and s != "ok")
             where = (cell["host"], cell["stack"], case_label(cell), status)
             rest += [(*where, reason) for reason in cell["reasons"]]
+    shown = {(each.hosts, gist(each.reason)) for each in named}
+    rest = [each for each in rest if (each[0], gist(each[-1])) not in shown]
     rest += [
         (profile["host"], profile["stack"], case_label(profile), "no profile", profile["reason"])
         for profile in summary["profiles"]

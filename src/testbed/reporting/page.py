@@ -11,16 +11,27 @@ from dataclasses import dataclass, field
 import jinja2
 
 from testbed.host.common import paths
-from testbed.host.common.names import case_label
-from testbed.host.workloads import WORKLOADS
 from testbed.results import reading
+from testbed.results.areas import AreaKey
 from testbed.results.cells import Cell
-from testbed.results.records import CaseFields, ProfileRecord
+from testbed.results.records import ProfileRecord
 from testbed.results.samples import Case, Sample
 from testbed.results.summary import Analysis, flaws
 from testbed.store import schema
 
-from . import charts, flames, machines, missing, rewording, study, style, words
+from . import (
+    charts,
+    flames,
+    machines,
+    missing,
+    overview,
+    rewording,
+    study,
+    style,
+    titles,
+    unsettled,
+    words,
+)
 from .figures import Chart, Figures
 from .rows import Row, Rows
 
@@ -28,6 +39,8 @@ from .rows import Row, Rows
 # of the other metrics and the samples.
 LIMITS = {"charts": 120, "rows": 2000, "details": 4000, "flame graphs": 60, "remarks": 300}
 _BROKEN_AT_TOP = 8
+# A chart of costs with more rows than this is split by area.
+_TALLEST = 30
 
 
 @dataclass
@@ -46,19 +59,6 @@ class Panel:
     # The stack, the record and the call tree of each.
     profiles: list[tuple[str, ProfileRecord, flames.Frame]] = field(default_factory=list)
     guests: str = ""
-
-
-def _title(fields: CaseFields, without: str = "") -> str:
-    """Label a case, leaving out the parameter `without` and most that have their default."""
-    usual = WORKLOADS[fields["workload"]].params if fields["workload"] in WORKLOADS else {}
-    params = {
-        key: value
-        for key, value in fields["params"].items()
-        if key not in (without, "reserve")
-        and (key in ("rw", "bs", "mode", "test") or key not in usual or usual[key].default != value)
-    }
-    shown: CaseFields = {**fields, "params": params}
-    return case_label(shown)
 
 
 class Page:
@@ -117,12 +117,12 @@ class Page:
         found: dict[str, dict[str, list[Panel]]] = {c.area: {} for c in self._analysis.cases}
         for case, chart in self._figures.sweeps():
             for drawn in self._drawn(chart):
-                title = f"{_title(case.fields, 'bs')}, by block size"
+                title = f"{titles.of_case(case.fields, 'bs')}, by block size"
                 found[case.area].setdefault(title, []).append(Panel(case.host, [drawn]))
         for case, cells in self._analysis.cases.items():
             if case.headline and self._fits("rows", len(cells)):
                 panel = self._panel(case, cells, case.headline)
-                found[case.area].setdefault(_title(case.fields), []).append(panel)
+                found[case.area].setdefault(titles.of_case(case.fields), []).append(panel)
         return {area: sections for area, sections in found.items() if sections}
 
     def _flagged(self) -> Iterator[tuple[str, str, int, str]]:
@@ -135,6 +135,20 @@ class Page:
                 stacks[flag][sample.stack] = None
         for flag, count in counts.most_common(LIMITS["remarks"]):
             yield flag, words.FLAGS.get(flag, ""), count, ", ".join(stacks[flag])
+
+    def _costs(self, table: overview.Overview) -> list[tuple[str, str]]:
+        if len(table.rows) * len(table.topics) > _TALLEST:
+            return self._drawn(*self._figures.by_area(table.host))
+        return self._drawn(self._figures.overviews()[table.host])
+
+    def _values(self) -> Iterator[tuple[AreaKey, str]]:
+        """Yield the values behind the cost of each area that has only one case."""
+        for key, basis in self._analysis.areas.items():
+            if len(basis.used) == 1 and not basis.failed and not basis.left_out:
+                (only,) = basis.used
+                unit = only.cell.case.kinds[only.metric][0]
+                both = (words.quantity(value, unit) for value in (only.value, only.baseline_value))
+                yield key, " against ".join(both)
 
     def _link(self, sample: Sample, suffix: str) -> str:
         return urllib.parse.quote("/".join(self._results.raw(sample, suffix).parts[-4:]))
@@ -153,22 +167,18 @@ class Page:
         environment.filters.update(facts=machines.facts, columns=machines.columns)
         environment.filters.update(reason=rewording.reason, requirement=rewording.requirement)
         summary = self._analysis.summary
-        areas = defaultdict(list)
-        for entry in summary["areas"]:
-            areas[entry["host"]].append(entry)
-        answers = [
-            (host, words.answer(areas[host]), self._drawn(chart))
-            for host, chart in self._figures.overviews().items()
-        ]
+        answers = [(each, self._costs(each)) for each in overview.of(self._analysis)]
         figures = [
             (figure, self._drawn(*study.charts(figure))) for figure in summary.get("figures", ())
         ]
         broken, cannot_run = missing.broken(summary), missing.cannot_run(summary)
         empty = [cell for cell in summary["cells"] if cell["status"] != "ok"]
         broken_cells = sum("broken" in cell or cell["status"] != "skipped" for cell in empty)
+        failed = missing.failed(self._analysis)
         problems = [
             *(each.line("broken") for each in broken[_BROKEN_AT_TOP:]),
-            *missing.others(summary),
+            *(each.line() for each in failed[_BROKEN_AT_TOP:]),
+            *missing.others(summary, failed),
             *(each.line("cannot run") for each in cannot_run),
         ]
         return environment.get_template("report.html.j2").render(
@@ -178,6 +188,11 @@ class Page:
             summary=summary,
             looks=self._figures.looks,
             answers=answers,
+            values=dict(self._values()),
+            topics=overview.topics(self._analysis),
+            versions=overview.versions(self._analysis),
+            still_open=unsettled.advice(self._analysis),
+            disturbed=words.DISTURBED,
             figures=figures,
             claims=study.grouped(summary.get("claims", ())),
             tally=study.tally(summary.get("claims", ())),
@@ -185,6 +200,8 @@ class Page:
             flaws=len(flaws(summary)),
             broken=broken[:_BROKEN_AT_TOP],
             more_broken=len(broken[_BROKEN_AT_TOP:]),
+            failed=failed[:_BROKEN_AT_TOP],
+            more_failed=len(failed[_BROKEN_AT_TOP:]),
             broken_cells=broken_cells,
             skipped_cells=len(empty) - broken_cells,
             cannot_run=missing.stacks_left_out(summary),

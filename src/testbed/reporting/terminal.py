@@ -2,68 +2,56 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from tabulate import tabulate
-
-from testbed.host.common.names import case_label
-from testbed.results.changes import CellName, Changes, ReproductionChanges
+from testbed.results.changes import CellName, Changes, MetricChange, ReproductionChanges
 from testbed.results.recommend import Recommendation
-from testbed.results.records import Summary
+from testbed.results.records import Ratio, Summary
 from testbed.results.study_records import ClaimRecord
 from testbed.results.summary import Analysis, failure
 
-from . import machines, missing, rewording, study, words
-from .rows import Rows
-from .words import figure, interval
+from . import differences, missing, rewording, screen, study, titles, words
+from .differences import Direction
+from .overview import Topic
 
-_MOST_CASES = 200
 _MOST_FINDINGS = 40
-
-
-def _table(title: str, headers: Sequence[str], body: Sequence[Sequence[object]]) -> str:
-    if not body:
-        return ""
-    return f"{title}\n{textwrap.indent(tabulate(body, headers, disable_numparse=True), '  ')}"
 
 
 def _joined(parts: Iterable[str]) -> str:
     return words.printable("\n\n".join(filter(None, parts)), "\n")
 
 
-def closing(analysis: Analysis, folder: Path, failed_steps: Sequence[str] = ()) -> str:
-    """Format the summary that ends a run: a table for each case, and then what is missing.
+def closing(
+    analysis: Analysis, folder: Path | None, failed_steps: Sequence[str] = (), cases: bool = False
+) -> str:
+    """Format the summary that ends a run: stacks by area, and then what is open or broken.
 
-    `failed_steps` are the errors of the provisioning steps that failed.
+    `failed_steps` are the errors of the provisioning steps that failed. Details come before that
+    screen. Among them is a table for each case, if there is room or `cases` asks for it.
     """
-    parts, rows = [], Rows(analysis)
-    # Stacks that a host cannot run get no rows. They are named once, below the tables.
-    left_out = missing.stacks_left_out(analysis.summary)
-    measured = [(case, case.headline) for case in analysis.cases if case.headline]
-    for case, headline in measured[:_MOST_CASES]:
-        headers = ["stack", headline, "n", f"x {analysis.baseline}", "95% interval"]
-        body = [
-            [row.stack, row.median, row.n, row.ratio, row.interval, row.verdict, row.flags]
-            for row in rows.of(case, headline)
-            if row.stack not in left_out.get(case.host, ())
-        ]
-        table = _table(f"{case.host}: {case.label}", [*headers, "verdict", "flags"], body)
-        guests = machines.guests(analysis, case)
-        parts.append(f"{table}\n  {guests}" if guests else table)
-    if len(measured) > _MOST_CASES:
-        parts.append(f"{len(measured) - _MOST_CASES} more cases are in summary.json.")
     summary = analysis.summary
-    parts += ["\n".join(lines(summary)) for lines in (words.legend, missing.others)]
-    parts += _claims(summary.get("claims", ()))
-    broken = missing.broken(summary)
-    parts.append(_findings("Skipped, since the host cannot run them", missing.cannot_run(summary)))
-    parts.append(_findings("BROKEN: these should have run", broken))
+    broken, failed = missing.broken(summary), missing.failed(analysis)
     unreported = (step for step in failed_steps if all(step not in each.reason for each in broken))
-    parts += [f"Provisioning failed: {step}" for step in dict.fromkeys(unreported)]
-    return _joined([*parts, f"Results: {folder}\nReport:  {folder / 'report.html'}"])
+    details = [
+        "\n".join(summary["notes"]),
+        _findings("Skipped, since the host cannot run them", missing.cannot_run(summary)),
+    ]
+    last = [
+        *screen.overviews(analysis),
+        screen.cautions(analysis),
+        screen.still_open(analysis),
+        *_claims(summary.get("claims", ())),
+        "\n".join(missing.others(summary, failed)),
+        _findings("FAILED: these count against their stack, even if taken again", failed),
+        _findings("BROKEN: these should have run", broken),
+        *(f"Provisioning failed: {step}" for step in dict.fromkeys(unreported)),
+        f"Results: {folder}\nReport:  {folder / 'report.html'}" if folder else "",
+    ]
+    room = screen.HEIGHT - screen.height(_joined([*details, *last]))
+    return _joined([*screen.case_tables(analysis, None if cases else room), *details, *last])
 
 
 def _findings(title: str, found: Sequence[missing.Finding]) -> str:
@@ -98,92 +86,192 @@ def _claims(claims: Sequence[ClaimRecord]) -> list[str]:
     )
     lines = [f"not-run, {count} claim(s): {reason}" for reason, count in causes.items()]
     total = f"Claims: {study.tally(claims)}." if claims else ""
-    return [_table("The study's claims", headers, body), "\n".join(lines), total]
+    return [screen.table("The study's claims", headers, body), "\n".join(lines), total]
 
 
 def reproduction(found: ReproductionChanges) -> str:
     """Format how a run differs from the earlier one that it reproduces."""
     body = [[each["id"], each["before"], each["after"]] for each in found["claims"]]
     title = f"Against {found['run']}, by each stack's ratio to the baseline"
-    claims = _table("Claims whose verdict changed", ["claim", "before", "now"], body)
+    claims = screen.table("Claims whose verdict changed", ["claim", "before", "now"], body)
     return _joined([title, claims, changes(found)])
+
+
+def _fact(value: object) -> str:
+    if value is None:
+        return "(absent)"
+    return f"{value if isinstance(value, str) else json.dumps(value):.50}"
+
+
+def _change_row(entry: MetricChange, relative: bool) -> list[str]:
+    better, unit = entry["better"], entry["unit"]
+    wording = differences.direction(entry["workload"], entry["metric"], unit, better)
+    values = (entry["before"], entry["after"])
+    if relative:
+        costs = (value if better == "lower" else 1 / value for value in values)
+        before, after = (differences.phrase(cost, wording, "x") for cost in costs)
+    else:
+        before, after = (words.quantity(value, unit) for value in values)
+    cost = differences.as_cost(entry, better)
+    return [
+        entry["stack"],
+        entry["metric"],
+        before,
+        after,
+        differences.phrase(cost["ratio"], wording),
+        differences.span(cost, wording, "x"),
+        ", ".join(filter(None, (entry["note"], *entry["flags"]))),
+    ]
+
+
+def _change_table(title: str, entries: Sequence[MetricChange], relative: bool) -> str:
+    """Format some changes, with a heading inside the table for each case."""
+    headers = ["stack", "metric", "before", "after", "change", "95% interval", "remarks"]
+    by_case: dict[str, list[list[str]]] = {}
+    for entry in entries[:_MOST_FINDINGS]:
+        case = f"{entry['host']}: {titles.of_case(entry)}"
+        by_case.setdefault(case, []).append(_change_row(entry, relative))
+    body = [line for case, rows in by_case.items() for line in (case, *rows)]
+    if len(entries) > _MOST_FINDINGS:
+        body.append(f"{len(entries) - _MOST_FINDINGS} more are in the output of --json.")
+    return screen.table(title, headers, body)
+
+
+def _conclusion(found: Changes, unknown: int) -> str:
+    if found["regression"]:
+        return "There is a regression."
+    causes = []
+    if unknown:
+        causes.append(f"{unknown} metric(s) may have got worse")
+    if found["untested"]:
+        causes.append(f"{len(found['untested'])} cell(s) could not be compared")
+    elif not found["cells"]:
+        causes.append("nothing was compared")
+    if not causes:
+        return "No regression was found."
+    conclusion = f"Cannot tell whether there is a regression: {', and '.join(causes)}."
+    if any(entry["open"] and not entry["note"] for entry in found["cells"]):
+        conclusion += "\nMore blocks in both runs narrow the intervals; raise `repetitions`."
+    return conclusion
 
 
 def changes(found: Changes) -> str:
     """Format the output of `testbed compare`."""
 
     def cell(entry: CellName) -> list[str]:
-        return [entry["host"], entry["stack"], case_label(entry)]
+        return [entry["host"], entry["stack"], titles.of_case(entry)]
 
     changed = [
-        [e["host"], e["what"], f"{e['before']!s:.50}", f"{e['after']!s:.50}"]
-        for e in found["changed"]
+        [e["host"], e["what"], _fact(e["before"]), _fact(e["after"])] for e in found["changed"]
     ]
-    moved = [
-        [e["verdict"], figure(e["ratio"]), interval(e), e["metric"], *cell(e), " ".join(e["flags"])]
-        for e in found["cells"]
-        if e["verdict"] in ("better", "worse")
-    ]
+    outcomes = {"equivalent": "the same", "inconclusive": "not worse"}
+    groups: dict[str, list[MetricChange]] = defaultdict(list)
+    for entry in found["cells"]:
+        verdict = entry["verdict"]
+        groups["cannot tell" if entry["open"] else outcomes.get(verdict, verdict)].append(entry)
+    tally = ", ".join(f"{len(entries)} {name}" for name, entries in groups.items())
+    headings = {
+        "better": "What got better",
+        "not worse": "What did not get worse by more than the margin, but may have changed",
+        "cannot tell": "Cannot tell",
+        "worse": "What got worse",
+    }
+    names = ["host", "stack", "case", "reason"]
     lost = [[*cell(e), e["reason"]] for e in found["lost"]]
     untested = [[*cell(e), e["reason"]] for e in found["untested"]]
-    tally = Counter(entry["verdict"] for entry in found["cells"])
-    lines = [f"{count} metric(s): {verdict}" for verdict, count in tally.items()]
-    names = ["host", "stack", "case"]
     return _joined(
         [
-            _table("What changed in the setup", ["host", "what", "before", "after"], changed)
+            screen.table("What changed in the setup", ["host", "what", "before", "after"], changed)
             or "No change of versions or hardware is recorded.",
-            _table(
-                "What got better or worse",
-                ["", "B/A", "95% interval", "metric", *names, "flags"],
-                moved,
-            ),
-            _table("What failed or is no longer measured", [*names, "reason"], lost),
-            _table("What could not be compared", [*names, "reason"], untested),
-            "\n".join(lines),
-            "There is a regression." if found["regression"] else "No regression was found.",
+            "Before and after are against each run's baseline." if found["relative"] else "",
+            *(_change_table(h, groups[name], found["relative"]) for name, h in headings.items()),
+            screen.table("What failed or is no longer measured", names, lost),
+            screen.table("What could not be compared", names, untested),
+            f"Metrics: {tally}." if tally else "",
+            _conclusion(found, len(groups["cannot tell"])),
         ]
     )
 
 
-def ranking(found: Recommendation) -> str:
-    """Format the output of `testbed recommend`, with the arithmetic behind each rank."""
+def _ranking_remarks(found: Recommendation) -> Iterator[str]:
+    for entry in found["ranking"]:
+        if entry["failed"]:
+            yield (
+                f"{entry['stack']} ranks below every stack without failures: {entry['failed']} of "
+                "its samples failed, and its figures are only those of the rest."
+            )
+    if not found["clear"]:
+        yield "The first place is not clear: its interval overlaps another, or it lacks samples."
+    for stack, why in found["left_out"].items():
+        yield f"left out: {stack}: {why}"
+    for each in found["dropped"]:
+        yield f"not counted, because {each['stack']} lacks it: {each['case']}"
+    for flag in found["flags"]:
+        yield f"{flag}: {words.FLAGS.get(flag, '')}"
+
+
+def ranking(found: Recommendation, topics: Mapping[str, Topic] = {}) -> str:
+    """Format the output of `testbed recommend`, with the arithmetic behind each rank.
+
+    An area that is not in `topics` is worded as "costlier" or "cheaper".
+    """
     weights, entries = found["weights"], found["ranking"]
-    ranks = [
-        [n, e["stack"], e["isolation"], f"{e['desirability']:.3f}", figure(e["cost"]), interval(e)]
-        for n, e in enumerate(entries, 1)
-    ]
+    wording = {area: topics[area].words if area in topics else differences.COST for area in weights}
+    kinds = {*wording.values()}
+    overall = kinds.pop() if len(kinds) == 1 else differences.COST
+
+    def against(stack: str, cost: float, direction: Direction) -> str:
+        return "baseline" if stack == found["baseline"] else differences.phrase(cost, direction)
+
+    ranks = []
+    for place, entry in enumerate(entries, 1):
+        stack, cost = (
+            entry["stack"],
+            Ratio(ratio=entry["cost"], low=entry["low"], high=entry["high"]),
+        )
+        ranks.append(
+            [
+                str(place),
+                stack,
+                entry["isolation"],
+                f"{entry['desirability']:.3f}",
+                against(stack, entry["cost"], overall),
+                "" if stack == found["baseline"] else differences.span(cost, overall, "x"),
+                f"{entry['failed']} sample(s)" if entry["failed"] else "",
+            ]
+        )
     scores = [
-        [area, e["stack"], figure(e["areas"][area]["cost"]), f"{e['areas'][area]['score']:.3f}"]
-        for area in weights
-        for e in entries
+        [
+            area,
+            f"{weight:.3g}",
+            entry["stack"],
+            against(entry["stack"], entry["areas"][area]["cost"], wording[area]),
+            f"{entry['areas'][area]['score']:.3f}",
+        ]
+        for area, weight in weights.items()
+        for entry in entries
     ]
     products = [
         " x ".join(f"{e['areas'][area]['score']:.3f}^{w:.3g}" for area, w in weights.items())
         + f" = {e['desirability']:.3f}  {e['stack']}"
         for e in entries
     ]
-    headers = ["", "stack", "isolation", "desirability", "cost", "95% interval"]
-    remarks = []
-    if not found["clear"]:
-        remarks.append(
-            "The first place is not clear: its interval overlaps another, or it lacks a case."
-        )
-    remarks += [f"left out: {stack}: {why}" for stack, why in found["left_out"].items()]
-    remarks += [
-        f"not counted, because {e['stack']} lacks it: {e['case']}" for e in found["dropped"]
-    ]
-    remarks += [f"{flag}: {words.FLAGS.get(flag, '')}" for flag in found["flags"]]
+    difference = f"against {found['baseline']}"
     return _joined(
         [
-            _table(f"On {found['host']}, with costs against {found['baseline']}", headers, ranks),
-            _table(
-                "Scores: the lowest cost in an area, divided by the stack's cost",
-                ["area", "stack", "cost", "score"],
+            screen.table(
+                f"The best stacks on {found['host']}, for your weights",
+                ["", "stack", "isolation", "overall score", difference, "95% interval", "failed"],
+                ranks,
+            ),
+            screen.table(
+                "Scores by area: the best stack gets 1, one that costs twice as much 0.5, "
+                "and one that failed 0",
+                ["area", "weight", "stack", difference, "score"],
                 scores,
             ),
-            "Desirability: the product of the scores, each to the power of its weight "
-            f"({', '.join(weights)})\n  " + "\n  ".join(products),
-            "\n".join(remarks),
+            "The overall score (desirability) multiplies these, each to the power of its weight\n  "
+            + "\n  ".join(products),
+            "\n".join(_ranking_remarks(found)),
         ]
     )

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from testbed.host.common.names import CONTROL
-from testbed.results.records import AreaRecord, AreaVerdict, Interval, Summary
+from testbed.results.records import AreaRecord, Interval, Summary
 
-from . import missing, rewording
+from . import differences, missing, rewording, titles
+from .overview import Standing, Topic
 
 # What each flag of a sample means.
 FLAGS = {
@@ -23,12 +23,14 @@ FLAGS = {
     "steal": "a hypervisor took CPU time from the host",
     "swapping": "the host swapped",
     "foreign-load": "other programs were busy on the host",
+    "cpu-spoiled": "other load spoiled the CPU figures and the profile, so they decide nothing",
+    "throttled": "heat or a power limit slowed the CPU down",
     "throttling-unknown": "the board may have throttled; its state could not be read reliably",
     "warm": "the board had not cooled to its threshold when the sample began",
     "emulated": "the host is emulated, so its speed means nothing",
 }
-# An interval that reaches further than this from 1 is given by its ends, and not as a percentage.
-_WIDE = 0.5
+# The flags of samples that something outside the sandbox slowed down.
+DISTURBED = ("steal", "swapping", "foreign-load", "throttled")
 _PREFIXES = ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, ""))
 _FRACTIONS = ((1, ""), (1e-3, "m"), (1e-6, "µ"), (1e-9, "n"))
 
@@ -72,66 +74,31 @@ def interval(entry: Interval) -> str:
     return f"{figure(entry['low'])} to {figure(entry['high'])}"
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+def _sentence(area: AreaRecord, topic: Topic) -> str:
+    standing = Standing(area, topic.words, failed=area.get("failed", 0))
+    text, cost = standing.text(), standing.cost
+    if standing.kind == "failed":
+        text = f"{standing.failed} sample(s) failed"
+    elif standing.kind == "unfair":
+        text = "no fair comparison"
+    elif standing.kind == "inconclusive" and cost:
+        text = f"no clear difference ({differences.known(cost, topic.words)})"
+    if standing.partial:
+        text += f", without {area['left_out']} case(s)"
+    return f"{topic.title[:1].upper()}{topic.title[1:]}: {text}."
 
 
-_OPENINGS: dict[AreaVerdict, str] = {
-    "worse": "Costs more in",
-    "better": "Costs less in",
-    "equivalent": "Costs the same in",
-    "mixed": "Wins some cases and loses others in",
-}
+def answer(areas: Sequence[AreaRecord], topics: Mapping[str, Topic] = {}) -> dict[str, str]:
+    """Describe each stack's costs on one host, with a sentence for each area.
 
-
-def _with_remarks(text: str, remarks: Sequence[str], area: AreaRecord) -> str:
-    if area["left_out"]:
-        remarks = [*remarks, f"without {area['left_out']} case(s)"]
-    return f"{text} ({', '.join(remarks)})" if remarks else text
-
-
-def _decided(area: AreaRecord) -> str:
-    """Name an area that has a verdict, with its cost if that is better or worse."""
-    remarks = []
-    if area["verdict"] in ("better", "worse") and area["cost"] is not None:
-        remarks.append(f"{figure(area['cost'])}×")
-        if "host-cached" in area["flags"]:
-            remarks.append("from caches")
-    return _with_remarks(area["area"], remarks, area)
-
-
-def _undecided(area: AreaRecord) -> str:
-    """Write the sentence for an inconclusive area, with how large a difference could still be."""
-    name, low, high = area["area"][:1].upper() + area["area"][1:], area["low"], area["high"]
-    if not area["cases"]:
-        return f"{name}: no fair comparison."
-    if low is None or high is None:
-        extent = "too few samples"
-    elif (reach := max(high - 1, 1 - low)) <= _WIDE:
-        extent = f"within {math.ceil(100 * reach)}%"
-    else:
-        extent = f"between {figure(low)}× and {figure(high)}×"
-    return _with_remarks(f"{name}: no clear difference", [extent], area) + "."
-
-
-def _sentences(areas: Sequence[AreaRecord]) -> str:
-    """Describe one stack's areas, from the highest cost down."""
-    areas = sorted(areas, key=lambda area: -(area["cost"] or 0))
-    sentences = []
-    for verdict, opening in _OPENINGS.items():
-        if names := [_decided(area) for area in areas if area["verdict"] == verdict]:
-            sentences.append(f"{opening} {_listed(names)}.")
-    sentences += [_undecided(area) for area in areas if area["verdict"] == "inconclusive"]
-    return " ".join(sentences)
-
-
-def answer(areas: Sequence[AreaRecord]) -> dict[str, str]:
-    """Describe each stack's costs on one host in a few sentences, which open the report."""
-    by_stack: dict[str, list[AreaRecord]] = defaultdict(list)
+    An area that is not in `topics` is worded as "costlier" or "cheaper".
+    """
+    by_stack: dict[str, list[str]] = defaultdict(list)
     for area in areas:
         if not area["stack"].endswith(CONTROL):
-            by_stack[area["stack"]].append(area)
-    return {stack: _sentences(found) for stack, found in by_stack.items()}
+            plain = Topic(titles.of_area(area["area"]), differences.COST)
+            by_stack[area["stack"]].append(_sentence(area, topics.get(area["area"], plain)))
+    return {stack: " ".join(sentences) for stack, sentences in by_stack.items()}
 
 
 def problems(summary: Summary) -> list[str]:
@@ -143,10 +110,14 @@ def problems(summary: Summary) -> list[str]:
     ]
 
 
-def legend(summary: Summary) -> list[str]:
-    """List the remarks below a run's tables: what its flags mean, and its notes."""
+def key(summary: Summary) -> list[str]:
+    """Explain the flags in a run's tables, and why some comparisons have no verdict."""
     used = {flag for cell in summary["cells"] for flag in cell["flags"]}
     notes = dict.fromkeys(c["note"] for c in summary["comparisons"] if "note" in c)
     lines = [f"{flag}: {meaning}" for flag, meaning in FLAGS.items() if flag in used]
-    lines += [f"inconclusive whatever the ratio: {rewording.reason(note)}" for note in notes]
-    return [*lines, *summary["notes"]]
+    return lines + [f"no verdict: {rewording.reason(note)}" for note in notes]
+
+
+def legend(summary: Summary) -> list[str]:
+    """List the remarks below a run's tables: their `key`, and the run's notes."""
+    return [*key(summary), *summary["notes"]]

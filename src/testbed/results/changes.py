@@ -4,23 +4,25 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypedDict
 
 from testbed.host.common.errors import Refusal
+from testbed.host.decisions.verdicts import despite_failures
 from testbed.host.model import Better, CaseKey
-from testbed.host.workloads import WORKLOADS
+from testbed.host.workloads import CPU_METRICS, WORKLOADS
 
-from . import setup_changes, statistics
+from . import comparisons, setup_changes, statistics, stored_text
 from .cells import Cell
 from .records import Ratio, Verdict
-from .samples import case_key
+from .samples import Sample, case_key
 from .setup_changes import SetupChange
 from .statistics import Estimate
 from .summary import Analysis
 
 # The image is left out, so that a rebuilt one with the same tools can be compared.
 _SAME_CASE = ("workload", "params", "storage", "cache", "resources")
+_CACHE_FLAGS = frozenset(("cache-unknown", "host-cached", "not-evicted"))
 
 
 class CellName(CaseKey):
@@ -38,6 +40,15 @@ class MetricChange(CellName, Ratio):
     # The flags of the cell in both runs.
     flags: list[str]
     verdict: Verdict
+    unit: str
+    # The geometric means, whose quotient is the ratio. If the comparison is `relative`, they are
+    # ratios to the baseline and have no unit.
+    before: float
+    after: float
+    # True if it is inconclusive, and may be a regression.
+    open: bool
+    # Why it is inconclusive. None if that is only noise.
+    note: str | None
 
 
 class CellWithReason(CellName):
@@ -51,6 +62,10 @@ class Changes(TypedDict):
 
     # True if a cell is `lost`, or a metric is worse.
     regression: bool
+    # True if a regression cannot be ruled out: a metric is `open`, or something was not compared.
+    inconclusive: bool
+    # True if ratios to the baseline were compared, and not the values themselves.
+    relative: bool
     changed: list[SetupChange]
     cells: list[MetricChange]
     # The cells that got worse in a way that no ratio shows, such as by failing.
@@ -75,15 +90,33 @@ class ReproductionChanges(Changes):
     claims: list[ClaimChange]
 
 
+class _Side(NamedTuple):
+    """One metric of a cell in one of the two runs."""
+
+    # The logarithm of its value, or of its ratio to the baseline.
+    estimate: Estimate
+    # Whether failures may make it look better than it is, and whether worse.
+    flattered: bool
+    slighted: bool
+    # Why it must decide nothing.
+    unfair: str | None
+
+
 class _Test(NamedTuple):
     """One metric's change, before it has a verdict."""
 
     cell: CellName
     metric: str
+    unit: str
     better: Better
     flags: list[str]
-    # The logarithm of the later value over the earlier.
-    estimate: Estimate
+    was: _Side
+    now: _Side
+
+    @property
+    def estimate(self) -> Estimate:
+        """The logarithm of the later value over the earlier."""
+        return statistics.combined([(1, self.now.estimate), (-1, self.was.estimate)])
 
 
 def _host_pairs(before: Analysis, after: Analysis) -> dict[str, str]:
@@ -94,15 +127,26 @@ def _host_pairs(before: Analysis, after: Analysis) -> dict[str, str]:
     return {name: name for name in old}
 
 
-def _mean_log(run: Analysis, cell: Cell, metric: str, relative: bool) -> Estimate | None:
-    """Estimate the logarithm of a metric, or with `relative` of its ratio to the baseline."""
-    values = cell.values(metric)
-    base = dict.fromkeys(values, 1.0)
+def _side(run: Analysis, cell: Cell, metric: str, relative: bool) -> _Side | None:
+    """Estimate a metric, or with `relative` its ratio to the baseline. None with too few blocks."""
+    values, involved = cell.values(metric), [cell]
+    divisors = dict.fromkeys(values, 1.0)
     if relative:
-        cells = [c for c in run.cases[cell.case] if c.stack == run.baseline != cell.stack]
-        base = cells[0].values(metric) if len(cells) == 1 else {}
-    pairs = [(value, base[block]) for block, value in values.items() if block in base]
-    return statistics.paired(pairs) if pairs and min(map(min, pairs)) > 0 else None
+        base = next((c for c in run.cases[cell.case] if c.stack == run.baseline), cell)
+        if base is cell:
+            return None
+        divisors, involved = base.values(metric), [cell, base]
+    pairs = [(value, divisors[block]) for block, value in values.items() if block in divisors]
+    if len(pairs) < statistics.LEAST_PAIRS or min(map(min, pairs)) <= 0:
+        return None
+    slack = sum(comparisons.rounding(each, metric) for each in involved)
+    spoiled = metric in CPU_METRICS and any("cpu-spoiled" in each.flags for each in involved)
+    return _Side(
+        statistics.paired(pairs, cell.looks, slack),
+        flattered=bool(cell.failures),
+        slighted=any(base.failures for base in involved[1:]),
+        unfair=stored_text.CPU_SPOILED if spoiled else None,
+    )
 
 
 def _tool_change(before: Analysis, old: Cell, after: Analysis, new: Cell) -> str | None:
@@ -120,7 +164,10 @@ def _tool_change(before: Analysis, old: Cell, after: Analysis, new: Cell) -> str
 
 
 def _why_not_comparable(before: Analysis, old: Cell, after: Analysis, new: Cell) -> str | None:
-    if old.split or new.split or old.cache_flags != new.cache_flags:
+    was, now = ({_CACHE_FLAGS.intersection(s.flags) for s in cell.ok} for cell in (old, new))
+    # In buffered I/O, some samples on each side of the threshold of `host-cached` are normal.
+    is_mixed = len(was) > 1 or len(now) > 1
+    if was.isdisjoint(now) or (is_mixed and comparisons.unfair(new, old)):
         return "the samples differ in whether they came from a cache"
     if "mismatch" in (*old.flags, *new.flags):
         return "a run saw other resources than the suite asked for"
@@ -129,13 +176,16 @@ def _why_not_comparable(before: Analysis, old: Cell, after: Analysis, new: Cell)
     return _tool_change(before, old, after, new)
 
 
+def _lost_samples(cell: Cell) -> list[Sample]:
+    """Return the samples that are not ok, but for incidental failures that were taken again."""
+    return [s for s in cell.samples if s.status != "ok" and not (s.repeated and s.incidental)]
+
+
 def _loss(old: Cell, new: Cell) -> str | None:
-    """Describe a regression that no ratio can show, such as more failed samples."""
-    was, now = (
-        [s.reason for s in c.samples if s.status != "ok" and not s.repeated] for c in (old, new)
-    )
-    if not new.ok or len(now) > len(was):
-        reason = now[-1] if now else "none is left"
+    """Describe a regression that no ratio can show, such as a larger share of failed samples."""
+    was, now = _lost_samples(old), _lost_samples(new)
+    if not new.ok or len(now) / len(new.ok) > len(was) / len(old.ok):
+        reason = now[-1].reason if now else "none is left"
         return f"{len(new.ok)} of {len(new.samples)} samples are ok: {reason}"
     for metric, (_, better) in old.case.kinds.items():
         first, second = ([*cell.values(metric).values()] for cell in (old, new))
@@ -173,28 +223,50 @@ def _tests(
     """Estimate the change of each metric that has the same unit and enough blocks in both runs."""
     flags = sorted({*old.flags, *new.flags})
     for metric, (unit, better) in old.case.kinds.items():
-        was = _mean_log(before, old, metric, relative)
-        now = _mean_log(after, new, metric, relative)
-        if not was or not now or min(was.freedom, now.freedom) < statistics.LEAST_PAIRS - 1:
-            continue
-        if new.case.kinds[metric] == (unit, better):
-            change = statistics.combined([(1, now), (-1, was)])
-            yield _Test(_name(new), metric, better, flags, change)
+        was, now = _side(before, old, metric, relative), _side(after, new, metric, relative)
+        if was and now and new.case.kinds[metric] == (unit, better):
+            yield _Test(_name(new), metric, unit, better, flags, was, now)
 
 
-def _judge(tests: list[_Test], margin: float) -> Iterator[MetricChange]:
-    """Give each change a verdict. One that is smaller than the margin is never better or worse."""
-    verdicts = statistics.verdicts([(test.estimate, test.better) for test in tests], margin)
-    for test, verdict in zip(tests, verdicts, strict=True):
-        within = math.log1p(-margin) <= test.estimate.mean <= math.log1p(margin)
-        yield {
-            **test.cell,
-            "metric": test.metric,
-            "better": test.better,
-            "flags": test.flags,
-            **test.estimate.ratio(),
-            "verdict": "inconclusive" if within and verdict != "equivalent" else verdict,
-        }
+def _change(test: _Test, verdict: Verdict, margin: float) -> MetricChange:
+    """Settle a change's verdict. One that is smaller than the margin is never better or worse."""
+    estimate, was, now = test.estimate, test.was, test.now
+    ratio = estimate.ratio()
+    if verdict != "equivalent" and math.log1p(-margin) <= estimate.mean <= math.log1p(margin):
+        verdict = "inconclusive"
+    looks_better, looks_worse = now.flattered or was.slighted, was.flattered or now.slighted
+    verdict = despite_failures(verdict, looks_better, looks_worse)
+    if test.better == "higher":
+        may_be_worse = (ratio["low"] or 0) < 1 - margin
+    else:
+        may_be_worse = (ratio["high"] or math.inf) > 1 + margin
+    note = was.unfair or now.unfair
+    is_open = verdict == "inconclusive" and (may_be_worse or looks_better or bool(note))
+    if not note and verdict == "inconclusive" and (looks_better or looks_worse):
+        note = "some samples failed"
+    if not note and is_open and estimate.slack > max(abs(estimate.mean), margin / 2):
+        note = stored_text.ROUNDED
+    return {
+        **test.cell,
+        "metric": test.metric,
+        "better": test.better,
+        "flags": test.flags,
+        **ratio,
+        "verdict": verdict,
+        "unit": test.unit,
+        "before": was.estimate.ratio()["ratio"],
+        "after": now.estimate.ratio()["ratio"],
+        "open": is_open,
+        "note": note,
+    }
+
+
+def _judge(tests: Sequence[_Test], margin: float) -> list[MetricChange]:
+    """Give each change a verdict."""
+    fair = [n for n, test in enumerate(tests) if not (test.was.unfair or test.now.unfair)]
+    found = statistics.verdicts([(tests[n].estimate, tests[n].better) for n in fair], margin)
+    verdicts = dict(zip(fair, found, strict=True))
+    return [_change(test, verdicts.get(n, "inconclusive"), margin) for n, test in enumerate(tests)]
 
 
 def between(before: Analysis, after: Analysis, relative: bool, margin: float) -> Changes:
@@ -206,8 +278,7 @@ def between(before: Analysis, after: Analysis, relative: bool, margin: float) ->
     if relative and before.baseline != after.baseline:
         raise Refusal("the runs have different baselines; choose one with --baseline")
     hosts = _host_pairs(before, after)
-    # Of a split cell this keeps the first, which holds the failed samples.
-    later = {_key(c.case.host, c): c for cells in after.cases.values() for c in reversed(cells)}
+    later = {_key(c.case.host, c): c for cells in after.cases.values() for c in cells}
     lost: list[CellWithReason] = []
     untested: list[CellWithReason] = []
     tests: list[_Test] = []
@@ -221,9 +292,11 @@ def between(before: Analysis, after: Analysis, relative: bool, margin: float) ->
             untested.append({**_name(new), "reason": reason})
         else:
             tests += _tests(before, old, after, new, relative)
-    cells = list(_judge(tests, margin))
+    cells = _judge(tests, margin)
     return Changes(
         regression=bool(lost) or any(cell["verdict"] == "worse" for cell in cells),
+        inconclusive=bool(untested) or not cells or any(cell["open"] for cell in cells),
+        relative=relative,
         changed=list(setup_changes.between(before.results, after.results, hosts)),
         cells=cells,
         lost=lost,
@@ -255,5 +328,13 @@ def reproduction(before: Analysis, after: Analysis) -> ReproductionChanges:
     if before.baseline == after.baseline:
         found = between(before, after, True, after.margin)
     else:
-        found = Changes(regression=False, changed=[], cells=[], lost=[], untested=[])
+        found = Changes(
+            regression=False,
+            inconclusive=True,
+            relative=True,
+            changed=[],
+            cells=[],
+            lost=[],
+            untested=[],
+        )
     return {**found, "run": before.summary["run"], "claims": claims}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+import shlex
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
@@ -19,6 +21,8 @@ from .summary import Analysis
 
 # By area and stack, the comparisons that count.
 _Fair = Mapping[tuple[str, str], Sequence[Comparison]]
+# By area and stack, the number of samples that count against the stack.
+_Failed = Counter[tuple[str, str]]
 
 
 class AreaScore(TypedDict):
@@ -26,7 +30,8 @@ class AreaScore(TypedDict):
 
     # As a multiple of the baseline's.
     cost: float
-    # The lowest cost of any ranked stack divided by this one, so 1 is the best.
+    # The lowest cost of any ranked stack divided by this one, so 1 is the best. A stack with
+    # failures in the area gets 0.
     score: float
 
 
@@ -40,6 +45,8 @@ class RankedStack(Interval):
     desirability: float
     cost: float
     areas: dict[str, AreaScore]
+    # How many of its samples in these areas count against it.
+    failed: int
 
 
 class DroppedCase(TypedDict):
@@ -59,7 +66,7 @@ class Recommendation(TypedDict):
     weights: dict[str, float]
     # The best stack is first.
     ranking: list[RankedStack]
-    # False if the first stack's interval overlaps another's, or if it lacks a case.
+    # False if the first stack's interval overlaps another's, or if it lacks a case or failed.
     clear: bool
     # By stack, why it is not ranked.
     left_out: dict[str, str]
@@ -102,25 +109,49 @@ def _host(analysis: Analysis, name: str | None) -> str:
     return name or hosts[0]
 
 
+def _failures(analysis: Analysis, host: str) -> _Failed:
+    failed: _Failed = Counter()
+    for case, cells in analysis.cases.items():
+        if case.host == host:
+            for cell in cells:
+                failed[case.area, cell.stack] += len(cell.failures)
+    return failed
+
+
+def _remedy(fair: _Fair, stacks: Sequence[str]) -> str:
+    """Say how to rank some of `stacks`, which are isolated enough but lack an area."""
+    for stack in stacks:
+        measured = [area for (area, name), found in fair.items() if found and name == stack]
+        if measured:
+            options = " ".join(f"-w {shlex.quote(f'{area}=1')}" for area in measured)
+            return f"to rank by the areas that {stack} has, give {options}"
+    return "ask for a weaker --isolation, or measure other stacks"
+
+
 def _candidates(
     analysis: Analysis, host: str, fair: _Fair, weights: Mapping[str, float], least: str
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Return the isolation of each stack that qualifies, and the reason of each that does not."""
     isolations: dict[str, str] = {}
     left_out: dict[str, str] = {}
+    failed, incomplete = _failures(analysis, host), []
     for stack, record in analysis.results.hosts[host]["stacks"].items():
+        if stack.endswith(CONTROL):
+            continue
         isolation = "none" if stack == "native" else record["isolation"]
         missing = [a for a in weights if stack != analysis.baseline and not fair.get((a, stack))]
         if ISOLATIONS.index(isolation) < ISOLATIONS.index(least):
             left_out[stack] = f"its isolation is {isolation}"
         elif missing:
+            incomplete.append(stack)
             left_out[stack] = record.get("reason") or f"no fair comparison in {', '.join(missing)}"
+            if count := sum(failed[area, stack] for area in missing):
+                left_out[stack] += f", where {count} of its samples failed"
         else:
             isolations[stack] = isolation
-    left_out = {stack: why for stack, why in left_out.items() if not stack.endswith(CONTROL)}
     if not isolations:
         reasons = "; ".join(f"{stack}: {why}" for stack, why in left_out.items())
-        raise Refusal(f"no stack qualifies ({reasons}); ask for less, or measure others")
+        raise Refusal(f"no stack qualifies ({reasons}); {_remedy(fair, incomplete)}")
     return isolations, left_out
 
 
@@ -158,15 +189,16 @@ def rank(
         for stack in others
         for case in analysis.areas[host, area, stack].left_out
     ]
-    ranking = _ranking(costs, shares, isolations)
-    first, *rest = ranking
-    ahead = all(first["high"] and each["low"] and first["high"] < each["low"] for each in rest)
+    ranking = _ranking(costs, shares, isolations, _failures(analysis, host))
+    first, rivals = ranking[0], [each for each in ranking[1:] if not each["failed"]]
+    ahead = all(first["high"] and each["low"] and first["high"] < each["low"] for each in rivals)
+    is_whole = not first["failed"] and all(each["stack"] != first["stack"] for each in dropped)
     return Recommendation(
         host=host,
         baseline=analysis.baseline,
         weights=shares,
         ranking=ranking,
-        clear=ahead and all(each["stack"] != first["stack"] for each in dropped),
+        clear=ahead and is_whole,
         left_out=left_out,
         dropped=dropped,
         flags=sorted(flags),
@@ -177,11 +209,19 @@ def _ranking(
     costs: Mapping[str, Mapping[str, Estimate]],
     shares: Mapping[str, float],
     isolations: Mapping[str, str],
+    failed: _Failed,
 ) -> list[RankedStack]:
-    best = {area: min(each[area].mean for each in costs.values()) for area in shares}
+    """Rank the stacks. The samples that survived say nothing about one that failed."""
+    best = {
+        area: min((each[area].mean for s, each in costs.items() if not failed[area, s]), default=0)
+        for area in shares
+    }
     ranking = []
     for stack, each in costs.items():
-        scores = {area: math.exp(best[area] - each[area].mean) for area in shares}
+        scores = {
+            area: 0 if failed[area, stack] else math.exp(best[area] - each[area].mean)
+            for area in shares
+        }
         overall = statistics.combined([(shares[area], each[area]) for area in shares]).ratio()
         ranking.append(
             RankedStack(
@@ -195,6 +235,7 @@ def _ranking(
                     area: AreaScore(cost=each[area].ratio()["ratio"], score=scores[area])
                     for area in shares
                 },
+                failed=sum(failed[area, stack] for area in shares),
             )
         )
-    return sorted(ranking, key=lambda entry: entry["cost"])
+    return sorted(ranking, key=lambda entry: (entry["failed"], entry["cost"]))
