@@ -36,7 +36,7 @@ def test_plan_reads_an_inventory():
     [
         ("precision: 0.02", "such as 2%"),
         ("margin: 100%", "not below 100%"),
-        ("max_repetitions: 9", "caps the blocks for a `precision`"),
+        ("max_repetitions: 9", "caps the blocks of `repetitions: auto` or a `precision`"),
         ("precision: 1%\nmax_repetitions: 4", "below the 5 repetitions"),
     ],
 )

@@ -24,7 +24,7 @@ def test_every_cell_is_measured_or_has_a_reason(run):
     assert [(c["stack"], c["storage"]) for c in cells if c["status"] != "ok"] == [
         ("native", "rootfs")
     ]
-    assert "x podman/runc" in run.output.partition("PLAY RECAP")[2]
+    assert "costs against podman/runc" in run.output.partition("PLAY RECAP")[2]
     assert f"Results: {run.folder}" in run.output
     assert "left: podman/gvisor ok" in run.output
 

@@ -106,9 +106,10 @@ def advice(analysis: Analysis) -> str:
         # Hosts measure side by side, each with the whole budget.
         extra = {host: _extra_seconds(each) for host, each in by_host.items()}
         whole = max(_seconds_spent(analysis, host) + more for host, more in extra.items())
+        more, settled = duration(max(extra.values())), sum(map(len, by_host.values()))
         return (
-            f"{count} About {duration(max(extra.values()))} more should settle "
-            f"{sum(map(len, by_host.values()))} of them: run with -e testbed_budget={_budget(whole)}"
+            f"{count} About {more} more should settle {settled} of them: "
+            f"run with -e testbed_budget={_budget(whole)}"
         )
     if any(each.settle or each.pairs < LEAST_PAIRS for each in found):
         return f"{count} For more blocks, run with a time limit such as -e testbed_budget=30min"
