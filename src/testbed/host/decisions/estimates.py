@@ -80,7 +80,7 @@ def looks(case: Case) -> float:
     """
     if not case.get("auto"):
         return 1
-    return 1 + 1.8 * math.log(case["max_repetitions"] / case["repetitions"])
+    return 1 + 1.3 * math.log(case["max_repetitions"] / case["repetitions"])
 
 
 def mean(values: Sequence[float]) -> Estimate:

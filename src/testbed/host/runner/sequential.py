@@ -9,8 +9,9 @@ from ..model import ShippedPlan
 from . import schedule
 from .tally import CellKey, Open, Tally
 
-# A question is given up when its chance of a verdict in the blocks that are left falls below this.
-_WORTH_TRYING = 0.4
+# Without a budget, a question is given up when a further block adds less than this to its chance of
+# a verdict. With one, the time is there to be used, unless the chance in all of it is below that.
+_LEAST_GAIN, _LEAST_CHANCE = 0.014, 0.25
 
 
 class Block(NamedTuple):
@@ -65,11 +66,16 @@ class Steering:
         return int(min(cap - self._next_block(self._group(each)), affordable))
 
     def _wanted(self, questions: Sequence[Open]) -> list[Open]:
-        return [
-            each
-            for each in questions
-            if each.question.chance(each.question.pairs + self._blocks_left(each)) >= _WORTH_TRYING
-        ]
+        return [each for each in questions if self._is_worth_trying(each)]
+
+    def _is_worth_trying(self, each: Open) -> bool:
+        question, left = each.question, self._blocks_left(each)
+        if left < 1:
+            return False
+        if math.isfinite(self._seconds_left()):
+            return question.chance(question.pairs + left) >= _LEAST_CHANCE
+        further = {min(2**power, left) for power in range(7)}
+        return any(question.chance(question.pairs + more) >= more * _LEAST_GAIN for more in further)
 
     def _cost(self, each: Open) -> float:
         """Return the seconds after which a question is as likely settled as not."""
