@@ -39,6 +39,16 @@
   register: __testbed_planned
   when: not __testbed_picked_up
 
+- name: Say which of the study's statements the hosts can decide  # noqa: run-once[task]
+  testbed.runtimes.study_outlook:
+    suite: "{{ __testbed_input.settings.suite }}"
+    plans: "{{ ansible_play_batch | map('extract', hostvars, ['__testbed_planned', 'plan']) }}"
+    surveys: "{{ ansible_play_batch | map('extract', hostvars, ['__testbed_survey', 'survey']) }}"
+  run_once: true
+  when:
+    - __testbed_input.settings.suite.study is defined
+    - not __testbed_picked_up and not __testbed_replanning | default(false)
+
 - name: Check the disk space for the downloads
   ansible.builtin.include_role:
     name: testbed.runtimes.downloads

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-from testbed.host import workloads
+from testbed.host import runtimes, workloads
 from testbed.host.common import units
-from testbed.host.engines import wrapper
 from testbed.host.model import Case
 from testbed.host.runner import schedule
 
 # Rough seconds for a sandbox to start and stop on a server, by its isolation.
 _SANDBOX = {"shared-kernel": 0.5, "user-space-kernel": 0.7, "virtual-machine": 2.5}
-# The pause around a workload's command, in seconds.
-_PAUSE = float(wrapper.SETTLE[1])
 
 
 def seconds(case: Case, isolations: Iterable[str]) -> float:
@@ -25,8 +22,13 @@ def seconds(case: Case, isolations: Iterable[str]) -> float:
         waiting = 2 * float(params.get("settle", 0))
     else:
         sandboxes = 2 if case["workload"] == "lifecycle" or workload.client(params) else 1
-        waiting = _PAUSE if workload.programs else 0
-    return sum(workload.seconds(params) + waiting + sandboxes * _SANDBOX[i] for i in isolations)
+        waiting = 0
+
+    def sample(isolation: str) -> float:
+        pause = runtimes.settle_seconds(isolation) if workload.programs else 0
+        return workload.seconds(params) + waiting + pause + sandboxes * _SANDBOX[isolation]
+
+    return sum(map(sample, isolations))
 
 
 def blocks(case: Case, key: Literal["repetitions", "max_repetitions"] = "repetitions") -> int:

@@ -64,7 +64,7 @@ class Analysis:
             return {**found, "reason": sample.why_not_ok}
         folded = self.results.raw(sample, ".folded")
         with self.results.noting_damage():
-            shares = profiles.shares(folded, sample.evidence.get("programs", ()))
+            shares = profiles.shares(folded, sample.evidence.get("programs", ()), self._method)
             return {
                 **found,
                 "event": sample.evidence.get("event"),
@@ -107,7 +107,7 @@ class Analysis:
             for host in results.hosts.values()
             if "client_of" not in host
         ]
-        return {**summary, **study.of(run, measured)}
+        return {**summary, **study.of(run, measured, self._method)}
 
 
 def _baseline(name: str | None, stacks: Sequence[str]) -> str:

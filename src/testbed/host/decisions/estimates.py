@@ -47,8 +47,16 @@ class Estimate:
             return None
         if not self.error:
             return self.slack
-        quantile = student.quantile((1 - CONFIDENCE) / self.looks, self.freedom)
-        return self.error * quantile + self.slack
+        return self.error * student.quantile(self.level, self.freedom) + self.slack
+
+    @property
+    def level(self) -> float:
+        """The share of Student's distribution that lies outside the interval.
+
+        A test has to hold after every block, but an interval only after the last one. That takes a
+        smaller correction, which the simulations of docs/statistics.md check.
+        """
+        return (1 - CONFIDENCE) / math.sqrt(self.looks)
 
     @property
     def p(self) -> float:
@@ -80,7 +88,7 @@ def looks(case: Case) -> float:
     """
     if not case.get("auto"):
         return 1
-    return 1 + 1.3 * math.log(case["max_repetitions"] / case["repetitions"])
+    return 1 + 2.5 * math.log(case["max_repetitions"] / case["repetitions"])
 
 
 def mean(values: Sequence[float]) -> Estimate:

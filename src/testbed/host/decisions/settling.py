@@ -7,7 +7,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 from . import student
-from .estimates import CONFIDENCE, Estimate
+from .estimates import Estimate
 
 # The numbers of blocks that predictions are made for, each a quarter above the last.
 _HORIZONS = sorted({round(1.25**power) for power in range(6, 38)})
@@ -47,7 +47,7 @@ class Question(NamedTuple):
             return 0
         share = self.pairs / pairs
         freedom = round(estimate.freedom + pairs - self.pairs)
-        quantile = student.quantile((1 - CONFIDENCE) / estimate.looks, freedom)
+        quantile = student.quantile(estimate.level, freedom)
         half = quantile * estimate.error * math.sqrt(share) + estimate.slack
         later = NormalDist(estimate.mean, estimate.error * math.sqrt(1 - share))
         return 1 - sum(later.cdf(high) - later.cdf(low) for low, high in self._open_means(half))

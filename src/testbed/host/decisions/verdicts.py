@@ -14,19 +14,35 @@ MARGIN = 0.05
 LEAST_PAIRS = 3
 
 
-def _threshold(p_values: Sequence[float]) -> float:
-    """Return the largest p-value that is significant by Benjamini and Hochberg, or -1."""
-    step = (1 - CONFIDENCE) / max(len(p_values), 1)
-    return max((p for rank, p in enumerate(sorted(p_values), 1) if p < rank * step), default=-1)
+def _discoveries(ordered: Sequence[float], rate: float) -> int:
+    """Count the sorted p-values that are significant by Benjamini and Hochberg's procedure."""
+    step = rate / max(len(ordered), 1)
+    return max((rank for rank, p in enumerate(ordered, 1) if p < rank * step), default=0)
 
 
-def verdicts(tests: Sequence[tuple[Estimate, Better]], margin: float) -> list[Verdict]:
+def _threshold(p_values: Sequence[float], two_stage: bool) -> float:
+    """Return the largest significant p-value, or -1.
+
+    With `two_stage`, a first pass estimates how many differences are real, since those cannot be
+    false discoveries (Benjamini, Krieger and Yekutieli, 2006).
+    """
+    ordered, rate = sorted(p_values), 1 - CONFIDENCE
+    if two_stage:
+        rate /= 1 + rate
+        rate *= len(ordered) / max(len(ordered) - _discoveries(ordered, rate), 1)
+    count = _discoveries(ordered, rate)
+    return ordered[count - 1] if count else -1
+
+
+def verdicts(
+    tests: Sequence[tuple[Estimate, Better]], margin: float, two_stage: bool = True
+) -> list[Verdict]:
     """Give a verdict to each logarithm of a ratio, given whether higher or lower is better.
 
     Pass a whole family of tests at once: their p-values are corrected for the false discovery rate.
     """
     p_values = [each.p for each, _ in tests]
-    threshold = _threshold(p_values)
+    threshold = _threshold(p_values, two_stage)
     found: list[Verdict] = []
     for (estimate, better), p in zip(tests, p_values):
         ratio = estimate.ratio()
@@ -35,7 +51,7 @@ def verdicts(tests: Sequence[tuple[Estimate, Better]], margin: float) -> list[Ve
             raise ValueError("a single value has no interval, and cannot get a verdict")
         if low >= 1 - margin and high <= 1 + margin:
             found.append("equivalent")
-        elif p <= threshold:
+        elif p <= threshold and (low > 1 or high < 1):
             found.append("better" if (estimate.mean > 0) == (better == "higher") else "worse")
         else:
             found.append("inconclusive")

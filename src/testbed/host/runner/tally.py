@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean, median
-from typing import Iterator, NamedTuple, Sequence, Tuple
+from typing import Iterator, NamedTuple, Tuple
 
 from .. import workloads
 from ..decisions import borrowing, estimates, fairness, rounding, verdicts
@@ -161,31 +161,42 @@ class Tally:
         blocks = (block for block in series[0] if all(each.get(block, 0) > 0 for each in series))
         return {b: fmean(each[b] for each in series) * len(term["metric"]) for b in blocks}
 
+    def _estimate(self, check: PlannedCheck) -> Estimate | None:
+        """Estimate the logarithm of a check's ratio, unless its samples can decide nothing."""
+        of, to = self._term(check["of"]), self._term(check["to"])
+        pairs = [(value, to[block]) for block, value in of.items() if block in to]
+        cells = _cells_of(check)
+        if len(pairs) < verdicts.LEAST_PAIRS or not all(self._is_fair(c, c) for c in cells):
+            return None
+        return estimates.paired(pairs, max(estimates.looks(self._cases[n]) for n, _ in cells))
+
     def _open_checks(self) -> Iterator[Open]:
-        for check in self._checks:
-            of, to = self._term(check["of"]), self._term(check["to"])
-            pairs = [(value, to[block]) for block, value in of.items() if block in to]
-            cells = cells_of(check)
-            if len(pairs) < verdicts.LEAST_PAIRS or not all(self._is_fair(c, c) for c in cells):
-                continue
-            looks = max(estimates.looks(self._cases[number]) for number, _ in cells)
-            question = _question(check, pairs, looks, len(self._checks))
+        """Yield the checks that are open with their own variance, or with a borrowed one."""
+        estimated = ((check, self._estimate(check)) for check in self._checks)
+        plain = [(check, estimate) for check, estimate in estimated if estimate]
+        related = []
+        for check, estimate in plain:
+            of, to = check["of"], check["to"]
+            workload = self._cases[of["cases"][0]]["workload"]
+            measured = (workload, *of["metric"], len(of["cases"]), *to["metric"])
+            related.append((measured, f"{of['stack']} {to['stack']}", estimate))
+        missed = sum(_misses(check, estimate) for check, estimate in plain)
+        for (check, own), moderated in zip(plain, borrowing.among_related(related)):
+            estimate = max(own, moderated, key=lambda each: each.half or 0)
+            if _misses(check, estimate):
+                # A contradiction has to pass the full test, corrected for the number of them.
+                estimate = replace(estimate, looks=(estimate.looks * missed) ** 2)
+            bounds = tuple(math.log(b) for b in (check["at_least"], check["at_most"]) if b)
+            question = Question(estimate, int(own.freedom) + 1, bounds)
             if question.is_open():
-                yield Open(question, cells)
+                yield Open(question, _cells_of(check))
 
 
-def cells_of(check: PlannedCheck) -> tuple[CellKey, ...]:
-    """Return the cells that a check compares."""
+def _cells_of(check: PlannedCheck) -> tuple[CellKey, ...]:
     terms = (check["of"], check["to"])
     return tuple({(number, term["stack"]): None for term in terms for number in term["cases"]})
 
 
-def _question(
-    check: PlannedCheck, pairs: Sequence[tuple[float, float]], looks: float, checks: int
-) -> Question:
-    """A check that seems to fail needs a wider interval, corrected for the number of checks."""
-    mean = estimates.paired(pairs).mean
-    least, most = check["at_least"], check["at_most"]
-    seems_to_fail = (least and mean < math.log(least)) or (most and mean > math.log(most))
-    estimate = estimates.paired(pairs, looks * checks if seems_to_fail else looks)
-    return Question(estimate, len(pairs), tuple(math.log(each) for each in (least, most) if each))
+def _misses(check: PlannedCheck, estimate: Estimate) -> bool:
+    ratio = estimate.ratio()["ratio"]
+    return not (check["at_least"] or 0) <= ratio <= (check["at_most"] or math.inf)
