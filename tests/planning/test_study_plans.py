@@ -88,7 +88,7 @@ def test_old_releases_need_cgroups_v1_and_gaps_say_how_to_fill_them(planned, sur
     assert usable(made) == ["docker/runc"]
     assert [part["version"] for part in made["setup"]["downloads"]] == ["19.03.6"] * 2
     assert "no known digest" in skips(made)["docker/gvisor-kvm"]
-    assert "`testbed pin firecracker 0.21.0 --arch amd64" in skips(made)["firecracker"]
+    assert "`testbed pin firecracker 0.21.0 --arch amd64" in made["stacks"][-1]["skip"]
     assert "the testbed configures Kata 3" in skips(made)["docker/kata-dax"]
 
 

@@ -35,7 +35,8 @@ study:
     - {<<: *it, id: faster, order: [gVisor, runc]}
     - {<<: *it, id: other, order: [runc, Other]}
 """
-VERDICTS = {"slower": "reproduced", "faster": "contradicted", "other": "not-run"}
+# A trial contradicts nothing.
+VERDICTS = {"slower": "reproduced", "faster": "inconclusive", "other": "not-run"}
 
 
 def command(*arguments):
@@ -52,11 +53,15 @@ def test_a_paper_is_judged_packed_and_reproduced(lab, tmp_path):
     assert verdicts(first) == VERDICTS
     rests_on = first.read("summary.json")["claims"][0]["rests_on"]
     assert rests_on == ["gvisor for gvisor-kvm", "scale 0.1"]
+    faster = first.read("summary.json")["claims"][1]
+    assert (faster["setup"], faster["direction"]) == ("trial", "fails")
+    assert "this inventory can decide 0 in full and 1 in part" in first.output
 
     options = ("--anonymous", "--with-image")
     command("pack", first.folder, "--output", tmp_path / "a.tar.gz", *options)
     subprocess.run(["tar", "-xf", "a.tar.gz"], cwd=tmp_path, check=True)
     theirs = str(tmp_path / first.folder.name)
+    assert "A trial supports no badge" in Path(theirs, "appendix.md").read_text()
     asked = lab.play("site", testbed_reproduce=theirs, testbed_pins="debian13", expect=2)
     assert "Check the hosts" not in asked.output
     assert "gvisor.dev/gvisor/runsc" in asked.output

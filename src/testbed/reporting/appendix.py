@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 from testbed.config import scaling
-from testbed.host.common import units
 from testbed.host.model import HostRecord
 from testbed.results.study_records import ChartedRatio
 from testbed.results.summary import Analysis
@@ -21,17 +19,17 @@ from .study_findings import Findings
 FILES = ("appendix.md", "appendix.tex")
 FIRST_STEP = "make demo SUITE=nishimura2021 SCALE=0.01 EXPERIMENTS=lifecycle,cpu,memory,syscall"
 _TERMS = (
-    "The run uses none of the paper's own code or data. In ACM's terms (Artifact Review and "
-    "Badging, version 1.1) it is therefore a replication: it can support Results Replicated, and "
-    "not Results Reproduced, for that paper. Whoever repeats it from this archive reproduces this "
-    "run. The verdict `reproduced` in `summary.json` means that a claim held, and names no badge."
+    "The testbed uses none of the authors' artifacts. In ACM's terms this run is therefore a "
+    "replication. For that paper it can support Results Replicated, and not Results Reproduced. "
+    "Whoever repeats it from this archive reproduces this run. The verdict `reproduced` in "
+    "`summary.json` means that a claim held, and names no badge."
 )
 _TOLERANCE = (
     "Absolute speeds depend on the machine, and are not expected to recur. A claim is judged on "
     "ratios between samples of the same round. It holds if the whole 95% interval of each ratio "
-    "meets the bound given below, and fails if an interval lies wholly outside it. Anything else "
-    "is inconclusive. Whether an effect has the published size is reported apart. On similar "
-    "hardware, expect these verdicts, or `inconclusive` for a ratio near its bound."
+    "meets the bound given below. It fails only if a ratio is clearly outside its bound, after a "
+    "correction for the number of claims. Whether an effect has the published size is reported "
+    "apart. On similar hardware, expect these verdicts, or `inconclusive` near a bound."
 )
 
 
@@ -68,10 +66,14 @@ class _Appendix:
             f"{findings.run['version']}, from {findings.run['started_at'][:10]}, with the raw "
             f"output of every sample. It tests this work: {findings.summary['reference']}"
         )
-        tally = "; ".join(map(str, findings.tally()))
-        yield Paragraph(f"Of {len(findings.statements)} statements, {tally}. {findings.setup()}")
-        trial = " A trial supports no badge for results." if "scale" in self._suite else ""
-        yield Paragraph(_TERMS + trial)
+        tally = ", ".join(map(str, findings.tally()))
+        yield Paragraph(f"Of {len(findings.statements)} statements: {tally}. {findings.setup()}")
+        terms = [_TERMS]
+        if any("own" in case for case in self._suite["cases"]):
+            terms.append("If the suite's own workloads are the authors', it is a reproduction.")
+        if "scale" in self._suite:
+            terms.append("A trial supports no badge for results.")
+        yield Paragraph(" ".join(terms))
 
     def _risks(self) -> Iterator[Block]:
         yield Heading(3, "Security, privacy and ethical concerns")
@@ -121,15 +123,12 @@ class _Appendix:
             yield Paragraph("The paper used:")
             yield Items([each for each in setups if each])
         needs = []
-        isolations = {
-            s["isolation"] for h in self._findings.hosts.values() for s in h["stacks"].values()
-        }
-        if "virtual-machine" in isolations:
+        if any(each.needs_kvm for each in self._experiments):
             needs.append("The stacks that start a virtual machine need KVM.")
         if largest := max(each.disk for each in self._experiments):
             needs.append(
                 f"The test files need up to {gigabytes(largest)} of free space at a time. The "
-                "engines and images need more, which preflight checks."
+                "engines and images need more."
             )
         if needs:
             yield Paragraph(" ".join(needs))
@@ -163,7 +162,7 @@ class _Appendix:
         yield Heading(3, "Basic test")
         yield Paragraph(
             "The first command derives every result again from the raw output. The second runs a "
-            "short trial in a privileged container on the control node. Both exit with status 0."
+            "short trial in a privileged container on the control node. Both should succeed."
         )
         yield Commands([f"testbed verify {shlex.quote(self._name)}", FIRST_STEP])
 
@@ -190,13 +189,9 @@ class _Appendix:
         )
         playbooks = ("playbooks/preflight.yml", "site.yml")
         yield Commands([f"ansible-playbook {playbook} {options}" for playbook in playbooks])
-        took = [
-            f"{t} on {name}" for name, host in self._findings.hosts.items() if (t := _took(host))
-        ]
-        measured = f"This run took {', and '.join(took)}, without provisioning. " if took else ""
         yield Paragraph(
-            f"{measured}The times below are estimates for one host that runs every stack, as "
-            "hours, minutes and seconds. They need no attention."
+            "Times are hours, minutes and seconds on one host, and need no attention. They leave "
+            "out provisioning. An estimate is for a host that runs every stack."
         )
         yield Items([each.describe() for each in self._experiments])
         if any(each.name for each in self._experiments):
@@ -208,7 +203,7 @@ class _Appendix:
         for number, each in enumerate(self._findings.conclusions(), 1):
             rests = study_findings.numbered(each.statements)
             yield Paragraph(f"{study_findings.verdict(each.record)}; see {rests}.", f"C{number}:")
-            yield Items([self._ratio(ratio) for ratio in each.ratios if ratio["ratio"]])
+            yield Items([self._ratio(r, each.subject) for r in each.ratios if r["ratio"]])
         yield Paragraph("The report has the ratios and bounds of each.", "All statements.")
         yield Items(
             [
@@ -218,10 +213,12 @@ class _Appendix:
             ]
         )
 
-    def _ratio(self, charted: ChartedRatio) -> str:
+    def _ratio(self, charted: ChartedRatio, subject: str) -> str:
         """One measured ratio, with the published one and the bound that it has to meet."""
         assert charted["ratio"]
-        where = f", on {charted['host']}" if self._findings.several_hosts else ""
+        where = f", {subject}" if subject else ""
+        if self._findings.several_hosts:
+            where += f", on {charted['host']}"
         interval = f" ({words.interval(charted)})" if words.interval(charted) else ""
         parts = [f"{charted['label']}{where}: {words.figure(charted['ratio'])}{interval}"]
         if charted["published"]:
@@ -244,9 +241,9 @@ class _Appendix:
             for lack in findings.lacks()
         ]
         differences = [
-            f"{row['what']}: {row['published']} in the paper; here {row['here']}."
+            f"{row['what']}. Paper: {row['published']}. Here: {row['here']}."
             for row in findings.summary["deviations"]
-            if row["status"] == "different"
+            if row["status"] == "different" and row["here"] != "not run"
         ]
         for lead, items in (
             ("The suite leaves out:", left_out),
@@ -274,14 +271,6 @@ def _machine(host: HostRecord) -> str:
         *(f"under {layer}" for layer in layers if layer),
     ]
     return f"{host['host']}: {', '.join(filter(None, facts))}."
-
-
-def _took(host: HostRecord) -> str | None:
-    """How long a host measured, unless its run was interrupted."""
-    if "ended_at" not in host or host.get("resumed_at") or host["state"] != "finished":
-        return None
-    began, ended = (datetime.fromisoformat(each) for each in (host["started_at"], host["ended_at"]))
-    return units.clock((ended - began).total_seconds())
 
 
 def write(analysis: Analysis, folder: Path) -> None:

@@ -56,6 +56,17 @@ def _copy(run: Path, draft: Path, redaction: Redaction) -> None:
         report.write(draft, reading.read_summary(run)["baseline"])
 
 
+def _add_appendix(draft: Path) -> None:
+    """Write a study's appendix from its redacted copy, so that it reveals nothing more."""
+    stored = reading.read_summary(draft)
+    if "statements" in stored:
+        analysis = Analysis(reading.load(draft), stored["baseline"])
+    else:
+        # The report of an earlier release has other verdicts than the appendix, and no statements.
+        analysis = report.write(draft, stored["baseline"])
+    appendix.write(analysis, draft)
+
+
 def _without_owner(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
     member.mode = 0o755 if member.isdir() else 0o644
@@ -77,9 +88,7 @@ def write(run: Path, output: Path | None, cache_dir: Path | None, anonymous: boo
         draft, packed = Path(scratch, name), Path(scratch, ".archive")
         _copy(run, draft, Redaction(record, anonymous))
         if "study" in record["suite"]:
-            # From the redacted copy, so that it has nothing which the copy has not.
-            baseline = reading.read_summary(draft)["baseline"]
-            appendix.write(Analysis(reading.load(draft), baseline), draft)
+            _add_appendix(draft)
         if cache_dir:
             caches = dict.fromkeys([Path(record.get("cache_dir", cache_dir)), cache_dir])
             for image in record["images"].values():

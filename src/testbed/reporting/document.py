@@ -52,8 +52,10 @@ _PREAMBLE = r"""% To use it in a paper, copy everything after \appendix and befo
 \documentclass[twocolumn]{article}
 \usepackage[margin=2cm]{geometry}
 \begin{document}
-\sloppy
-\appendix"""
+\appendix
+\sloppy\frenchspacing"""
+# The characters of a command that fit a column.
+_COLUMN = 44
 # The roman font lacks these or has another glyph in their place.
 _FROM_TYPEWRITER = '\\{}^~_"`$'
 _LATEX = {
@@ -159,6 +161,18 @@ def _latex(text: str) -> str:
     return _inline(text, _latex_plain, _latex_code)
 
 
+def _latex_command(command: str) -> str:
+    """Break a command between its words with backslashes, so that it can be typed as printed."""
+    lines: list[str] = []
+    for word in re.findall(r"""(?:'[^']*'|"[^"]*"|\S)+""", printable(command)):
+        if lines and len(lines[-1]) + len(word) < _COLUMN:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    continued = _latex_code(" \\") + r"\\ \hspace*{1em}"
+    return continued.join(map(_latex_code, lines)) + r"\par"
+
+
 def latex(blocks: Sequence[Block]) -> str:
     """Write a document as a LaTeX appendix that compiles by itself with pdflatex."""
     parts = [_PREAMBLE]
@@ -169,7 +183,7 @@ def latex(blocks: Sequence[Block]) -> str:
             lead = rf"\paragraph{{{_latex(block.lead)}}} " if block.lead else ""
             parts.append(lead + _latex(block.text))
         elif isinstance(block, Commands):
-            lines = (rf"\hangindent=1em {_latex_code(printable(line))}\par" for line in block.lines)
+            lines = map(_latex_command, block.lines)
             parts.append("\n".join([r"\begin{flushleft}\small", *lines, r"\end{flushleft}"]))
         elif block.items:
             # The braces keep an item's own bracket from being read as its label.

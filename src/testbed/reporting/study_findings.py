@@ -6,13 +6,20 @@ The page, the terminal and the artifact appendix all show them, with the same nu
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from testbed.config import stand_ins
+from testbed.host.common.names import case_label
 from testbed.host.runner.skipping import gist
 from testbed.results.study import wording
-from testbed.results.study_records import ChartedRatio, ClaimRecord, JointVerdict, StatementRecord
+from testbed.results.study_records import (
+    ChartedRatio,
+    ClaimRecord,
+    ConclusionRecord,
+    JointVerdict,
+    StatementRecord,
+)
 from testbed.results.summary import Analysis
 
 from . import rewording
@@ -32,10 +39,18 @@ def tone(record: ClaimRecord | JointVerdict) -> str:
     return "fails" if record["verdict"] == "contradicted" or fails_in_trial else "open"
 
 
+def _ran_in_part(record: JointVerdict) -> bool:
+    return record["verdict"] != "not-run" and "not-run" in record["parts"]
+
+
 def coverage(record: JointVerdict) -> str:
-    """Say how many parts a verdict rests on, if some did not run. Otherwise return ""."""
-    total, absent = sum(record["parts"].values()), record["parts"].get("not-run", 0)
-    return f"{total - absent} of {total} parts ran" if 0 < absent < total else ""
+    """Say how many of a verdict's parts ran and hold, unless they are all alike."""
+    parts, total = record["parts"], sum(record["parts"].values())
+    ran, hold = total - parts.get("not-run", 0), parts.get("reproduced", 0)
+    holding = f"{hold} holds" if hold == 1 else f"{hold} hold"
+    if _ran_in_part(record):
+        return f"{ran} of {total} parts ran" + (f", and {holding}" if 0 < hold < ran else "")
+    return f"of {total} parts, {holding}" if 0 < hold < ran else ""
 
 
 def verdict(record: JointVerdict) -> str:
@@ -65,6 +80,8 @@ class Conclusion:
     ratios: list[ChartedRatio]
     # The numbers of the statements that it rests on.
     statements: list[int]
+    # What all of its ratios are of, such as "bandwidth", if their labels leave that out.
+    subject: str = ""
 
 
 @dataclass
@@ -90,7 +107,8 @@ class Count:
     incomplete: int
 
     def __str__(self) -> str:
-        text = f"{self.verdict}: {self.statements}"
+        plural = self.verdict.replace("holds", "hold").replace("does", "do")
+        text = f"{self.statements} {self.verdict if self.statements == 1 else plural}"
         return f"{text} ({self.incomplete} only partly run)" if self.incomplete else text
 
 
@@ -108,6 +126,15 @@ def _own_ratios(claims: Sequence[ClaimRecord]) -> Iterator[ChartedRatio]:
             )
 
 
+def _without_stack(reason: str, names: Mapping[str, str]) -> tuple[str | None, str]:
+    """Split a reason into the paper's name for the stack that it begins with, and the rest."""
+    for stack, name in names.items():
+        for joint in (": ", " has ", " gave "):
+            if reason.startswith(stack + joint):
+                return name, reason.removeprefix(stack + joint)
+    return None, reason
+
+
 class Findings:
     """The findings of one run of a study."""
 
@@ -115,7 +142,7 @@ class Findings:
         self.summary, self.hosts = analysis.summary, analysis.results.hosts
         assert analysis.results.run, "only a run with a run.json can be a study"
         self.run = analysis.results.run
-        self.suite = self.run["suite"]
+        self.suite, self.results = self.run["suite"], analysis.results
         by_id = defaultdict(list)
         for claim in self.summary["claims"]:
             by_id[claim["id"]].append(claim)
@@ -123,6 +150,9 @@ class Findings:
             Statement(number, record, [each for name in record["claims"] for each in by_id[name]])
             for number, record in enumerate(self.summary["statements"], 1)
         ]
+        # By the label of each case, both as the suite has it and as a host ran it.
+        self._workloads = {case_label(case): case["workload"] for case in self.suite["cases"]}
+        self._workloads.update({case.label: case.fields["workload"] for case in analysis.cases})
         self.declares_conclusions = bool(self.summary["conclusions"])
         self.several_hosts = len({claim["host"] for claim in self.summary["claims"]} - {None}) > 1
 
@@ -135,7 +165,7 @@ class Findings:
         """The main conclusions. Without any, the first statements, preferring those that ran."""
         if self.declares_conclusions:
             return [
-                Conclusion(each, each["ratios"], self.numbers(each["claims"]))
+                Conclusion(each, each["ratios"], self.numbers(each["claims"]), self._subject(each))
                 for each in self.summary["conclusions"]
             ]
         leading = sorted(self.statements, key=lambda each: each.record["verdict"] == "not-run")
@@ -143,6 +173,22 @@ class Findings:
             Conclusion(each.record, list(_own_ratios(each.claims)), [each.number])
             for each in leading[:_MOST_LEADING]
         ]
+
+    def _subject(self, conclusion: ConclusionRecord) -> str:
+        charted = {each["claim"] for each in conclusion["ratios"]}
+        claims = (claim for claim in self.summary["claims"] if claim["id"] in charted)
+        contexts = [ratio["in"].split(", ") for claim in claims for ratio in claim["ratios"]]
+        first = contexts[0] if contexts else []
+        return ", ".join(word for word in first if all(word in each for each in contexts))
+
+    def why_open(self, record: JointVerdict) -> str:
+        """The commonest reason of an inconclusive verdict's open parts. Otherwise return ""."""
+        reasons = Counter(
+            rewording.reason(claim["reason"])
+            for claim in self.summary["claims"]
+            if claim["id"] in record["claims"] and tone(claim) == "open" and claim["reason"]
+        )
+        return reasons.most_common(1)[0][0] if reasons and tone(record) == "open" else ""
 
     def numbers(self, claims: Collection[str]) -> list[int]:
         """The numbers of the statements that the claims with these ids test."""
@@ -154,7 +200,7 @@ class Findings:
         for each in self.statements:
             groups[tone(each.record), wording.verdict(each.record)].append(each.record)
         counts = (
-            Count(*key, len(records), sum(bool(coverage(record)) for record in records))
+            Count(*key, len(records), sum(map(_ran_in_part, records)))
             for key, records in groups.items()
         )
         return sorted(counts, key=lambda count: _TONES.index(count.tone))
@@ -186,6 +232,12 @@ class Findings:
                     found[stand_ins.in_stack(term["stack"] or "", used)[0]] = term["name"]
         return found
 
+    def _without_case(self, reason: str) -> str:
+        """Name only the workload of a case in a reason, so that its cases share that reason."""
+        for label in sorted(self._workloads, key=len, reverse=True):
+            reason = reason.replace(label, self._workloads[label])
+        return rewording.reason(reason)
+
     def lacks(self) -> list[Lack]:
         """Give each reason for claims that were not run once, the costliest first."""
         names, found = self._paper_names(), dict[str, Lack]()
@@ -194,13 +246,10 @@ class Findings:
                 # The parts of an `all_of` claim have the reasons themselves.
                 if claim["verdict"] != "not-run" or claim["kind"] == "all_of":
                     continue
-                reason = rewording.reason(claim["reason"] or "")
-                stack, _, cause = reason.partition(": ")
-                if stack in names:
-                    reason = cause
+                name, reason = _without_stack(self._without_case(claim["reason"] or ""), names)
                 lack = found.setdefault(gist(reason), Lack(reason))
-                if stack in names and names[stack] not in lack.names:
-                    lack.names.append(names[stack])
+                if name and name not in lack.names:
+                    lack.names.append(name)
                 costs = lack.wholly if statement.record["verdict"] == "not-run" else lack.partly
                 if statement.number not in costs:
                     costs.append(statement.number)

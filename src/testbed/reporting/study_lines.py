@@ -34,8 +34,8 @@ def closing(analysis: Analysis) -> str:
     for number, each in enumerate(findings.conclusions()[:_MOST_CONCLUSIONS], 1):
         lines.append(_wrapped(each.record["says"], f"  {number}. "))
         lines.append(f"     => {study_findings.verdict(each.record)}")
-    tally = "; ".join(map(str, findings.tally()))
-    lines += ["", _wrapped(f"Of {len(findings.statements)} statements, {tally}.")]
+    tally = ", ".join(map(str, findings.tally()))
+    lines += ["", _wrapped(f"Of {len(findings.statements)} statements: {tally}.")]
     lines.append(_wrapped(findings.setup()))
     lacks = findings.lacks()
     if lacks:

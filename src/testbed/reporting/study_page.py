@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import jinja2
+from markupsafe import Markup
 
 from testbed.config import scaling
 from testbed.host.model import RunRecord
@@ -24,14 +25,14 @@ def title(run: RunRecord) -> str:
     return f"A trial of {name}" if "scale" in run["suite"] else f"Does {name} hold here?"
 
 
-def render(analysis: Analysis, drawn: Callable[..., list[tuple[str, str]]]) -> str:
+def render(analysis: Analysis, drawn: Callable[..., list[tuple[str, str]]]) -> Markup:
     """Return a study's HTML, which is empty for any other run.
 
     `drawn` takes charts, and returns the kind and the SVG text of those that the page has room for.
     """
     findings = Findings.of(analysis)
     if not findings:
-        return ""
+        return Markup()
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -44,10 +45,11 @@ def render(analysis: Analysis, drawn: Callable[..., list[tuple[str, str]]]) -> s
     environment.filters.update(verdict=wording.verdict, chart=study_ratios.chart)
     environment.filters.update(tone=study_findings.tone, coverage=study_findings.coverage)
     environment.filters.update(runs=study_findings.runs_of)
-    return environment.get_template("study_page.html.j2").render(
+    page = environment.get_template("study_page.html.j2").render(
         findings=findings,
         summary=findings.summary,
         lacks_at_top=_LACKS_AT_TOP,
         figures=[(each, drawn(*study.charts(each))) for each in findings.summary["figures"]],
         left_out=[*findings.suite["study"].get("left_out", ()), *scaling.left_out(findings.suite)],
     )
+    return Markup(page)
