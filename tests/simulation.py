@@ -80,6 +80,13 @@ def fixed(host, blocks):
     return samples, first_method.compare(grouped(cases, samples), "base", MARGIN)
 
 
+def few_blocks(host, blocks):
+    """The samples and comparisons of fixed repetitions, by today's statistics."""
+    cases = planned_cases(repetitions=blocks)
+    samples = first_blocks(host, cases)
+    return samples, comparisons.compare(grouped(cases, samples), "base", MARGIN)
+
+
 def until_decided(host, budget=math.inf, cap=30):
     """The samples and comparisons of `repetitions: auto`. Each sample takes one second."""
     cases = planned_cases(repetitions=3, max_repetitions=cap, auto=True)

@@ -2,11 +2,9 @@
 
 import csv
 import json
-import shutil
 
 import pytest
 from click.testing import CliRunner
-from conftest import ROOT
 from ruamel.yaml import YAML
 
 from testbed import cli
@@ -53,7 +51,7 @@ def packed(tmp_path):
 def run(request, tmp_path):
     if request.param == "packed":
         return request.getfixturevalue("packed")
-    return shutil.copytree(ROOT / "results/example", tmp_path / "example")
+    return released.unpack("example-run.tar.gz", tmp_path)
 
 
 def test_a_run_verifies(run):
@@ -61,9 +59,22 @@ def test_a_run_verifies(run):
 
 
 def test_a_run_has_the_same_figures(run):
+    """Today's statistics may give other intervals and verdicts, but lose no key or measurement."""
     then, now = read(run / "summary.json"), json.loads(command("summarize", run))
-    for key in {"counts", "areas", "cells", "comparisons", "profiles", "claims"} & {*then}:
+    judged = (".low was", ".high was", ".verdict was")
+    for key in ("counts", "cells"):
         assert losses(then[key], now[key], key) == []
+    for key in ("areas", "comparisons"):
+        changed = losses(then[key], now[key], key)
+        assert [line for line in changed if not any(word in line for word in judged)] == []
+    for key in {"profiles", "claims"} & {*then}:
+        assert [line for line in losses(then[key], now[key], key) if "is gone" in line] == []
+
+
+def test_a_changed_verdict_is_noticed_in_a_summary_of_the_first_method(run):
+    path = run / "summary.json"
+    path.write_text(path.read_text().replace('"inconclusive"', '"better"'))
+    assert any("verdict is 'better'" in problem for problem in verify.check(run)[0])
 
 
 def test_a_run_is_reported_again_with_every_reason_and_then_packed(packed, tmp_path):

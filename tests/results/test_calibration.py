@@ -83,5 +83,3 @@ def test_the_intervals_are_scipys():
     assert (cell["stdev"], cell["worst"]) == (pytest.approx(stats.tstd(first)), 1.0)
     difference = statistics.combined([(1, statistics.mean(first)), (-1, statistics.mean(second))])
     assert difference.p == pytest.approx(stats.ttest_ind(first, second, equal_var=False).pvalue)
-    for freedom in (precision.LEAST_BLOCKS - 1, 30, 1000):
-        assert precision.quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=1e-3)

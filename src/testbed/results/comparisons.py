@@ -146,10 +146,10 @@ def compare(cases: Mapping[Case, Sequence[Cell]], baseline: str, margin: float) 
     return found
 
 
-def judge(family: Sequence[Comparison], margin: float, two_stage: bool = True) -> None:
+def judge(family: Sequence[Comparison], margin: float, adaptive: bool = True) -> None:
     """Set the verdicts of comparisons that are corrected for the false discovery rate together."""
     tests = [(each.estimate, each.better) for each in family]
-    found = statistics.verdicts(tests, margin, two_stage)
+    found = statistics.verdicts(tests, margin, adaptive)
     for comparison, verdict in zip(family, found, strict=True):
         comparison.verdict = verdict
 

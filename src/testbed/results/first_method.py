@@ -41,7 +41,7 @@ def compare(cases: Mapping[Case, Sequence[Cell]], baseline: str, margin: float) 
         )
         for cell, base, metric, pairs in comparisons.comparable(cases, baseline)
     ]
-    comparisons.judge([each for each in found if each.is_testable], margin, two_stage=False)
+    comparisons.judge([each for each in found if each.is_testable], margin, adaptive=False)
     return found
 
 

@@ -14,7 +14,7 @@ from typing import Hashable, Sequence
 from .estimates import Estimate
 
 # The most degrees of freedom that a comparison borrows.
-_MOST = 4.0
+_MOST = 10.0
 # From this many cases on, a stack borrows only from itself.
 _OWN_CASES = 4
 

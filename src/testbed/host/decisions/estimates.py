@@ -88,7 +88,7 @@ def looks(case: Case) -> float:
     """
     if not case.get("auto"):
         return 1
-    return 1 + 2.5 * math.log(case["max_repetitions"] / case["repetitions"])
+    return 1 + 2.2 * math.log(case["max_repetitions"] / case["repetitions"])
 
 
 def mean(values: Sequence[float]) -> Estimate:

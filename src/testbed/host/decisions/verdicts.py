@@ -20,29 +20,31 @@ def _discoveries(ordered: Sequence[float], rate: float) -> int:
     return max((rank for rank, p in enumerate(ordered, 1) if p < rank * step), default=0)
 
 
-def _threshold(p_values: Sequence[float], two_stage: bool) -> float:
+def _threshold(p_values: Sequence[float], adaptive: bool) -> float:
     """Return the largest significant p-value, or -1.
 
-    With `two_stage`, a first pass estimates how many differences are real, since those cannot be
-    false discoveries (Benjamini, Krieger and Yekutieli, 2006).
+    With `adaptive`, each pass tells the next how many differences are real, since those cannot be
+    false discoveries. That repeats the two stages of Benjamini, Krieger and Yekutieli (2006).
     """
     ordered, rate = sorted(p_values), 1 - CONFIDENCE
-    if two_stage:
+    if adaptive:
         rate /= 1 + rate
-        rate *= len(ordered) / max(len(ordered) - _discoveries(ordered, rate), 1)
-    count = _discoveries(ordered, rate)
+    count, real = _discoveries(ordered, rate), 0
+    while adaptive and real < count < len(ordered):
+        real = count
+        count = _discoveries(ordered, rate * len(ordered) / (len(ordered) - real))
     return ordered[count - 1] if count else -1
 
 
 def verdicts(
-    tests: Sequence[tuple[Estimate, Better]], margin: float, two_stage: bool = True
+    tests: Sequence[tuple[Estimate, Better]], margin: float, adaptive: bool = True
 ) -> list[Verdict]:
     """Give a verdict to each logarithm of a ratio, given whether higher or lower is better.
 
     Pass a whole family of tests at once: their p-values are corrected for the false discovery rate.
     """
     p_values = [each.p for each, _ in tests]
-    threshold = _threshold(p_values, two_stage)
+    threshold = _threshold(p_values, adaptive)
     found: list[Verdict] = []
     for (estimate, better), p in zip(tests, p_values):
         ratio = estimate.ratio()

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from typing import Callable, Iterator, NamedTuple, Sequence
 
 from ..model import ShippedPlan
 from . import schedule
 from .tally import CellKey, Open, Tally
 
-# Without a budget, a question is given up when a further block adds less than this to its chance of
-# a verdict. With one, the time is there to be used, unless the chance in all of it is below that.
-_LEAST_GAIN, _LEAST_CHANCE = 0.014, 0.25
+# Without a budget, measuring ends when a further sample gains less than this share of a verdict.
+_LEAST_GAIN = 0.0115
+# With one, the time is there to be used, for each question that has this chance in what is left.
+_LEAST_CHANCE = 0.25
 
 
 class Block(NamedTuple):
@@ -21,6 +23,10 @@ class Block(NamedTuple):
     cells: list[CellKey]
     # How many comparisons and checks it is for.
     questions: int
+
+
+def _chance(each: Open, further: int) -> float:
+    return each.question.chance(each.question.pairs + further)
 
 
 class Steering:
@@ -66,16 +72,26 @@ class Steering:
         return int(min(cap - self._next_block(self._group(each)), affordable))
 
     def _wanted(self, questions: Sequence[Open]) -> list[Open]:
-        return [each for each in questions if self._is_worth_trying(each)]
-
-    def _is_worth_trying(self, each: Open) -> bool:
-        question, left = each.question, self._blocks_left(each)
-        if left < 1:
-            return False
+        """Return the questions that are worth a further block."""
         if math.isfinite(self._seconds_left()):
-            return question.chance(question.pairs + left) >= _LEAST_CHANCE
-        further = {min(2**power, left) for power in range(7)}
-        return any(question.chance(question.pairs + more) >= more * _LEAST_GAIN for more in further)
+            return [q for q in questions if _chance(q, self._blocks_left(q)) >= _LEAST_CHANCE]
+        by_cases = defaultdict(list)
+        for each in questions:
+            gain = self._gain(each)
+            if gain >= _LEAST_GAIN:
+                by_cases[frozenset(number for number, _ in each.cells)].append((each, gain))
+        # The questions about one case share the cost of its baseline's samples.
+        wanted = []
+        for cases, members in by_cases.items():
+            cells = {cell for each, _ in members for cell in each.cells}
+            if sum(gain for _, gain in members) >= _LEAST_GAIN * len(cells) / len(cases):
+                wanted += [each for each, _ in members]
+        return wanted
+
+    def _gain(self, each: Open) -> float:
+        """Return the most that a block adds to the chance of a verdict, over the next ones."""
+        further = {min(2**power, self._blocks_left(each)) for power in range(7)}
+        return max((_chance(each, more) / more for more in further if more > 0), default=0)
 
     def _cost(self, each: Open) -> float:
         """Return the seconds after which a question is as likely settled as not."""
