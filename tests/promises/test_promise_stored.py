@@ -72,9 +72,10 @@ def test_a_run_has_the_same_figures(run):
 
 
 def test_a_changed_verdict_is_noticed_in_a_summary_of_the_first_method(run):
-    path = run / "summary.json"
-    path.write_text(path.read_text().replace('"inconclusive"', '"better"'))
-    assert any("verdict is 'better'" in problem for problem in verify.check(run)[0])
+    summary = read(run / "summary.json")
+    summary["comparisons"][0]["verdict"] = "equivalent"
+    (run / "summary.json").write_text(json.dumps(summary))
+    assert any("verdict is 'equivalent'" in problem for problem in verify.check(run)[0])
 
 
 def test_a_run_is_reported_again_with_every_reason_and_then_packed(packed, tmp_path):
