@@ -6,30 +6,35 @@ import itertools
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import TypedDict
+from typing import Final, TypedDict
 
 from testbed.config.pins import MACHINES
 from testbed.config.source import Node, matching
 from testbed.host.common import units
 from testbed.host.model import Check, Claim, ClaimKind
+from testbed.host.model.studies import MarginOwner
 
 from .terms import Selection, Terms, selection
 
 ID = matching(r"[a-z0-9][a-z0-9._-]*", "an id of lower-case letters, digits, '.', '_' and '-'")
 # The default for a claim's `within`.
 SIZE_MARGIN = 0.25
+# By default, a step of a trend may go the other way by this much.
+_STEP_MARGIN = 0.1
+_OWNERS: tuple[MarginOwner, ...] = ("paper", "ours")
 # The most claims that a study may have.
 MOST = 2000
 # As a side of a claim, this word selects just what `of` and `each` select.
 _SAME = "each"
+_SIDES: Final = ("of", "to")
 _COMMON = ("id", "says", "place", "doubt")
-_MEASURED = (*_COMMON, "of", "each", "arch", "at_each", "within", "without_stand_in")
+_MEASURED = (*_COMMON, "of", "each", "arch", "at_each", "within", "without_stand_in", "without_scale")
 _KEYS: dict[ClaimKind, tuple[str, ...]] = {
     "order": (*_MEASURED, "is"),
     "ratio": (*_MEASURED, "is"),
-    "bound": (*_MEASURED, "is", "at_least", "at_most"),
-    "trend": (*_MEASURED, "over"),
-    "alike": _MEASURED,
+    "bound": (*_MEASURED, "is", "at_least", "at_most", "margin"),
+    "trend": (*_MEASURED, "over", "margin"),
+    "alike": (*_MEASURED, "margin"),
     "all_of": _COMMON,
     "untestable": _COMMON,
 }
@@ -53,6 +58,11 @@ _ABOVE: _Bounds = {"at_least": 1, "strict": True}
 def arch_of(node: Node | None) -> str | None:
     """Read an optional architecture, which is x86_64 or aarch64."""
     return node.name("architecture", MACHINES.values()) if node else None
+
+
+def has_margin(checks: Sequence[Check]) -> bool:
+    """Return whether any of these checks has another bound than "above 1" or "below 1"."""
+    return not all(check.get("strict") for check in checks)
 
 
 def read(listed: Node, terms: Terms, stand_ins: Collection[str]) -> list[Claim]:
@@ -90,12 +100,13 @@ def _split(
         yield {**claim, "reason": fields[kind].read(str)}
         return
     if kind == "all_of":
-        parts = fields[kind].axis(lambda item: _parts(item, earlier))
-        yield {**claim, "parts": [name for each in parts for name in each]}
+        yield {**claim, "parts": ids(fields[kind], earlier)}
         return
     if "without_stand_in" in fields:
         barred = fields["without_stand_in"].axis(lambda item: item.name("stand-in", stand_ins))
         claim["without_stand_in"] = barred
+    about_size = "without_scale" in fields and fields["without_scale"].read(units.switch)
+    owner = fields["margin"].name("owner of a margin", _OWNERS) if "margin" in fields else "ours"
     axes = {key: entry.items() for key, entry in selection(fields.get("each")).items()}
     for values in itertools.product(*axes.values()):
         chosen = {**selection(fields.get("of")), **dict(zip(axes, values, strict=True))}
@@ -103,11 +114,21 @@ def _split(
         names = [value.read(str) for value in values]
         suffix = "".join("." + re.sub(r"[^a-z0-9_]+", "-", name.lower()) for name in names)
         checks = list(_checks(kind, fields, chosen, terms, arch))
-        yield {**claim, "id": claim["id"] + suffix, "arch": arch, "checks": checks}
+        part: Claim = {**claim, "id": claim["id"] + suffix, "arch": arch, "checks": checks}
+        if has_margin(checks):
+            part["margin"] = owner
+        if about_size or any(terms.selects_a_size(c[side]) for c in checks for side in _SIDES):
+            part["without_scale"] = True
+        yield part
+
+
+def ids(listed: Node, earlier: Collection[str]) -> list[str]:
+    """Read a list of claims' ids. Each also stands for every claim that was split from it."""
+    parts = listed.axis(lambda item: _parts(item, earlier))
+    return list(dict.fromkeys(name for each in parts for name in each))
 
 
 def _parts(item: Node, earlier: Collection[str]) -> list[str]:
-    """Resolve an id under `all_of`. It also stands for every claim that was split from it."""
     name = item.read(str)
     found = [other for other in earlier if f"{other}.".startswith(f"{name}.")]
     return found or [item.name("earlier claim", earlier)]
@@ -146,12 +167,14 @@ def _pairs(
         steps = [{key: value} for value in terms.values_of(key, base, fields["over"])]
         if at.name("trend", ("rises", "falls")) == "falls":
             steps.reverse()
-        # A step may be flat. Only one that clearly goes the other way counts against the trend.
-        flat: _Bounds = {"at_least": 1 / (1 + within), "step": True}
+        margin = within if "within" in fields else _STEP_MARGIN
+        flat: _Bounds = {"at_least": 1 / (1 + margin), "step": True}
         overall = (steps[-1], steps[0], _ABOVE)
         if len(steps) <= 2:
             return [overall]
-        return [overall, *((b, a, flat) for a, b in itertools.pairwise(steps))]
+        # A step may be flat, but small losses must not add up to a dip below the first value.
+        neighbours = [(b, a, flat) for a, b in itertools.pairwise(steps)]
+        return [overall, *neighbours, *((each, steps[0], flat) for each in steps[2:-1])]
     sides = at.items()
     if len(sides) < 2 or (kind in ("ratio", "bound") and len(sides) > 2):
         raise at.error("give two sides; only `order` and `alike` take more")
@@ -173,8 +196,7 @@ def _pairs(
             raise at.error("give `at_least`, `at_most` or both, and the first below the second")
         return [(first, others[0], bounds)]
     stated = fields["is"].read(units.number)
-    # A ratio whose margin includes 1 has no direction, so it only has to be within that margin.
-    if near["at_least"] <= stated <= near["at_most"]:
-        least, most = near["at_least"] * stated, near["at_most"] * stated
-        return [(first, others[0], {"at_least": least, "at_most": most})]
+    # A ratio of 1 has no direction, and says that its sides are alike.
+    if stated == 1:
+        return [(first, others[0], near)]
     return [(first, others[0], _ABOVE if stated > 1 else {"at_most": 1, "strict": True})]

@@ -18,11 +18,12 @@ from testbed.host.model import (
     PublishedSetup,
     Study,
 )
+from testbed.host.model.studies import Conclusion
 
 from . import claims
 from .terms import Selection, Terms, selection
 
-_KEYS = ("reference", "names", "absent", "setups", "differences", "figures", "claims")
+_KEYS = ("reference", "names", "absent", "setups", "differences", "figures", "claims", "conclusions", "left_out")
 _SETUP = (
     "cpu",
     "board",
@@ -56,13 +57,18 @@ def read(
     def listed(key: str) -> list[Node]:
         return fields[key].items() if key in fields else []
 
-    return {
+    study: Study = {
         "reference": fields["reference"].read(str),
         "setups": [_setup(each) for each in listed("setups")],
-        "differences": [_difference(each) for each in listed("differences")],
+        "differences": [_difference(each, terms) for each in listed("differences")],
         "figures": [_figure(each, terms) for each in listed("figures")],
         "claims": claims.read(fields["claims"], terms, stand_ins),
     }
+    if "conclusions" in fields:
+        study["conclusions"] = [_conclusion(each, study) for each in listed("conclusions")]
+    if "left_out" in fields:
+        study["left_out"] = [each.read(str) for each in listed("left_out")]
+    return study
 
 
 def settings(case: Case) -> dict[str, ParamValue]:
@@ -117,12 +123,34 @@ def _setup(node: Node) -> PublishedSetup:
     return setup
 
 
-def _difference(node: Node) -> Difference:
+def _difference(node: Node, terms: Terms) -> Difference:
     keys = ("what", "published", "here")
-    fields = node.fields(keys)
+    fields = node.fields((*keys, "names", "experiments", "metrics"))
     node.require(*keys)
     what, published, here = (fields[key].read(str) for key in keys)
-    return Difference(what=what, published=published, here=here)
+    found = Difference(what=what, published=published, here=here)
+    if "names" in fields:
+        found["names"] = fields["names"].axis(lambda item: item.name("name of a stack", terms.names))
+    if "experiments" in fields:
+        known = terms.experiments
+        found["experiments"] = fields["experiments"].axis(lambda x: x.name("experiment", known))
+    if "metrics" in fields:
+        found["metrics"] = fields["metrics"].axis(lambda item: item.read(str))
+    return found
+
+
+def _conclusion(node: Node, study: Study) -> Conclusion:
+    fields = node.fields(("says", "place", "claims", "chart", "figure"))
+    node.require("says", "place", "claims")
+    known = [claim["id"] for claim in study["claims"]]
+    titles = [figure["title"] for figure in study["figures"]]
+    return Conclusion(
+        says=fields["says"].read(str),
+        place=fields["place"].read(str),
+        claims=claims.ids(fields["claims"], known),
+        chart=claims.ids(fields.get("chart", fields["claims"]), known),
+        figure=fields["figure"].name("title of a figure", titles) if "figure" in fields else None,
+    )
 
 
 def _figure(node: Node, terms: Terms) -> Figure:

@@ -48,13 +48,13 @@ class Terms:
     ) -> None:
         self._cases, self._names, self._absent = cases, names, absent
         self.names = [*names, *absent]
+        self.experiments = {case["experiment"] for case in cases if "experiment" in case}
         self._published: dict[_Key, tuple[float, str | None]] = {}
 
     def _matching(self, chosen: Selection, at: Node) -> list[int]:
         if "experiment" not in chosen:
             raise at.error("the key 'experiment' is missing; give it here, or under `of`")
-        known = {case["experiment"] for case in self._cases if "experiment" in case}
-        name = chosen["experiment"].name("experiment", known)
+        name = chosen["experiment"].name("experiment", self.experiments)
         found = [n for n, case in enumerate(self._cases) if case.get("experiment") == name]
         for key, node in chosen.items():
             if key not in _OWN_KEYS:
@@ -115,6 +115,11 @@ class Terms:
         if published := self._published.get(_key(term, arch)):
             term["published"], term["doubt"] = published
         return term
+
+    def selects_a_size(self, term: Term) -> bool:
+        """Return whether a term selects its cases by a parameter that a scale shrinks."""
+        params = workloads.of(self._cases[term["cases"][0]]).params
+        return any(key in params and params[key].least is not None for key in term["where"])
 
     def publish(self, term: Term, arch: str | None, value: float, doubt: str | None) -> None:
         """Record a term's published value, which `resolve` gives to equal terms from now on."""

@@ -11,12 +11,14 @@ from testbed.config import stand_ins
 from testbed.config.study.reading import settings
 from testbed.host import workloads
 from testbed.host.common import units
-from testbed.host.model import Case, HostRecord, PublishedSetup, RunRecord, Suite, block_storage_of
+from testbed.host.model import Case, HostRecord, ImageManifest, PublishedSetup, RunRecord, Suite, block_storage_of
 from testbed.results.study_records import Deviation, DeviationGroup, DeviationStatus
 
 from .measured import Measured
 
 _NOT_RUN = "not run"
+# The `images` of run.json.
+Images = Mapping[str, ImageManifest]
 
 
 class _Row(NamedTuple):
@@ -42,7 +44,7 @@ def _named_in(published: object, here: object) -> bool:
     return all(re.search(rf"(?<![\w.]){re.escape(w)}(?!\w)", str(here).lower()) for w in words)
 
 
-def _machine(setup: PublishedSetup, host: HostRecord) -> Iterator[_Row]:
+def _machine(setup: PublishedSetup, host: HostRecord, method: int) -> Iterator[_Row]:
     hardware, system = host["hardware"], host["system"]
     disks = [
         f"{storage['fstype']} on {storage['source']}"
@@ -59,6 +61,10 @@ def _machine(setup: PublishedSetup, host: HostRecord) -> Iterator[_Row]:
     ):
         yield _Row(what, published, here, _named_in(published, here))
     cpus = len(hardware["cpus"])
+    cores = hardware.get("cores")
+    # Papers count a physical machine's cores, and a virtual machine's threads.
+    if method > 1 and cores and not setup.get("virtual"):
+        cpus = min(cpus, cores)
     yield _Row("CPUs", setup.get("cpus"), cpus, setup.get("cpus") == cpus)
     # The firmware and the kernel reserve some of the installed memory.
     fits = "memory" in setup and 0.9 <= hardware["memory"] / units.size_bytes(setup["memory"]) <= 1
@@ -82,14 +88,14 @@ def same_version(published: object, here: str) -> bool:
     )
 
 
-def _versions(setup: PublishedSetup, host: HostRecord, run: RunRecord) -> Iterator[_Row]:
+def _versions(setup: PublishedSetup, host: HostRecord, suite: Suite, images: Images) -> Iterator[_Row]:
     found = {}
     for stack in host["stacks"].values():
         for role, name in stack.get("components", {}).items():
             if (role == "engine" or role == "runtime") and role in stack:
                 found[name] = stack[role]["version"]
-    tools = {name for case in run["suite"]["cases"] for name in _packages(case)}
-    for image in run["images"].values():
+    tools = {name for case in suite["cases"] for name in packages(case)}
+    for image in images.values():
         if image["digest"] in host.get("images", {}).values():
             found.update({k: v for k, v in image.get("packages", {}).items() if k in tools})
     published, near = setup.get("versions", {}), host.get("near_versions", ())
@@ -101,7 +107,8 @@ def _versions(setup: PublishedSetup, host: HostRecord, run: RunRecord) -> Iterat
         yield _Row(name, published.get(name), here, same)
 
 
-def _packages(case: Case) -> tuple[str, ...]:
+def packages(case: Case) -> tuple[str, ...]:
+    """Return the image's packages that a case's workload runs."""
     workload = workloads.WORKLOADS.get(case["workload"])
     return workload.packages if workload else ()
 
@@ -153,18 +160,27 @@ def _status(row: _Row) -> DeviationStatus:
     return "same" if row.same else "different"
 
 
-def of(run: RunRecord, measured: Measured) -> Iterator[Deviation]:
-    """Compare a host's method, machine, versions and parameters with the paper's.
-
-    The published setup is the one for the host's architecture, or else the first.
-    """
-    host, suite = measured.host, run["suite"]
+def published_setup(suite: Suite, host: HostRecord) -> PublishedSetup:
+    """Return the paper's machine with the host's architecture, or else its first."""
     setups = suite["study"]["setups"] or [PublishedSetup()]
-    setup = next((s for s in setups if s.get("arch") == host["hardware"]["arch"]), setups[0])
+    return next((s for s in setups if s.get("arch") == host["hardware"]["arch"]), setups[0])
+
+
+def of(run: RunRecord, measured: Measured, method: int = 2) -> Iterator[Deviation]:
+    """Compare a host's method, machine, versions and parameters with the paper's."""
+    return of_host(run["suite"], run["images"], measured, method)
+
+
+def of_host(
+    suite: Suite, images: Images, measured: Measured, method: int = 2
+) -> Iterator[Deviation]:
+    """Do what `of` does, with only the parts of run.json that it needs."""
+    host = measured.host
+    setup = published_setup(suite, host)
     groups: dict[DeviationGroup, Iterator[_Row]] = {
         "method": _method(suite, host),
-        "machine": _machine(setup, host),
-        "version": _versions(setup, host, run),
+        "machine": _machine(setup, host, method),
+        "version": _versions(setup, host, suite, images),
         "parameter": _parameters(suite, measured),
     }
     for group, rows in groups.items():

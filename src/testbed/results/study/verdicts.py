@@ -2,264 +2,155 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
 
-from testbed.config import stand_ins
-from testbed.host.model import Check, Claim, Suite, Term
-from testbed.results import statistics, stored_text
-from testbed.results.comparisons import unfair
-from testbed.results.study_records import ClaimRatio, ClaimRecord, ClaimVerdict, Direction, Size
+from testbed.config.study import statements
+from testbed.host.model import Claim, Suite
+from testbed.results import stored_text
+from testbed.results.study_records import ClaimRecord, ClaimVerdict, Direction, Size
 
-from .measured import LEAST_SHARE, Measured, Missing, Values
+from . import blank, checks, joint
+from .checks import Outcome, Tested
+from .deviations import Images
+from .measured import Measured, Missing, Values, own_failures
+from .setups import Setup
 
-# An outcome is True, False, or None for undecided.
-_Outcome = bool | None
-_VERDICTS: dict[_Outcome, ClaimVerdict] = {
+_VERDICTS: dict[Outcome, ClaimVerdict] = {
     True: "reproduced",
     False: "contradicted",
     None: "inconclusive",
 }
-_DIRECTIONS: dict[_Outcome, Direction] = {True: "holds", False: "fails", None: "unclear"}
-_SIZES: dict[_Outcome, Size] = {True: "matches", False: "differs", None: "unclear"}
-# An `all_of` claim gets the first of these that any of its parts has.
-_PRECEDENCE: tuple[ClaimVerdict, ...] = ("contradicted", "not-run", "inconclusive", "reproduced")
+_DIRECTIONS: dict[Outcome, Direction] = {True: "holds", False: "fails", None: "unclear"}
+_SIZES: dict[Outcome, Size] = {True: "matches", False: "differs", None: "unclear"}
+# `testbed verify` compares these sentences with stored ones, so they must not change.
+_SHRUNK = "it is about a size that the scale has shrunk; run it without testbed_scale"
+_ONLY_A_TRIAL = "it does not hold at this scale, and only a run at full size can contradict a paper"
+_CHANCE = "a ratio misses its bound, but by no more than chance allows among this many claims"
+_WIDE = "a 95% interval reaches both sides of its bound; measure for longer with testbed_budget"
+_ROUNDED = "the tool rounds its figures too coarsely to decide it"
 
 
-class _Tested(NamedTuple):
-    """A check, with the interval of its ratio."""
-
-    check: Check
-    low: float
-    high: float
-
-    def within(self, least: float, most: float, strict: bool = False) -> _Outcome:
-        """Return True if the whole interval is within the bounds, and False if none of it is."""
-        low, high = self.low, self.high
-        if strict:
-            inside, outside = least < low and high < most, high <= least or low >= most
-        else:
-            inside, outside = least <= low and high <= most, high < least or low > most
-        if inside:
-            return True
-        return False if outside else None
+def _failure(*sides: Values) -> str | None:
+    failed = (sample for side in sides for cell in side.cells for sample in own_failures(cell))
+    return next((f"{each.stack} {each.status}: {each.reason}" for each in failed), None)
 
 
-def _all(outcomes: Iterable[_Outcome]) -> _Outcome:
-    found = {*outcomes}
-    if False in found:
-        return False
-    return None if None in found else True
-
-
-def _direction(tested: Sequence[_Tested]) -> _Outcome:
-    """Decide whether every ratio meets its bounds. A trend's step only has to not clearly fail."""
-    outcomes = []
-    for each in tested:
-        check = each.check
-        outcome = each.within(
-            check.get("at_least", 0), check.get("at_most", math.inf), check.get("strict", False)
-        )
-        outcomes.append(outcome is not False if check.get("step") else outcome)
-    return _all(outcomes)
-
-
-def _sizes(tested: Sequence[_Tested]) -> list[_Outcome]:
-    """Decide for each ratio that has a published value whether it is close to that."""
-    outcomes = []
-    for each in tested:
-        published, factor = each.check["published"], 1 + each.check["within"]
-        if published:
-            outcomes.append(each.within(published / factor, published * factor))
-    return outcomes
-
-
-def _published_verdict(claim: Claim) -> Literal["reproduced", "contradicted"] | None:
-    """Judge a claim by the paper's own numbers, if it gives enough of them."""
-    checks = claim["checks"]
-    known = [_Tested(c, c["published"], c["published"]) for c in checks if c["published"]]
-    if not known:
-        return None
-    if not _direction(known):
-        return "contradicted"
-    return "reproduced" if all(c["published"] or c.get("step") for c in checks) else None
-
-
-def _label(term: Term, other: Term) -> str:
-    """Name one side of a check, with whatever distinguishes it from the other side."""
-    words = [term["name"]]
-    if term["metric"] != other["metric"]:
-        words.append(" + ".join(term["metric"]))
-    words += [value for key, value in term["where"].items() if other["where"].get(key) != value]
-    return " ".join(words)
-
-
-def _needs(check: Check) -> str:
-    names = ("above", "below") if check.get("strict") else ("at least", "at most")
-    bounds = zip(names, (check.get("at_least"), check.get("at_most")), strict=True)
-    text = " and ".join(f"{name} {bound:.3g}" for name, bound in bounds if bound)
-    return stored_text.TREND_STEP.format(bounds=text) if check.get("step") else text
-
-
-def _unmeasured_ratio(check: Check) -> ClaimRatio:
-    of, to = check["of"], check["to"]
-    shared = [value for key, value in of["where"].items() if to["where"].get(key) == value]
-    if of["metric"] == to["metric"]:
-        shared.insert(0, " + ".join(of["metric"]))
-    return {
-        "of": _label(of, to),
-        "to": _label(to, of),
-        "in": ", ".join(shared),
-        "published": check["published"],
-        "needs": _needs(check),
-        "ratio": None,
-        "low": None,
-        "high": None,
-    }
-
-
-def _not_run(claim: Claim, host: str | None) -> ClaimRecord:
-    """Build a claim's record as it is before anything is measured."""
-    terms = [term for check in claim["checks"] for term in (check["of"], check["to"])]
-    doubts = filter(None, (claim["doubt"], *(term["doubt"] for term in terms)))
-    return ClaimRecord(
-        id=claim["id"],
-        host=host,
-        verdict="not-run",
-        direction=None,
-        size=None,
-        kind=claim["kind"],
-        says=claim["says"],
-        place=claim["place"],
-        published_verdict=_published_verdict(claim),
-        doubts=list(dict.fromkeys(doubts)),
-        reason=None,
-        rests_on=[],
-        flags=[],
-        ratios=[_unmeasured_ratio(check) for check in claim["checks"]],
-    )
-
-
-def _pairs(of: Values, to: Values) -> list[tuple[float, float]]:
-    return [(value, to.blocks[block]) for block, value in of.blocks.items() if block in to.blocks]
-
-
-def _why_undecidable(check: Check, of: Values, to: Values) -> str | None:
-    """Return why these values cannot decide a check, whatever their ratio is, or None."""
-    if len(_pairs(of, to)) < statistics.LEAST_PAIRS:
-        return f"fewer than {statistics.LEAST_PAIRS} blocks have both sides"
-    if check["of"]["metric"] == ["completed"]:
-        return None
-    least = LEAST_SHARE * len(check["of"]["metric"]) * 1.001
-    is_share = check["of"]["metric"][0].startswith(("host_cpu.", "profile."))
-    if is_share and max(*of.blocks.values(), *to.blocks.values()) <= least:
-        return "on both sides the share is too small to measure"
-    others = {cell.case: cell for cell in to.cells}
-    pairs = [(cell, others.get(cell.case, cell)) for cell in of.cells]
-    pairs += [(cell, cell) for cell in to.cells if all(cell is not other for _, other in pairs)]
-    return next(filter(None, (unfair(*pair) for pair in pairs)), None)
-
-
-def _failure(side: Values) -> str | None:
-    failed = (s for cell in side.cells for s in cell.samples if s.status == "failed")
-    return next((f"{sample.stack} failed: {sample.reason}" for sample in failed), None)
-
-
-def _values(claim: Claim, measured: Measured) -> list[tuple[Values, Values]]:
+def _tested(claim: Claim, suite: Suite, measured: Measured) -> list[Tested]:
     """Look up both sides of each check. Raise `Missing` if the host cannot test the claim."""
+    if claim.get("without_scale") and "scale" in suite:
+        raise Missing(_SHRUNK)
     found = []
     for check in claim["checks"]:
         of, to = measured.of(check["of"]), measured.of(check["to"])
         barred = {*of.stand_ins, *to.stand_ins} & {*claim.get("without_stand_in", ())}
         if barred:
             raise Missing(f"it is about {min(barred)} itself, and a stand-in cannot decide it")
-        cells = [[(cell.case, cell.stack) for cell in side.cells] for side in (of, to)]
-        if cells[0] == cells[1] and check["of"]["metric"] == check["to"]["metric"]:
+        if of.cells == to.cells and check["of"]["metric"] == check["to"]["metric"]:
             raise Missing("a stand-in or the scale has made both of its sides the same")
-        if check["to"]["metric"] == ["completed"] and not all(cell.ok for cell in to.cells):
+        both_failed = all(any(not cell.ok for cell in side.cells) for side in (of, to))
+        if check["to"]["metric"] == ["completed"] and both_failed:
             raise Missing(f"the side to compare with failed too: {_failure(to)}")
-        found.append((of, to))
-    if measured.host["emulated"]:
-        raise Missing("the host is emulated, and its samples decide no claim")
+        if measured.host["emulated"]:
+            raise Missing("the host is emulated, and its samples decide no claim")
+        if any("emulated" in cell.flags for cell in (*of.cells, *to.cells)):
+            raise Missing("its samples are emulated, and decide no claim")
+        found.append(Tested(check, of, to))
     return found
 
 
-def _substitutions(sides: Sequence[Values], measured: Measured) -> list[str]:
-    """Describe the stand-ins and near versions that these values were measured with."""
-    host = measured.host
-    used = stand_ins.of(host)
-    names = dict.fromkeys(name for side in sides for name in side.stand_ins)
-    stacks = {side.cells[0].stack for side in sides} & host["stacks"].keys()
-    components = {n for s in stacks for n in host["stacks"][s].get("components", {}).values()}
-    near = [f"a near version of {n}" for n in host.get("near_versions", ()) if n in components]
-    return [*(stand_ins.describe(name, used[name]) for name in names), *near]
+def _why_open(tested: Sequence[Tested]) -> str:
+    each = next(each for each in tested if each.outcome is None)
+    if failure := _failure(each.of, each.to):
+        return f"failed samples count against their stack, and {failure}"
+    if each.by_interval is False:
+        return _CHANCE
+    return _ROUNDED if each.estimate and not each.estimate.error else _WIDE
 
 
-def _judge(claim: Claim, measured: Measured, caveats: Sequence[str]) -> ClaimRecord:
-    record, checks = _not_run(claim, measured.host["host"]), claim["checks"]
-    try:
-        sides = _values(claim, measured)
-    except Missing as missing:
-        return {**record, "reason": str(missing)}
-    every = [side for pair in sides for side in pair]
-    record["flags"] = sorted({flag for side in every for c in side.cells for flag in c.flags})
-    if "emulated" in record["flags"]:
-        return {**record, "reason": "its samples are emulated, and decide no claim"}
-    record["rests_on"] = [*_substitutions(every, measured), *caveats]
-    for ratio, (of, to) in zip(record["ratios"], sides, strict=True):
-        if pairs := _pairs(of, to):
-            found = statistics.paired(pairs).ratio()
-            ratio["ratio"], ratio["low"], ratio["high"] = (
-                found["ratio"],
-                found["low"],
-                found["high"],
-            )
-    tested = []
-    for check, ratio, (of, to) in zip(checks, record["ratios"], sides, strict=True):
-        if reason := _why_undecidable(check, of, to):
-            return {**record, "verdict": "inconclusive", "reason": reason}
-        # A check with enough blocks has an interval.
-        assert ratio["low"] is not None
-        assert ratio["high"] is not None
-        tested.append(_Tested(check, ratio["low"], ratio["high"]))
-    direction, sizes = _direction(tested), _sizes(tested)
-    outcome = _all((direction, *sizes)) if claim["kind"] == "ratio" else direction
-    record["verdict"] = _VERDICTS[outcome]
-    record["direction"] = _DIRECTIONS[direction]
-    record["size"] = _SIZES[_all(sizes)] if sizes else None
-    if outcome is None:
-        record["reason"] = stored_text.WIDE_INTERVAL
-    elif checks[0]["of"]["metric"] == ["completed"]:
-        record["reason"] = _failure(sides[0][0])
-    return record
+def _judge(record: ClaimRecord, tested: Sequence[Tested]) -> None:
+    """Fill in a record's ratios and its verdict, once `checks.decide` has seen its checks."""
+    for ratio, each in zip(record["ratios"], tested, strict=True):
+        if each.estimate:
+            found = each.estimate.ratio()
+            ratio.update({"ratio": found["ratio"], "low": found["low"], "high": found["high"]})
+    if obstacle := next(filter(None, (each.obstacle for each in tested)), None):
+        record.update({"verdict": "inconclusive", "reason": obstacle})
+        return
+    direction = checks.all_of(each.outcome for each in tested)
+    sizes = [each.size for each in tested if each.check["published"]]
+    record["verdict"], record["direction"] = _VERDICTS[direction], _DIRECTIONS[direction]
+    record["size"] = _SIZES[checks.all_of(sizes)] if sizes else None
+    if direction is None:
+        record["reason"] = _why_open(tested)
+    elif not direction and record.get("setup") == "trial":
+        record.update({"verdict": "inconclusive", "reason": _ONLY_A_TRIAL})
+    elif tested[0].check["of"]["metric"] == ["completed"]:
+        record["reason"] = _failure(tested[0].of, tested[0].to)
 
 
-def _judge_all_of(claim: Claim, earlier: Sequence[ClaimRecord]) -> ClaimRecord:
-    parts = [each for each in earlier if each["id"] in claim["parts"]]
-    record = _not_run(claim, None)
-    if parts:
-        record["verdict"] = min((each["verdict"] for each in parts), key=_PRECEDENCE.index)
+def _describe(record: ClaimRecord, claim: Claim, tested: Sequence[Tested], setup: Setup) -> None:
+    """Fill in what a record's verdict will have tested."""
+    sides = [side for each in tested for side in (each.of, each.to)]
+    record["flags"] = sorted({flag for side in sides for c in side.cells for flag in c.flags})
+    record["rests_on"] = setup.rests_on(sides)
+    record["differences"] = setup.differences(claim, sides)
+    record["setup"] = setup.kind(record["differences"])
+
+
+def _judge_all_of(record: ClaimRecord, parts: Sequence[ClaimRecord]) -> None:
+    """Fill in the record of a claim that needs all of its parts, so that none may be missing."""
+    whole = joint.of(record["says"], record["place"], parts)
+    if whole["direction"] == "fails" or "not-run" not in whole["parts"]:
+        record["verdict"], record["direction"] = whole["verdict"], whole["direction"]
+        record["setup"] = whole["setup"]
+        listed = {(*d.values(),): d for each in parts for d in each.get("differences", ())}
+        record["differences"] = list(listed.values())
     record["rests_on"] = list(dict.fromkeys(item for each in parts for item in each["rests_on"]))
     record["flags"] = list(dict.fromkeys(flag for each in parts for flag in each["flags"]))
     if record["verdict"] != "reproduced":
         deciding = [each for each in parts if each["verdict"] == record["verdict"]]
         reason = stored_text.SAME_VERDICT.format(count=len(deciding), total=len(parts))
         record["reason"] = f"{reason}, such as {deciding[0]['id']}" if deciding else reason
-    return record
 
 
-def of(suite: Suite, hosts: Sequence[Measured]) -> list[ClaimRecord]:
-    """Judge each claim of a suite's study, on each host that has the claim's architecture."""
+def of(suite: Suite, hosts: Sequence[Measured], images: Images | None = None) -> list[ClaimRecord]:
+    """Judge each claim of a suite's study, on each host that has the claim's architecture.
+
+    `images` are those of run.json, which have the versions of the tools.
+    """
+    study = suite["study"]
+    statement = {c["id"]: name for name, claims in statements.of(study).items() for c in claims}
+    setups = [Setup(suite, images or {}, measured) for measured in hosts]
     found: list[ClaimRecord] = []
-    caveats = [f"scale {suite['scale']:g}"] if "scale" in suite else []
-    for claim in suite["study"]["claims"]:
-        fitting = [h for h in hosts if claim["arch"] in (None, h.host["hardware"]["arch"])]
-        if "parts" in claim:
-            found.append(_judge_all_of(claim, found))
-        elif not claim["checks"] or not fitting:
-            no_host = f"the run has no results of an {claim['arch'] or 'inventory'} host; add one"
-            found.append({**_not_run(claim, None), "reason": claim.get("reason") or no_host})
-        else:
-            found += [_judge(claim, measured, caveats) for measured in fitting]
+    judged: list[tuple[ClaimRecord, list[Tested]]] = []
+    combining: list[tuple[ClaimRecord, list[ClaimRecord]]] = []
+    for claim in study["claims"]:
+        fitting = [
+            (measured, setup)
+            for measured, setup in zip(hosts, setups, strict=True)
+            if claim["checks"] and claim["arch"] in (None, measured.host["hardware"]["arch"])
+        ]
+        if not fitting:
+            record = blank.record(claim, statement[claim["id"]], suite, None)
+            if "parts" in claim:
+                combining.append((record, [each for each in found if each["id"] in claim["parts"]]))
+            else:
+                no_host = f"the run has no results of an {claim['arch'] or 'inventory'} host"
+                record["reason"] = claim.get("reason") or f"{no_host}; add one"
+            found.append(record)
+        for measured, setup in fitting:
+            record = blank.record(claim, statement[claim["id"]], suite, measured.host["host"])
+            found.append(record)
+            try:
+                tested = _tested(claim, suite, measured)
+            except Missing as missing:
+                record["reason"] = str(missing)
+                continue
+            _describe(record, claim, tested, setup)
+            judged.append((record, tested))
+    checks.decide([each for _, tested in judged for each in tested])
+    for record, tested in judged:
+        _judge(record, tested)
+    for record, parts in combining:
+        _judge_all_of(record, parts)
     return found
