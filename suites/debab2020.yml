@@ -1,7 +1,7 @@
 ---
 description: Debab and Hidouci (2020), eight container engines.
-# gvisor-legacy and kata-9p use the defaults from the time of the study.
-stacks: [docker/runc, podman/runc, rkt, docker/gvisor-legacy, docker/kata-9p, firecracker]
+# gvisor-legacy, kata-9p and firecracker-unsafe use the defaults from the time of the study.
+stacks: [docker/runc, podman/runc, rkt, docker/gvisor-legacy, docker/kata-9p, firecracker-unsafe]
 baseline: docker/runc
 repetitions: 5
 warmup: 0
@@ -45,7 +45,7 @@ study:
     rkt: rkt
     gVisor: docker/gvisor-legacy
     Kata: docker/kata-9p
-    Firecracker: firecracker
+    Firecracker: firecracker-unsafe
   absent:
     Docker 20: this is the same Docker on another host, with Ubuntu 20.04; run the suite on one, and use `testbed compare`
     WSL2: this is another host, and no stack; run the suite on one, and use `testbed compare`
@@ -59,11 +59,29 @@ study:
       system: Ubuntu 18.04
       versions: {podman: "1.6.2", rkt: "1.29.0", docker: "19.03.8", runc: 1.0.0-rc10, firecracker: "0.18.1", kata-9p: 1.11.0-rc0}
   differences:
-    - {what: STREAM, published: the original, here: the testbed's variant}
-    - {what: Docker's containerd, published: 1.3.3, here: the one that comes with the pinned Docker}
-    - {what: Firecracker, published: with containerd 1.3.3 and runc inside, here: the workload alone in its guest}
-    - {what: network, published: each engine's own, here: one bridge for all}
-    - {what: y-cruncher's file, published: 16 GB, here: y-cruncher's choice for the memory}
+    - {what: machines, published: a separate virtual machine for each engine, here: one host for all}
+    - {what: STREAM, published: the original, here: the testbed's variant, experiments: stream}
+    - what: Docker's containerd
+      published: 1.3.3
+      here: the one that comes with the pinned Docker
+      names: [Docker 18, gVisor, Kata]
+    - {what: gVisor's version, published: "one of 2020, which the paper does not name", here: the pin set's, names: gVisor}
+    - what: Firecracker
+      published: with containerd 1.3.3 and runc inside
+      here: the workload alone in its guest
+      names: Firecracker
+    - what: network
+      published: each engine's own bridge, to which the paper ascribes some differences
+      here: one bridge for all
+      experiments: netperf
+    - {what: y-cruncher's file, published: 16 GB, here: y-cruncher's choice for the memory, experiments: pi-io}
+  left_out:
+    - The migration of an application from Docker to Kata with DMTCP (section 2) is not tested.
+    - rkt is never run, since it is discontinued. Docker 20 and WSL2 are other hosts, and no stacks.
+    - >-
+      Some columns are not measured: total time (table 6), CPU utilization (table 7), computation and
+      ratio (table 10), average times (table 11), and the latencies of streams (table 12).
+    - The desirability function of sections 1 and 6 is only proposed. `testbed recommend` is a form of it.
 
   figures:
     - title: Table 6, digits of pi
@@ -112,6 +130,9 @@ study:
         - {label: strided read, of: {metric: strided_read}, values: [51.5, 51.6, 51.6, 51.6, 234, 19.3, 34.3, 51.3]}
         - {label: streaming, of: {metric: streaming}, values: [38.6, 38.7, 38.7, 38.7, 50, 52.5, 26.9, 71.4]}
     - title: Table 11, STREAM
+      doubt: >-
+        Rate times time in Copy is 1310 MB for Kata, and at least 3700 MB for every other engine, so
+        Kata's arrays seem to have been a third of the size.
       of: {experiment: stream}
       <<: *megabytes
       chart: bars
@@ -123,7 +144,7 @@ study:
     - title: Table 12, netperf
       doubt: >-
         The table is headed MB/s and ms, and looks like Mbit/s and microseconds. Its request-response
-        columns look like results of streams, and the text's ranking for TCP streams contradicts it.
+        columns look like results of streams.
       of: {experiment: netperf}
       unit: Mbit/s
       scale: 1000000
@@ -153,95 +174,113 @@ study:
           values: [19.21, 39.39, 9.65, 19.09, 1084.6, 146.16, 169.19, 40.34]
 
   claims:
+    - id: cpu-podman-ahead
+      says: The native engines compute pi faster than Kata, gVisor and Firecracker, and Podman does best.
+      place: &cpu section 5.1, table 6
+      doubt: In table 6 Docker 18 is behind Kata and gVisor, and Docker 20 ahead, so the suite tests Podman only.
+      of: *pi
+      each: {stack: &secure [gVisor, Firecracker, Kata]}
+      order: [each, Podman]
     - id: cpu-alike
-      says: Every engine but WSL2 computes pi within about 11% of the time of the fastest, Podman.
-      place: section 5.1, table 6
+      says: Kata, gVisor and Firecracker compute pi almost as fast as the native engines.
+      place: *cpu
       of: *pi
-      each: {stack: [Docker 18, Docker 20, rkt, gVisor, Kata, Firecracker]}
-      alike: [Podman, each]
-      within: 12%
+      each: {stack: *secure}
+      bound: [each, Docker 18]
+      at_most: 1.15
+    - id: cpu-docker-behind
+      says: In many cases, Podman and rkt compute faster than Docker.
+      place: section 6, table 6
+      of: *pi
+      each: {stack: [Podman, rkt]}
+      order: [Docker 18, each]
     - id: cpu-wsl2-slowest
-      says: WSL2 takes longer than that.
-      place: section 5.1, table 6
+      says: WSL2 is slower at computing pi.
+      place: *cpu
       of: *pi
-      bound: [WSL2, Podman]
-      at_least: 1.12
+      order: [WSL2, Podman]
+    - id: efficiency-podman-ahead
+      says: Podman and rkt use both cores more efficiently than the other engines.
+      place: section 5.1, table 7
+      of: {experiment: pi, metric: efficiency}
+      each: {stack: [Docker 18, Kata, Firecracker]}
+      order: [Podman, each]
+    # The paper singles out Podman and gVisor in its next sentence.
     - id: memory-alike
-      says: Memory bandwidth is much the same on every engine.
+      says: Most engines have a similar memory bandwidth.
       place: &memory section 5.3, table 11
-      doubt: In the paper's own table Scale spans 7806 to 12404 MB/s, and Podman and gVisor, the lowest there, lead Copy.
       of: {experiment: stream, metric: [copy, scale, add, triad]}
-      each: {stack: [Podman, rkt, gVisor, Kata, Firecracker]}
+      each: {stack: [rkt, Kata, Firecracker]}
       at_each: metric
       alike: [Docker 18, each]
-      within: 15%
+      within: 20%
     - id: memory-kata-highest
-      says: Kata has the most memory bandwidth in Scale, Add and Triad.
+      says: Kata has the best memory bandwidth.
       place: *memory
+      doubt: &copy In table 11 Podman and gVisor lead Copy, so the suite tests Scale, Add and Triad.
       of: &loops {experiment: stream, metric: [scale, add, triad]}
       each: {stack: [Docker 18, Podman, rkt, gVisor, Firecracker]}
       at_each: metric
       order: [Kata, each]
     - &lowest
       id: memory-podman-below
-      says: Podman and gVisor have the least in those three.
+      says: Podman and gVisor are the slowest in the memory test.
       place: *memory
+      doubt: *copy
       of: *loops
       each: {stack: [Docker 18, rkt, Firecracker]}
       at_each: metric
       order: [each, Podman]
     - {<<: *lowest, id: memory-gvisor-below, order: [each, gVisor]}
-    - &copy
-      id: copy-podman-above
-      says: Podman and gVisor lead Copy.
-      place: *memory
-      of: {experiment: stream, metric: copy}
-      each: {stack: [Docker 18, rkt, Kata, Firecracker]}
-      order: [Podman, each]
-    - {<<: *copy, id: copy-gvisor-above, order: [gVisor, each]}
-    - &reads
-      id: bonnie-docker-reads-faster
-      says: Under bonnie++, the native engines read far faster than gVisor, Firecracker and Kata.
-      place: section 5.2, table 8
-      of: {experiment: bonnie, metric: get_block}
-      each: {stack: &secure [gVisor, Firecracker, Kata]}
-      bound: [Docker 18, each]
-      at_least: 2
-    - {<<: *reads, id: bonnie-podman-reads-faster, bound: [Podman, each]}
-    - {<<: *reads, id: bonnie-rkt-reads-faster, bound: [rkt, each]}
     - id: bonnie-gvisor-writes
-      says: gVisor's block writes look 15 times faster than a native engine's.
-      place: section 5.2, table 8
-      of: {experiment: bonnie, metric: put_block}
-      each: {stack: [Docker 18, Podman]}
-      ratio: [gVisor, each]
-      is: 15
+      says: In bonnie++'s block writes, gVisor outperforms all other engines.
+      place: &bonnie section 5.2, table 8
+      of: &block-writes {experiment: bonnie, metric: put_block}
+      each: {stack: [Docker 18, Podman, Kata, Firecracker]}
+      order: [gVisor, each]
+    - id: bonnie-firecracker-writes
+      says: In bonnie++'s block writes, Firecracker outperforms all engines but gVisor.
+      place: *bonnie
+      of: *block-writes
+      each: {stack: [Docker 18, Podman, Kata]}
+      order: [Firecracker, each]
     - &native
       id: y-cruncher-docker-ahead
       says: In y-cruncher's sequential and strided I/O, the native engines beat Kata and Firecracker.
       place: &io section 5.2, table 10
-      of: {experiment: pi-io, metric: [write, read, strided_write, strided_read]}
+      of: &swap-io {experiment: pi-io, metric: [write, read, strided_write, strided_read]}
       each: {stack: [Kata, Firecracker]}
       at_each: metric
       order: [Docker 18, each]
     - {<<: *native, id: y-cruncher-podman-ahead, order: [Podman, each]}
     - {<<: *native, id: y-cruncher-rkt-ahead, order: [rkt, each]}
-    - id: y-cruncher-gvisor-ties
-      says: There, gVisor's sequential reads tie with the native engines'.
-      place: *io
-      of: {experiment: pi-io, metric: read}
-      alike: [Docker 18, gVisor]
-      within: 10%
+    - id: y-cruncher-native-alike
+      says: In y-cruncher's I/O test, the native engines have nearly the same results.
+      place: section 6, table 10
+      of: *swap-io
+      at_each: metric
+      alike: [Docker 18, Podman]
+      within: 15%
     - id: y-cruncher-gvisor-strided
-      says: There, gVisor wins the strided reads.
+      says: In y-cruncher's strided reads, gVisor outperforms the native engines.
       place: *io
       of: {experiment: pi-io, metric: strided_read}
       order: [gVisor, Docker 18]
+    - &over-docker
+      id: tcp-stream-ahead-of-docker
+      says: In the TCP stream, Podman, rkt, Kata, gVisor and Firecracker all outperform Docker.
+      place: &netperf section 5.4, table 12
+      of: {experiment: netperf, metric: bandwidth, test: TCP_STREAM}
+      each: {stack: Podman}
+      order: [each, Docker 18]
+    - <<: *over-docker
+      doubt: The text says so, but table 12 has Docker 18 ahead of rkt, Kata, gVisor and Firecracker in the TCP stream.
+      each: {stack: [rkt, gVisor, Firecracker, Kata]}
     - &network
       id: streams-docker-ahead
-      says: The native engines lead on the network.
-      place: &netperf section 5.4, table 12
-      of: &streams {experiment: netperf, metric: bandwidth, test: [TCP_STREAM, UDP_STREAM]}
+      says: In the other network tests, Docker and rkt are ahead of the sandboxed runtimes.
+      place: *netperf
+      of: {experiment: netperf, metric: bandwidth, test: UDP_STREAM}
       each: {stack: *secure}
       at_each: test
       order: [Docker 18, each]
@@ -250,9 +289,9 @@ study:
     - {<<: *network, id: requests-rkt-ahead, of: *requests, order: [rkt, each]}
     - &first
       id: streams-podman-first
-      says: Podman is the first on the network.
-      place: *netperf
-      of: *streams
+      says: Podman is generally the best on the network.
+      place: sections 5.4 and 6, table 12
+      of: {experiment: netperf, metric: bandwidth, test: [TCP_STREAM, UDP_STREAM]}
       each: {stack: [Docker 18, rkt, gVisor, Firecracker, Kata]}
       at_each: test
       order: [Podman, each]
@@ -260,7 +299,39 @@ study:
     - id: latency-gvisor-worst
       says: gVisor has the worst latency.
       place: *netperf
-      of: {<<: *requests, metric: latency_mean}
+      of: &latencies {<<: *requests, metric: latency_mean}
       each: {stack: [Docker 18, Podman, rkt, Firecracker, Kata]}
       at_each: test
       order: [gVisor, each]
+    - id: latency-native-short
+      says: The native engines have short latencies.
+      place: *netperf
+      of: *latencies
+      each: {stack: [Kata, Firecracker]}
+      at_each: test
+      order: [each, [Docker 18, Podman]]
+    - id: migration
+      says: Simple applications can be migrated from Docker to Kata with DMTCP.
+      place: section 2, figure 1
+      untestable: the testbed has no checkpoint and restore, and the paper does not name the applications
+
+  conclusions:
+    - says: Kata, gVisor and Firecracker compute almost as fast as the native engines.
+      place: sections 5.1 and 6
+      claims: cpu-alike
+      figure: Table 6, digits of pi
+    - says: In disk I/O gVisor does well, and the native engines beat Kata and Firecracker in y-cruncher's test.
+      place: sections 5.2 and 6
+      claims: [bonnie-gvisor-writes, y-cruncher-gvisor-strided, y-cruncher-docker-ahead, y-cruncher-podman-ahead]
+      chart: [bonnie-gvisor-writes, y-cruncher-gvisor-strided]
+      figure: Table 8, bonnie++ by block
+    - says: Most engines have a similar memory bandwidth, with Kata the best, and Podman and gVisor the slowest.
+      place: sections 5.3 and 6
+      claims: [memory-alike, memory-kata-highest, memory-podman-below, memory-gvisor-below]
+      chart: [memory-kata-highest.docker-18, memory-gvisor-below.docker-18]
+      figure: Table 11, STREAM
+    - says: The native engines generally lead on the network, and Podman is the best.
+      place: sections 5.4 and 6
+      claims: [streams-docker-ahead, requests-docker-ahead, streams-podman-first, requests-podman-first]
+      chart: [streams-docker-ahead, streams-podman-first.docker-18]
+      figure: Table 12, netperf

@@ -126,10 +126,23 @@ study:
   differences:
     - {what: harness, published: TouchStone, here: the testbed's runner}
     - {what: images, published: "busybox, and TouchStone's with sysbench 0.4", here: one of Debian 13}
-    - {what: system calls, published: UnixBench, here: the testbed's variant of its test}
-    - {what: CNI, published: "0.3.1 on x86_64, and 0.8.7 on ARM", here: "none: the testbed wires its own bridge"}
-    - {what: Docker's storage in the mount test, published: devicemapper, here: its default}
-    - {what: fifty containers, published: until memory and swap ran out, here: a reserve is kept}
+    - {what: system calls, published: UnixBench, here: the testbed's variant of its test, experiments: syscall}
+    - what: CNI
+      published: 0.3.1 on x86_64, and 0.8.7 on ARM
+      here: "none: the testbed wires its own bridge"
+      experiments: [lifecycle, network]
+    - {what: Docker's storage in the mount test, published: devicemapper, here: its default, experiments: mounts}
+    - {what: fifty containers, published: until memory and swap ran out, here: a reserve is kept, experiments: fifty}
+    - what: Kata's other kernel
+      published: one that the paper does not identify
+      here: the one that you supply
+      names: Kata with another kernel
+  left_out:
+    - rune (Inclavare Containers) is never run, since it needs an image with an enclave runtime.
+    - gVisor's lifecycle on ARM has no claim, since the paper could not measure it.
+    - >-
+      Kata's random writes on x86_64 are not ranked against gVisor's. Table 3 has Kata ahead there, and
+      the text ranks the runtimes only as a whole.
 
   figures:
     - title: Table 3, x86_64
@@ -169,6 +182,20 @@ study:
         - {label: random write, of: *rndwr, values: [56.1584, 56.0781, 71.9587, 92.0697]}
         - {label: system calls, unit: score, of: *syscall, values: [136.4, 137.9, 1.0, 355.1]}
         - {<<: *gigabits, values: [6.32, 6.16, 1.11, 2.78]}
+    - &added
+      title: Table 3, the three phases added up
+      arch: x86_64
+      unit: s
+      columns: [runc, crun, gVisor, Kata]
+      chart: bars
+      rows:
+        - label: a container's life
+          of: &life {experiment: lifecycle, metric: [create, start, stop, remove]}
+          values: [0.9692, 0.9737, 0.9615, 3.2087]
+    - <<: *added
+      title: Table 4, the three phases added up
+      arch: aarch64
+      rows: [{label: a container's life, of: *life, values: [2.6671, 3.4725, ~, 10.1695]}]
     - title: Figure 5, fifty containers (runc's took about 100 s with their removal; memory over time is further down)
       arch: x86_64
       of: {experiment: fifty}
@@ -219,14 +246,14 @@ study:
 
   claims:
     - id: alike
-      says: CPU and memory are as fast under every runtime as under runc.
+      says: In the CPU and memory tests, the times of all runtimes differ little.
       place: sections 4.3 and 4.4
       of: {metric: time}
       each: {experiment: [cpu, memory], arch: &both [x86_64, aarch64], stack: [crun, gVisor, Kata]}
       alike: [runc, each]
       within: 10%
     - id: rune-alike
-      says: CPU and memory are as fast under every runtime as under runc.
+      says: In the CPU and memory tests, the times of all runtimes differ little.
       place: sections 4.3 and 4.4
       of: {metric: time}
       arch: x86_64
@@ -246,60 +273,69 @@ study:
     - &rune {<<: *close, id: rune-close.files, each: {mode: *modes}, arch: x86_64, alike: [runc, rune]}
     - {<<: *rune, id: rune-close.syscall, of: *syscall, each: {}}
     - {<<: *rune, id: rune-close.network, of: *network, each: {}}
+    # The paper calls these differences small beside Kata's, and gives no margin. Each bound is half
+    # way from runc's published time to Kata's.
     - &phases
-      id: crun-close.create
-      says: crun and rune are close to runc in each phase of a container's life.
+      id: crun-close.create.x86_64
+      says: In each phase of a container's life, crun, gVisor and rune are near runc, unlike Kata.
       place: section 4.2
-      doubt: The paper's tables bear this out for the workloads, and not for start and destroy. On ARM crun starts 2.4 times slower.
       of: *create
-      each: {arch: *both}
-      alike: [runc, crun]
-      within: 25%
-    - {<<: *phases, id: crun-close.start, of: *start}
-    - {<<: *phases, id: crun-close.destroy, of: *destroy}
-    - &rune-phases {<<: *phases, id: rune-close.create, each: {}, arch: x86_64, alike: [runc, rune]}
-    - {<<: *rune-phases, id: rune-close.start, of: *start}
-    - {<<: *rune-phases, id: rune-close.destroy, of: *destroy}
+      arch: x86_64
+      bound: [crun, runc]
+      at_most: 2.49
+    - &starts {<<: *phases, id: crun-close.start.x86_64, of: *start, at_most: 3.14}
+    - &destroys {<<: *phases, id: crun-close.destroy.x86_64, of: *destroy, at_most: 1.68}
+    - {<<: *phases, id: crun-close.create.aarch64, arch: aarch64, at_most: 2.46}
+    - {<<: *starts, id: crun-close.start.aarch64, arch: aarch64, at_most: 6.22}
+    - {<<: *destroys, id: crun-close.destroy.aarch64, arch: aarch64, at_most: 2.23}
+    - {<<: *phases, id: gvisor-close.create, bound: [gVisor, runc]}
+    - {<<: *starts, id: gvisor-close.start, bound: [gVisor, runc]}
+    - {<<: *destroys, id: gvisor-close.destroy, bound: [gVisor, runc]}
+    - {<<: *phases, id: rune-close.create, bound: [rune, runc]}
+    - {<<: *starts, id: rune-close.start, bound: [rune, runc]}
+    - {<<: *destroys, id: rune-close.destroy, bound: [rune, runc]}
     - &slowest
       id: kata-slowest.create
-      says: Kata takes by far the longest in each phase of a container's life.
+      says: Kata takes the longest in each phase of a container's life, up to 5.3 times on x86_64 and 11 times on ARM.
       place: section 4.2
       of: *create
-      each: {arch: *both, stack: [runc, crun, gVisor]}
-      bound: [Kata, each]
-      at_least: 2
+      each: {arch: *both, stack: [runc, crun]}
+      order: [Kata, each]
       # With the stand-in, the two sides would run on different engines, and only the CRI boots
       # the guest during `create`.
       without_stand_in: crio
     - {<<: *slowest, id: kata-slowest.start, of: *start}
     - {<<: *slowest, id: kata-slowest.destroy, of: *destroy}
-    - id: files-runc-before-gvisor
-      says: In file I/O runc is the fastest, then gVisor, and then Kata.
+    - &beside-gvisor {<<: *slowest, id: kata-slowest.create.x86_64.gvisor, each: {}, arch: x86_64, order: [Kata, gVisor]}
+    - {<<: *beside-gvisor, id: kata-slowest.start.x86_64.gvisor, of: *start}
+    - {<<: *beside-gvisor, id: kata-slowest.destroy.x86_64.gvisor, of: *destroy}
+    # The sum does not depend on the phase in which a guest boots, so a stand-in can decide it.
+    - &whole-life
+      id: kata-longest-life
+      says: Only Kata is far behind the other runtimes in managing a container.
+      place: section 4.2
+      of: *life
+      each: {arch: *both, stack: [runc, crun]}
+      order: [Kata, each]
+    - {<<: *whole-life, id: kata-longest-life.x86_64.gvisor, each: {}, arch: x86_64, order: [Kata, gVisor]}
+    - &files-order
+      id: files-runc-before-gvisor
+      says: In file I/O runc is the fastest, then gVisor, and Kata is the last.
       place: section 4.5
       of: *seqrd
       each: {mode: *modes, arch: *both}
       order: [gVisor, runc]
-    - id: files-gvisor-before-kata
-      says: In file I/O runc is the fastest, then gVisor, and then Kata.
-      place: section 4.5
-      of: *seqrd
+    - {<<: *files-order, id: files-runc-before-kata, order: [Kata, runc]}
+    - &kata-last
+      <<: *files-order
+      id: files-gvisor-before-kata
+      doubt: For random writes on x86_64, table 3 has Kata ahead of gVisor. The suite leaves that case out.
       each: {mode: [seqrd, rndrd, seqwr], arch: *both}
       order: [Kata, gVisor]
-    - id: random-write-gvisor-before-kata
-      says: For random writes gVisor is ahead of Kata on ARM, and behind it on x86_64.
-      place: tables 3 and 4
-      of: *rndwr
-      arch: aarch64
-      order: [Kata, gVisor]
-    - id: random-write-kata-before-gvisor
-      says: For random writes gVisor is ahead of Kata on ARM, and behind it on x86_64.
-      place: tables 3 and 4
-      of: *rndwr
-      arch: x86_64
-      order: [gVisor, Kata]
+    - {<<: *kata-last, id: random-write-gvisor-before-kata, of: *rndwr, each: {}, arch: aarch64}
     - &score
       id: gvisor-syscall.x86_64
-      says: runc's score for system calls is about 41 times gVisor's on x86_64, and 137 times on ARM.
+      says: gVisor's score for system calls is extremely low, about 1/41 of runc's on x86_64 and 1/137 on ARM.
       place: section 4.6
       of: *syscall
       arch: x86_64
@@ -307,15 +343,17 @@ study:
       is: 41
     - {<<: *score, id: gvisor-syscall.aarch64, arch: aarch64, is: 137}
     - id: kata-syscall.x86_64
-      says: Kata's score for system calls is runc's on x86_64, and 2.6 times that on ARM.
+      says: Kata's score for system calls is close to runc's on x86_64, and about 2.6 times as high on ARM.
       place: section 4.6
+      doubt: &kernel Section 4.6.2 ascribes Kata's score to its guest kernel, which the paper does not identify.
       of: *syscall
       arch: x86_64
       alike: [runc, Kata]
       within: 10%
     - id: kata-syscall.aarch64
-      says: Kata's score for system calls is runc's on x86_64, and 2.6 times that on ARM.
+      says: Kata's score for system calls is close to runc's on x86_64, and about 2.6 times as high on ARM.
       place: section 4.6
+      doubt: *kernel
       of: *syscall
       arch: aarch64
       ratio: [Kata, runc]
@@ -329,19 +367,27 @@ study:
       order: [runc, each]
     - {<<: *bandwidth, id: network-kata-before-gvisor, each: {arch: *both}, order: [Kata, gVisor]}
     - id: both-architectures
-      says: These rankings hold on both architectures.
-      place: sections 4.2 to 4.7
-      all_of: [kata-slowest, files-runc-before-gvisor, files-gvisor-before-kata, network-runc-first, network-kata-before-gvisor]
+      says: The runtimes rank much the same on x86_64 and on ARM.
+      place: sections 4.2, 4.5, 4.7 and 5
+      all_of: [kata-longest-life, files-runc-before-gvisor, files-gvisor-before-kata, network-runc-first, network-kata-before-gvisor]
     - id: fifty-runc-no-swap
       says: Fifty containers of runc need no swap.
-      place: section 4.2.1, figure 5
+      place: &fifty section 4.2.1, figure 5
       of: {experiment: fifty, stack: runc}
       arch: x86_64
+      without_scale: true
       bound: [{metric: swap_taken}, {metric: memory_available}]
       at_most: 0.001
     - id: fifty-kata-exhausts
-      says: Kata runs out of memory long before runc, since each container takes more.
-      place: section 4.2.1, figure 5
+      says: Kata uses up memory and swap before it has started fifty containers, and runc does not.
+      place: *fifty
+      of: {experiment: fifty, metric: count}
+      arch: x86_64
+      without_scale: true
+      order: [runc, Kata]
+    - id: kata-more-memory
+      says: A container takes more memory under Kata than under runc.
+      place: *fifty
       of: {experiment: fifty, metric: memory_taken}
       arch: x86_64
       order: [Kata, runc]
@@ -358,12 +404,19 @@ study:
       of: *seqrd
       arch: x86_64
       order: [gVisor, Kata on virtio-fs]
+    - id: mounts-disk-alike
+      says: Kata's writes to a bound folder take little longer on a disk than on a tmpfs, so the storage is not the cause.
+      place: &table-6 section 4.5.2, table 6
+      of: {experiment: mounts, metric: time, stack: Kata}
+      each: {arch: *both}
+      bound: [{storage: disk}, {storage: tmpfs}]
+      at_most: 1.5
     - &bound
       id: mounts-runc-ahead
-      says: Kata writes faster than runc on the container's own tmpfs, and on no bound folder.
-      place: section 4.5.2, table 6
+      says: runc writes faster than Kata to a bound tmpfs, and Kata faster than runc to the container's own tmpfs.
+      place: *table-6
       of: {experiment: mounts, metric: time}
-      each: {storage: [disk, tmpfs], arch: *both}
+      each: {storage: tmpfs, arch: *both}
       order: [Kata, runc]
     - {<<: *bound, id: mounts-kata-ahead, each: {storage: container-tmpfs, arch: *both}, order: [runc, Kata]}
     - &kvm
@@ -383,9 +436,52 @@ study:
       order: [Kata with another kernel, Kata]
     - &host-network
       id: host-network-faster
-      says: With the host's network stack gVisor is faster, and on ARM it passes Kata.
+      says: With the host's network stack gVisor is faster, and it passes Kata on ARM but no runtime on x86_64.
       place: section 4.7.1
       of: *network
       each: {arch: *both}
       order: [gVisor with the host's network, gVisor]
     - {<<: *host-network, id: host-network-passes-kata, each: {arch: aarch64}, order: [gVisor with the host's network, Kata]}
+    - <<: *host-network
+      id: host-network-still-behind
+      each: {arch: x86_64, stack: [runc, crun, Kata]}
+      order: [each, gVisor with the host's network]
+    - &options
+      id: options-behind-runc.files
+      says: Even with their faster options, gVisor and Kata do not reach runc.
+      place: section 5
+      of: *seqrd
+      arch: x86_64
+      each: {mode: *modes}
+      order: [Kata on virtio-fs, runc]
+    - <<: *options
+      id: options-behind-runc.network
+      of: *network
+      each: {arch: *both}
+      order: [runc, gVisor with the host's network]
+
+  conclusions:
+    - says: Only Kata is slow to create, start and destroy a container.
+      place: section 4.2
+      claims: [crun-close.create, crun-close.start, crun-close.destroy, gvisor-close, kata-longest-life]
+      chart: [crun-close.start.x86_64, gvisor-close, kata-longest-life.x86_64.runc, kata-longest-life.aarch64.runc]
+    - says: No runtime has an overhead of its own in CPU work or memory access.
+      place: sections 4.3 and 4.4
+      claims: alike
+      chart: [alike.cpu.x86_64, alike.memory.x86_64]
+    - says: gVisor's system calls are far slower than runc's, even on KVM.
+      place: sections 4.6 and 4.6.1
+      claims: [gvisor-syscall, gvisor-kvm-below-runc]
+    - says: gVisor and Kata fall well behind runc in file I/O and on the network.
+      place: sections 4.5, 4.7 and 5
+      claims: [files-runc-before-gvisor, files-runc-before-kata, network-runc-first]
+      chart:
+        - files-runc-before-gvisor.seqrd.x86_64
+        - files-runc-before-gvisor.seqwr.x86_64
+        - files-runc-before-kata.seqrd.x86_64
+        - files-runc-before-kata.seqwr.x86_64
+        - network-runc-first.x86_64
+    - says: The runtimes rank much the same on x86_64 and on ARM.
+      place: section 5
+      claims: both-architectures
+      chart: [files-gvisor-before-kata.seqrd, network-runc-first.x86_64.gvisor, network-runc-first.aarch64.gvisor]

@@ -95,13 +95,35 @@ study:
       cpu: E3-1578L
       cpus: 4
       memory: 32g
+      virtual: false
       storage: SSDs
       versions: {"python:tensorflow_cpu": "1.10"}
   differences:
-    - {what: host of the disk tests, published: "a second one, with two E5-2650 v4 and 256 GB", here: the same host}
-    - {what: image for boot and footprint, published: busybox, here: one of Debian 13}
-    - {what: Kata's shim, published: v2 in one variant only, here: v2 in all}
-    - {what: gVisor's host system calls, published: counted in its code, here: traced}
+    - {what: runtimes' versions, published: "those of 2018, which the talk does not name", here: those of the pin set}
+    - what: host of the disk tests
+      published: a second one, with two E5-2650 v4 and 256 GB
+      here: the same host
+      experiments: [fio, dd]
+    - {what: image for boot and footprint, published: busybox, here: one of Debian 13, experiments: [boot, footprint]}
+    - what: Kata's shim
+      published: v2 in one variant only
+      here: v2 in all
+      names: [Kata, Kata with a block device, Kata from a template]
+    - what: gVisor's host system calls
+      published: counted in its code
+      here: traced
+      names: gVisor
+      experiments: [syscalls, syscalls-packages]
+    - what: nginx's page
+      published: taken off 9p for Kata only
+      here: in /dev/shm under every stack
+      experiments: nginx
+  left_out:
+    - >-
+      The results of fio, dd, iperf, Redis and TensorFlow are only in the talk's charts. The suite
+      measures and charts them, and has no claim on their values.
+    - The tables of nginx's connection times are not compared.
+    - MySQL and Jenkins are not run, since the talk does not say how it ran them.
 
   figures:
     - title: Distinct system calls to the host (for Kata, those of QEMU; gVisor's code has about 70)
@@ -154,56 +176,83 @@ study:
 
   claims:
     - id: cpu-negligible
-      says: Neither Kata nor gVisor costs CPU time to speak of.
-      place: slide "CPU/Memory Performance"
+      says: The CPU overhead of Kata and gVisor is very limited.
+      place: &cpu-slide slide "CPU/Memory Performance"
       of: {experiment: cpu, metric: time}
       each: {stack: [Kata, gVisor]}
-      alike: [host, each]
-      within: 5%
+      bound: [each, host]
+      at_most: 1.1
+    # The talk's point is that the overhead is small, so a smaller one agrees with it.
     - &overhead
       id: memory-random.kata
-      says: Against the host, Kata and gVisor lose 2.5% and 5.5% of random memory writes, and 8% and 13% of sequential ones.
-      place: slide "CPU/Memory Performance"
+      says: Memory writes cost Kata and gVisor little against the host, 2.5% and 5.5% if random, 8% and 13% if sequential.
+      place: slides "Expectations based on the Arch" and "CPU/Memory Performance"
+      doubt: The slide does not say which figure is which runtime's. The suite takes Kata's to be the first.
       of: *random
-      ratio: [Kata, host]
+      bound: [Kata, host]
+      at_least: 0.85
       is: 0.975
-      within: 2%
-    - {<<: *overhead, id: memory-random.gvisor, ratio: [gVisor, host], is: 0.945, within: 5%}
-    - {<<: *overhead, id: memory-sequential.kata, of: *sequential, is: 0.92, within: 5%}
-    - {<<: *overhead, id: memory-sequential.gvisor, of: *sequential, ratio: [gVisor, host], is: 0.87, within: 5%}
-    - id: gvisor-boots-faster
-      says: gVisor boots faster than Kata.
-      place: slide "Boot time"
+      within: 5%
+    - {<<: *overhead, id: memory-random.gvisor, bound: [gVisor, host], is: 0.945}
+    - {<<: *overhead, id: memory-sequential.kata, of: *sequential, at_least: 0.75, is: 0.92}
+    - {<<: *overhead, id: memory-sequential.gvisor, of: *sequential, bound: [gVisor, host], at_least: 0.75, is: 0.87}
+    - id: gvisor-boots-faster.kata
+      says: gVisor boots fast, and may boot faster than Kata.
+      place: &expected slides "Expectations based on the Arch" and "Summary"
+      doubt: &charted The comparison with Kata is an expectation of the talk. Its results are only in a chart.
       of: *boot
-      each: {stack: [Kata, Kata from a template, Kata with shim v2]}
-      order: [each, gVisor]
+      order: [Kata, gVisor]
     - id: gvisor-smaller
-      says: gVisor takes less memory than Kata.
-      place: slide "Syscall Coverage & Memory Footprint"
+      says: gVisor has a low memory footprint, which should be smaller than Kata's.
+      place: *expected
+      doubt: *charted
       of: {experiment: footprint}
       each: {metric: [single, mean]}
       order: [Kata from a template, gVisor]
+    - id: kata-syscalls-packages
+      says: Kata's QEMU makes 53 different system calls under apt-get, 35 under Redis and 36 under nginx.
+      place: slide "Syscall Coverage & Memory Footprint"
+      of: {stack: Kata, metric: distinct_vmm}
+      order:
+        - {experiment: syscalls-packages}
+        - [{experiment: syscalls, under: redis}, {experiment: syscalls, under: nginx}]
     - id: nginx-kata-as-fast
-      says: Kata serves nginx as fast as runc.
-      place: &slide 'slide "Real-life case: Nginx"'
+      says: Kata serves as many nginx requests as runc, 14541 a second against 14474.
+      place: &slide 'the table on the slide "Real-life case: Nginx"'
       of: *nginx
-      alike: [runc, Kata]
-      within: 10%
+      bound: [Kata, runc]
+      at_least: 0.9
     - id: nginx-gvisor-far-slower
-      says: gVisor serves nginx far slower.
+      says: gVisor serves fewer nginx requests than runc, 310 a second against 14474.
       place: *slide
       of: *nginx
-      bound: [gVisor, runc]
-      at_most: 0.5
+      order: [runc, gVisor]
     - id: gvisor-fails-fio
       says: gVisor does not complete fio.
       place: slide "IO performance (1)"
       of: {experiment: fio, metric: completed}
-      bound: [gVisor, runc]
-      at_most: 0.5
+      order: [runc, gVisor]
     - &incomplete
       id: gvisor-fails-mysql
       says: gVisor does not complete a test of MySQL, nor a git clone.
       place: slide "Benchmarks & Setup"
       untestable: the talk does not say what it ran, and the image has neither program; add a workload of your own
     - {<<: *incomplete, id: gvisor-fails-git-clone}
+
+  conclusions:
+    - says: Kata and gVisor cost little CPU time and memory bandwidth.
+      place: *cpu-slide
+      claims: [cpu-negligible, memory-random, memory-sequential]
+      figure: CPU and memory
+    - says: gVisor boots fast and has a low memory footprint.
+      place: &summary slide "Summary"
+      claims: [gvisor-boots-faster, gvisor-smaller]
+      figure: Boot time
+    - says: Kata serves nginx as fast as runc, and gVisor is slower.
+      place: *slide
+      claims: [nginx-kata-as-fast, nginx-gvisor-far-slower]
+      figure: Network and applications
+    - says: gVisor is not yet compatible enough for general use.
+      place: *summary
+      claims: [gvisor-fails-fio, gvisor-fails-mysql, gvisor-fails-git-clone]
+      chart: gvisor-fails-fio
