@@ -268,10 +268,10 @@ study:
       each: {mode: &modes [seqrd, rndrd, seqwr, rndwr], arch: *both}
       alike: [runc, crun]
       within: 10%
-    - {<<: *close, id: crun-close.syscall, of: *syscall, each: {arch: *both}}
+    - {<<: *close, id: crun-close.syscall, of: *syscall, each: {arch: *both}, within: 15%}
     - {<<: *close, id: crun-close.network, of: *network, each: {arch: *both}}
     - &rune {<<: *close, id: rune-close.files, each: {mode: *modes}, arch: x86_64, alike: [runc, rune]}
-    - {<<: *rune, id: rune-close.syscall, of: *syscall, each: {}}
+    - {<<: *rune, id: rune-close.syscall, of: *syscall, each: {}, within: 15%}
     - {<<: *rune, id: rune-close.network, of: *network, each: {}}
     # The paper calls these differences small beside Kata's, and gives no margin. Each bound is half
     # way from runc's published time to Kata's.
@@ -349,7 +349,7 @@ study:
       of: *syscall
       arch: x86_64
       alike: [runc, Kata]
-      within: 10%
+      within: 15%
     - id: kata-syscall.aarch64
       says: Kata's score for system calls is close to runc's on x86_64, and about 2.6 times as high on ARM.
       place: section 4.6

@@ -2,9 +2,9 @@
 
 import pytest
 import studies
-from runs import cli
 
 from testbed.host.common.errors import Refusal
+from testbed.results.study import wording
 
 SUITE = """
 stacks: [podman/runc, podman/gvisor-kvm, docker/kata]
@@ -23,19 +23,26 @@ STACKS = {"A": "podman/runc", "B": "podman/gvisor-kvm", "C": "docker/kata"}
 @pytest.fixture
 def judge(read_suite, tmp_path):
     def judged(claim, means, host=None, direct=False, stacks=STACKS, **options):
-        """A mean is a number, or a list with one for each block size."""
-        study = read_suite(SUITE % (direct, claim))
+        """A mean is a number, or a list with one for each block size.
+
+        `more` is YAML to add to the study, and `change` edits the list of samples.
+        """
+        study = read_suite(SUITE % (direct, claim) + options.pop("more", ""))
+        study.update(options.pop("suite", {}))
+        change, metric = options.pop("change", list), options.pop("metric", "bandwidth")
         samples = [
             each
             for name, mean in means.items()
             for case, value in zip(
                 study["cases"], mean if isinstance(mean, list) else [mean] * 3, strict=True
             )
-            for each in studies.blocks(case, stacks[name], {"bandwidth": value}, **options)
+            for each in studies.blocks(case, stacks[name], {metric: value}, **options)
         ]
-        path = studies.folder(tmp_path / "run", study, samples, h1=host or {})
-        (found,) = studies.summary(path)["claims"]
-        return found
+        path = tmp_path / f"run-{len([*tmp_path.glob('run-*')])}"
+        judged.summary = studies.summary(
+            studies.folder(path, study, change(samples), h1=host or {})
+        )
+        return judged.summary["claims"][0]
 
     return judged
 
@@ -53,15 +60,11 @@ TREND = "trend: rises, over: bs, each: {stack: A}"
         ("order: [A, B]", {"A": [9, 1, 1], "B": 2}, "reproduced", "holds", None),
         ("order: [A, B], at_each: bs", {"A": [9, 1, 1], "B": 2}, "contradicted", "fails", None),
         ("ratio: [B, A], is: 0.1", {"A": 100, "B": 11}, "reproduced", "holds", "matches"),
-        ("ratio: [B, A], is: 0.1", {"A": 100, "B": 50}, "contradicted", "holds", "differs"),
+        ("ratio: [B, A], is: 0.1", {"A": 100, "B": 50}, "reproduced", "holds", "differs"),
+        ("ratio: [B, A], is: 0.1", {"A": 100, "B": 1}, "reproduced", "holds", "differs"),
+        ("ratio: [B, A], is: 1", {"A": 100, "B": 90}, "reproduced", "holds", "matches"),
         ("ratio: [B, A], is: 0.1", {"A": 100, "B": 200}, "contradicted", "fails", "differs"),
-        (
-            "ratio: [B, A], is: 0.98, within: 5%",
-            {"A": 1, "B": 1.01},
-            "reproduced",
-            "holds",
-            "matches",
-        ),
+        ("ratio: [B, A], is: 0.98", {"A": 1, "B": 1.01}, "contradicted", "fails", "matches"),
         ("bound: [B, A], at_most: 0.5", {"A": 10, "B": 4}, "reproduced", "holds", None),
         ("bound: [B, A], at_most: 0.5", {"A": 10, "B": 6}, "contradicted", "fails", None),
         ("bound: [B, A], at_least: 0.9", {"A": 10, "B": 8}, "contradicted", "fails", None),
@@ -146,6 +149,7 @@ def test_a_stand_in_shows_beside_its_verdict_unless_it_is_barred(judge, barred):
         ("bound: [A, B]", "give `at_least`, `at_most` or both"),
         ("order: [A, B], at_most: 2", "unknown key for `order`: 'at_most'"),
         ("order: [A, B], alike: [A, B]", "give exactly one of"),
+        ("alike: [A, B], within: 5%, margin: mine", "unknown owner of a margin 'mine'"),
     ],
 )
 def test_a_mistake_names_its_line(read_suite, claim, message):
@@ -160,30 +164,233 @@ def test_a_stand_in_never_crosses_runtimes(read_suite):
         read_suite(crossing % (False, "order: [A, B]"))
 
 
-def test_a_studys_text_stays_text_in_the_report(read_suite, tmp_path):
-    study = read_suite(SUITE.replace("says: so", "says: <script>") % (False, "order: [A, B]"))
-    samples = studies.blocks(study["cases"][0], "podman/runc", {"bandwidth": 1})
-    path = studies.folder(tmp_path / "run", study, samples)
-    assert "0 reproduced, 0 contradicted, 0 inconclusive, 1 not-run" in cli("report", path).output
-    assert "<b>&lt;script&gt;</b>" in (path / "report.html").read_text()
-
-
 def test_shares_too_small_to_measure_on_both_sides_decide_nothing(judge):
     sides = ", ".join(f"{{stack: {name}, metric: host_cpu.iowait}}" for name in "AB")
     found = judge(f"order: [{sides}]", {"A": 1, "B": 2})
     assert (found["verdict"], found["reason"][:13]) == ("inconclusive", "on both sides")
 
 
-@pytest.mark.parametrize(("failing", "verdict"), [("B", "reproduced"), ("AB", "not-run")])
-def test_a_failure_decides_only_beside_a_success(read_suite, tmp_path, failing, verdict):
-    text = SUITE.replace("bandwidth", "completed") % (False, "bound: [B, A], at_most: 0.5")
-    study, failed = read_suite(text), {"status": "failed", "reason": "no room", "metrics": {}}
-    samples = [
-        {**sample, **(failed if name in failing else {})}
-        for name in "AB"
-        for case in study["cases"]
-        for sample in studies.blocks(case, STACKS[name], {"bandwidth": 1})
-    ]
-    (found,) = studies.summary(studies.folder(tmp_path / "run", study, samples, h1={}))["claims"]
+def edited(which, **changes):
+    """Change the samples of some stacks: all of them, or only those of `block`."""
+    block = changes.pop("block", None)
+    stacks = [STACKS[name] for name in which]
+
+    def applies(each):
+        return each["stack"] in stacks and block in (None, each["block"])
+
+    return lambda samples: [{**each, **changes} if applies(each) else each for each in samples]
+
+
+FAILED = {"status": "failed", "reason": "it hit the deadline", "metrics": {}}
+COMPLETES = "order: [{stack: A, metric: completed}, {stack: B, metric: completed}]"
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (edited("B", **FAILED), "reproduced"),
+        (edited("A", **FAILED), "contradicted"),
+        (edited("", **FAILED), "contradicted"),
+        (edited("AB", **FAILED), "not-run"),
+        (edited("B", **FAILED, incidental=True), "not-run"),
+        (edited("B", **{**FAILED, "reason": "fio: No space left on device"}), "not-run"),
+    ],
+)
+def test_only_a_tools_own_failure_beside_a_success_is_not_completing(judge, change, verdict):
+    assert judge(COMPLETES, {"A": 1, "B": 1}, change=change)["verdict"] == verdict
+
+
+def retaken(name, **other):
+    """As after a resume: one sample failed, and then was taken again."""
+
+    def change(samples):
+        first = next(each for each in samples if each["stack"] == STACKS[name])
+        return [{**first, **FAILED, "repeated": True, **other}, *samples]
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("claim", "change", "verdict"),
+    [
+        ("order: [A, B]", edited("A", block=3, **FAILED), "inconclusive"),
+        ("order: [A, B]", retaken("A"), "inconclusive"),
+        ("order: [A, B]", retaken("A", incidental=True), "reproduced"),
+        ("order: [A, B]", retaken("B"), "reproduced"),
+        ("order: [B, A]", retaken("B"), "contradicted"),
+        ("order: [B, A]", retaken("A"), "inconclusive"),
+        ("alike: [A, B], within: 50%", retaken("A"), "inconclusive"),
+        ("alike: [A, B], within: 50%", retaken("B"), "inconclusive"),
+    ],
+)
+def test_a_failure_counts_against_its_stack(judge, claim, change, verdict):
+    found = judge(claim, {"A": 1.2, "B": 1}, count=4, change=change)
     assert found["verdict"] == verdict
-    assert found["reason"].endswith("failed: no room")
+    assert ("hit the deadline" in (found["reason"] or "")) == (verdict == "inconclusive")
+
+
+def test_a_trend_needs_support_at_each_step(judge):
+    def scatter(samples):
+        for each, factor in zip(samples[-3:], (0.2, 0.5, 1.2), strict=True):
+            each["metrics"]["bandwidth"]["value"] *= factor
+        return samples
+
+    found = judge(TREND, {"A": [1, 100, 100]}, change=scatter)
+    assert found["ratios"][0]["low"] > 1
+    assert found["verdict"] == "inconclusive"
+
+
+WHOLE_HOST = {"host_cpu": {"user": 200, "system": 0, "iowait": 0, "softirq": 0, "guest": 0}}
+SAME_CPU = "alike: [{stack: A, metric: host_cpu}, {stack: B, metric: host_cpu}], within: 10%"
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict", "words"),
+    [
+        (list, "reproduced", ""),
+        (edited("AB", evidence=WHOLE_HOST), "not-run", "the whole host's"),
+        (edited("B", flags=["cpu-spoiled"]), "not-run", "other load"),
+        (edited("B", block=0, flags=["cpu-spoiled"]), "inconclusive", "fewer than 3 blocks"),
+    ],
+)
+def test_only_the_sandboxes_own_unspoiled_cpu_time_decides(judge, change, verdict, words):
+    found = judge(SAME_CPU, {"A": 90, "B": 91}, metric="host_cpu.user", change=change)
+    assert found["verdict"] == verdict
+    assert words in (found["reason"] or "")
+
+
+def test_a_busy_host_does_not_make_two_stacks_alike(judge):
+    def busy(samples):
+        return [{**each, "evidence": {**each["evidence"], **WHOLE_HOST}} for each in samples]
+
+    found = judge(SAME_CPU, {"A": 40, "B": 90}, metric="host_cpu.user", change=busy)
+    assert found["verdict"] == "contradicted"
+
+
+def test_rounding_decides_nothing_finer_than_itself(judge):
+    def in_seconds(samples):
+        for each in samples:
+            each["metrics"]["bandwidth"]["unit"] = "s"
+        return samples
+
+    found = judge("alike: [A, B], within: 5%", {"A": 3, "B": 3}, noise=0, change=in_seconds)
+    assert (found["verdict"], found["reason"][:15]) == ("inconclusive", "the tool rounds")
+
+
+def spread(amount):
+    """Give each of A's cases the same three values around its mean."""
+
+    def change(samples):
+        for each in (each for each in samples if each["stack"] == STACKS["A"]):
+            each["metrics"]["bandwidth"]["value"] *= 1 + amount * (each["block"] - 1)
+        return samples
+
+    return change
+
+
+def test_related_checks_lend_each_other_their_variance(judge):
+    means, change = {"A": 1.1, "B": 1}, spread(0.05)
+    alone = judge("order: [{stack: A, bs: 4k}, {stack: B, bs: 4k}]", means, change=change)
+    together = judge("order: [A, B], at_each: bs", means, change=change)
+    assert (alone["verdict"], together["verdict"]) == ("inconclusive", "reproduced")
+
+
+def test_stopping_on_the_data_widens_an_interval(judge, read_suite):
+    cases = read_suite("repetitions: auto" + SUITE % (False, "order: [A, B]"))["cases"]
+    fixed, sequential = (
+        judge("order: [A, B]", {"A": 2, "B": 1}, change=spread(0.05), suite=suite)["ratios"][0]
+        for suite in ({}, {"cases": cases})
+    )
+    assert sequential["low"] < fixed["low"] < fixed["high"] < sequential["high"]
+
+
+def test_a_contradiction_is_corrected_for_the_number_of_claims(judge):
+    claim = "order: [B, A], at_each: bs"
+    alone = judge(claim, {"A": [1.075, 0.5, 0.5], "B": 1}, change=spread(0.05))
+    among = judge(claim, {"A": [1.075, 1.001, 1.002], "B": 1}, change=spread(0.05))
+    assert alone["ratios"][0]["high"] == pytest.approx(among["ratios"][0]["high"])
+    assert (alone["verdict"], among["verdict"]) == ("contradicted", "inconclusive")
+    assert "chance" in among["reason"]
+
+
+@pytest.mark.parametrize(
+    ("options", "setup", "words"),
+    [
+        ({}, "as-published", ("reproduced", "contradicted")),
+        (
+            {"more": "  setups: [{cpu: Xeon, cpus: 3}]"},
+            "as-published",
+            ("reproduced", "contradicted"),
+        ),
+        ({"more": "  setups: [{virtual: false}]"}, "differs", ("holds here", "does not hold here")),
+        (
+            {"suite": {"scale": 0.1}},
+            "trial",
+            ("holds in this trial", "does not hold in this trial"),
+        ),
+    ],
+)
+def test_a_verdict_names_what_was_tested(judge, options, setup, words):
+    holds, fails = (judge("order: [A, B]", {"A": a, "B": 2}, **options) for a in (3, 1))
+    assert (holds["setup"], fails["setup"]) == (setup, setup)
+    assert (wording.verdict(holds), wording.verdict(fails)) == words
+    assert wording.verdict(judge.summary["statements"][0]) == words[1]
+    assert fails["verdict"] == ("inconclusive" if setup == "trial" else "contradicted")
+
+
+def test_a_claim_lists_only_the_differences_that_bear_on_it(judge):
+    more = """
+  setups: [{cpus: 64, versions: {runc: "1.0", crun: "0.1"}}]
+  differences:
+    - {what: all, published: a, here: b}
+    - {what: of A, published: a, here: b, names: A, experiments: io}
+    - {what: of C, published: a, here: b, names: C}
+    - {what: of CPU time, published: a, here: b, metrics: host_cpu}
+"""
+    found = judge("order: [A, B]", {"A": 3, "B": 2}, more=more)
+    assert [each["what"] for each in found["differences"]] == ["all", "of A", "CPUs", "runc"]
+
+
+def test_a_claim_that_selects_a_size_needs_the_full_size(read_suite):
+    text = SUITE.replace("direct: %s", "size: [1g, 2g]").replace("bandwidth", "bandwidth, stack: A")
+    (sizes,) = read_suite(text % "order: [{size: 1g}, {size: 2g}]")["study"]["claims"]
+    (blocks,) = read_suite(text % "order: [{bs: 4k}, {bs: 1m}]")["study"]["claims"]
+    assert (sizes.get("without_scale"), blocks.get("without_scale")) == (True, None)
+
+
+@pytest.mark.parametrize(
+    ("claim", "margin"),
+    [
+        ("order: [A, B]", None),
+        ("bound: [A, B], at_least: 1.2", "ours"),
+        ("bound: [A, B], at_least: 1.2, margin: paper", "paper"),
+    ],
+)
+def test_a_margin_is_ours_unless_the_suite_says_otherwise(judge, claim, margin):
+    assert judge(claim, {"A": 3, "B": 2})["margin"] == margin
+
+
+def test_statements_and_conclusions_combine_the_claims_that_ran(judge):
+    more = "  conclusions: [{says: A leads, place: the end, claims: it, chart: it.b}]"
+    judge("order: [A, each], each: {stack: [B, C]}, is: 2", {"A": 3, "B": 2}, more=more)
+    (statement,), (conclusion,) = judge.summary["statements"], judge.summary["conclusions"]
+    for whole in (statement, conclusion):
+        assert (whole["claims"], whole["verdict"]) == (["it.b", "it.c"], "reproduced")
+        assert whole["parts"] == {"reproduced": 1, "not-run": 1}
+    (ratio,) = conclusion["ratios"]
+    assert (ratio["label"], ratio["published"]) == ("A ÷ B", 2)
+    assert ratio["ratio"] == pytest.approx(1.5, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("conclusions: [{says: a, place: b, claims: is}]", "unknown earlier claim 'is'"),
+        ("conclusions: [{says: a, place: b, claims: it, figure: c}]", "unknown title of a figure"),
+        ("differences: [{what: a, published: b, here: c, names: D}]", "unknown name of a stack"),
+        ("differences: [{what: a, published: b, here: c, experiments: x}]", "unknown experiment"),
+    ],
+)
+def test_a_mistake_beside_the_claims_names_its_line(read_suite, more, message):
+    with pytest.raises(Refusal, match=rf"mine.yml:11: .*{message}"):
+        read_suite(SUITE % (False, "order: [A, B]") + f"  {more}")

@@ -28,7 +28,16 @@ MOST = 2000
 _SAME = "each"
 _SIDES: Final = ("of", "to")
 _COMMON = ("id", "says", "place", "doubt")
-_MEASURED = (*_COMMON, "of", "each", "arch", "at_each", "within", "without_stand_in", "without_scale")
+_MEASURED = (
+    *_COMMON,
+    "of",
+    "each",
+    "arch",
+    "at_each",
+    "within",
+    "without_stand_in",
+    "without_scale",
+)
 _KEYS: dict[ClaimKind, tuple[str, ...]] = {
     "order": (*_MEASURED, "is"),
     "ratio": (*_MEASURED, "is"),

@@ -23,7 +23,17 @@ from testbed.host.model.studies import Conclusion
 from . import claims
 from .terms import Selection, Terms, selection
 
-_KEYS = ("reference", "names", "absent", "setups", "differences", "figures", "claims", "conclusions", "left_out")
+_KEYS = (
+    "reference",
+    "names",
+    "absent",
+    "setups",
+    "differences",
+    "figures",
+    "claims",
+    "conclusions",
+    "left_out",
+)
 _SETUP = (
     "cpu",
     "board",
@@ -130,7 +140,9 @@ def _difference(node: Node, terms: Terms) -> Difference:
     what, published, here = (fields[key].read(str) for key in keys)
     found = Difference(what=what, published=published, here=here)
     if "names" in fields:
-        found["names"] = fields["names"].axis(lambda item: item.name("name of a stack", terms.names))
+        found["names"] = fields["names"].axis(
+            lambda item: item.name("name of a stack", terms.names)
+        )
     if "experiments" in fields:
         known = terms.experiments
         found["experiments"] = fields["experiments"].axis(lambda x: x.name("experiment", known))

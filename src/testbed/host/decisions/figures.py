@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Collection, Mapping, Sequence, cast
+from typing import Collection, Final, Mapping, Sequence
 
 from ..model import Evidence, MemoryPoint
 
@@ -11,8 +11,8 @@ from ..model import Evidence, MemoryPoint
 LEAST_SHARE = 0.1
 _PAGE = 4096
 # The kinds of CPU time that are charged to a process, and those that only the host has.
-_OWN_TIMES = ("user", "system", "guest")
-_HOST_TIMES = ("iowait", "softirq")
+_OWN_TIMES: Final = ("user", "system", "guest")
+_HOST_TIMES: Final = ("iowait", "softirq")
 
 
 def shares(prefix: str, parts: Mapping[str, float]) -> dict[str, float]:
@@ -26,12 +26,12 @@ def _of_cpu(evidence: Evidence, flags: Collection[str]) -> dict[str, float]:
 
     A sample with only the host's total has none, since that includes every other program.
     """
-    own = cast("Mapping[str, float] | None", evidence.get("sandbox_cpu"))
+    own = evidence.get("sandbox_cpu")
     if not own or "cpu-spoiled" in flags:
         return {}
     found = shares("host_cpu", {kind: own[kind] for kind in _OWN_TIMES})
     if "host_cpu" in evidence and "foreign-load" not in flags:
-        host = cast("Mapping[str, float]", evidence["host_cpu"])
+        host = evidence["host_cpu"]
         found.update({f"host_cpu.{kind}": max(host[kind], LEAST_SHARE) for kind in _HOST_TIMES})
     return found
 

@@ -11,7 +11,15 @@ from testbed.config import stand_ins
 from testbed.config.study.reading import settings
 from testbed.host import workloads
 from testbed.host.common import units
-from testbed.host.model import Case, HostRecord, ImageManifest, PublishedSetup, RunRecord, Suite, block_storage_of
+from testbed.host.model import (
+    Case,
+    HostRecord,
+    ImageManifest,
+    PublishedSetup,
+    RunRecord,
+    Suite,
+    block_storage_of,
+)
 from testbed.results.study_records import Deviation, DeviationGroup, DeviationStatus
 
 from .measured import Measured
@@ -88,7 +96,9 @@ def same_version(published: object, here: str) -> bool:
     )
 
 
-def _versions(setup: PublishedSetup, host: HostRecord, suite: Suite, images: Images) -> Iterator[_Row]:
+def _versions(
+    setup: PublishedSetup, host: HostRecord, suite: Suite, images: Images
+) -> Iterator[_Row]:
     found = {}
     for stack in host["stacks"].values():
         for role, name in stack.get("components", {}).items():

@@ -34,6 +34,7 @@ class Setup:
         self._suite, self._host = suite, measured.host
         rows = deviations.of_host(suite, images, measured)
         self._rows = [row for row in rows if row["status"] == "different"]
+        self._machine = {*self._machine_class()}
 
     def _components(self, sides: Sequence[Values]) -> set[str]:
         stacks = self._host["stacks"]
@@ -63,14 +64,12 @@ class Setup:
         }
         tools = {name for case in cases for name in deviations.packages(case)}
         software = self._components(sides) | tools
-        machine = {*self._machine_class()}
-        if not any(case["storage"] for case in cases):
-            machine.discard("storage")
+        has_storage = any(case["storage"] for case in cases)
 
         def counts(row: Deviation) -> bool:
             what, published = row["what"], row["published"] or ""
             if row["group"] == "machine":
-                return what in machine
+                return what in self._machine and (has_storage or what != "storage")
             if row["group"] == "version":
                 return what in software
             if row["group"] == "parameter":
@@ -78,7 +77,9 @@ class Setup:
                 # A stand-in has a row of its own, and the number of blocks is in the interval.
                 has_own_row = published in used or setting == "repetitions"
                 return experiment in experiments and not has_own_row
-            return declared.get((what, published, row["here"]), what == "scale" or published in used)
+            return declared.get(
+                (what, published, row["here"]), what == "scale" or published in used
+            )
 
         return [
             SetupDifference(
