@@ -82,7 +82,7 @@ _shipped_once = cache(shipped)
 
 
 @cache
-def _example_host():
+def example_host():
     return json.loads(next(runs.EXAMPLE.glob("hosts/*/host.json")).read_text())
 
 
@@ -202,7 +202,7 @@ class Paper:
                 shares = {k[8:]: v for k, v in values.items() if k.startswith("profile.")}
                 profiles.append((samples[-1], {"categories": shares}))
             cells[case].append(Cell(case, stack, (), samples, False))
-        host = {**_example_host(), "host": arch, "stand_ins": self.stand_ins}
+        host = {**example_host(), "host": arch, "stand_ins": self.stand_ins}
         host["hardware"] = {**host["hardware"], "arch": arch, "swap": 1 << 30}
         return Measured(host, self.suite, cells, profiles)
 

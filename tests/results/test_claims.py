@@ -306,8 +306,8 @@ def test_stopping_on_the_data_widens_an_interval(judge, read_suite):
 
 def test_a_contradiction_is_corrected_for_the_number_of_claims(judge):
     claim = "order: [B, A], at_each: bs"
-    alone = judge(claim, {"A": [1.075, 0.5, 0.5], "B": 1}, change=spread(0.05))
-    among = judge(claim, {"A": [1.075, 1.001, 1.002], "B": 1}, change=spread(0.05))
+    alone = judge(claim, {"A": [1.09, 0.5, 0.5], "B": 1}, change=spread(0.05))
+    among = judge(claim, {"A": [1.09, 1.001, 1.002], "B": 1}, change=spread(0.05))
     assert alone["ratios"][0]["high"] == pytest.approx(among["ratios"][0]["high"])
     assert (alone["verdict"], among["verdict"]) == ("contradicted", "inconclusive")
     assert "chance" in among["reason"]
@@ -347,7 +347,12 @@ def test_a_claim_lists_only_the_differences_that_bear_on_it(judge):
     - {what: of C, published: a, here: b, names: C}
     - {what: of CPU time, published: a, here: b, metrics: host_cpu}
 """
-    found = judge("order: [A, B]", {"A": 3, "B": 2}, more=more)
+    runtime = {"version": "9.0", "path": "/bin/runtime", "digest": "sha256:" + "0" * 64}
+    proven = {**studies.example_host()["stacks"]["podman/runc"], "runtime": runtime}
+    stacks = {
+        f"podman/{name}": {**proven, "components": {"runtime": name}} for name in ("runc", "crun")
+    }
+    found = judge("order: [A, B]", {"A": 3, "B": 2}, more=more, host={"stacks": stacks})
     assert [each["what"] for each in found["differences"]] == ["all", "of A", "CPUs", "runc"]
 
 

@@ -128,7 +128,7 @@ class Tested:
 
     @property
     def p_against(self) -> float | None:
-        """The two-sided p-value against the bound that the ratio is beyond. None if it is within."""
+        """The two-sided p-value against the bound that the ratio misses, or None."""
         assert self.estimate is not None, "a check without an obstacle has an estimate"
         ratio = self.estimate.ratio()["ratio"]
         if meets(self.check, ratio, ratio):

@@ -92,7 +92,7 @@ class Setup:
         ]
 
     def _machine_class(self) -> Iterator[str]:
-        """Yield the names of the machine's rows that count against `as-published` if they differ."""
+        """Name the rows of the machine whose difference counts against `as-published`."""
         yield from ("architecture", "board", "runs on", "storage", "system", "kernel")
         published = deviations.published_setup(self._suite, self._host)
         for row in (row for row in self._rows if row["group"] == "machine"):
