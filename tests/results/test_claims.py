@@ -347,8 +347,7 @@ def test_a_claim_lists_only_the_differences_that_bear_on_it(judge):
     - {what: of C, published: a, here: b, names: C}
     - {what: of CPU time, published: a, here: b, metrics: host_cpu}
 """
-    runtime = {"version": "9.0", "path": "/bin/runtime", "digest": "sha256:" + "0" * 64}
-    proven = {**studies.example_host()["stacks"]["podman/runc"], "runtime": runtime}
+    proven = studies.example_host()["stacks"]["podman/runc"]
     stacks = {
         f"podman/{name}": {**proven, "components": {"runtime": name}} for name in ("runc", "crun")
     }
