@@ -125,12 +125,20 @@ def test_a_run_can_be_reproduced(run):
     assert losses(then["suite"]["cases"], now["suite"]["cases"]) == []
 
 
+def without_steps(loaded):
+    """The release let a trend dip by a fifth at each step, which gave wrong verdicts."""
+    for claim in loaded.get("study", {}).get("claims", ()):
+        claim["checks"] = [check for check in claim["checks"] if not check.get("step")]
+    return loaded
+
+
 def test_the_released_suites_mean_what_they_meant(tmp_path):
     paths = sorted(released.unpack("suites.tar.gz", tmp_path).glob("*.yml"))
     assert len(paths) == 9
     for path in paths:
         now = json.loads(json.dumps(suite.load(path, released.CATALOGUE["variants"])))
-        assert losses(read(path.with_suffix(".json")), now, path.stem) == []
+        then = read(path.with_suffix(".json"))
+        assert losses(without_steps(then), without_steps(now), path.stem) == []
 
 
 @pytest.fixture
