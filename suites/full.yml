@@ -4,6 +4,7 @@ stacks: [native, podman/runc, podman/crun, podman/gvisor, docker/runc, docker/ka
 baseline: podman/runc
 repetitions: 5
 warmup: 1
+placement: auto
 workloads:
   - name: lifecycle
     repetitions: 10

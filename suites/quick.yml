@@ -1,8 +1,9 @@
 ---
-description: A first look, in about two minutes. Too short for a verdict on small differences.
+description: A first look, in about two minutes. Small differences may stay open.
 stacks: [podman/runc, podman/crun, podman/gvisor, docker/runc, native]
 baseline: podman/runc
-repetitions: 4
+repetitions: auto
+budget: 80s
 warmup: 0
 workloads:
   - name: lifecycle

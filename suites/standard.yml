@@ -1,5 +1,5 @@
 ---
-description: Each engine and kind of runtime in every area, on each host's own storage; about 35 minutes on a server.
+description: Each engine and kind of runtime in every area, on each host's own storage; about 40 minutes on a server.
 stacks:
   - native
   - podman/runc
@@ -23,7 +23,9 @@ stacks:
   - firecracker
   - firecracker-unsafe
 baseline: podman/runc
-repetitions: 3
+repetitions: auto
+budget: 40min
+placement: auto
 warmup: 0
 workloads:
   - name: lifecycle

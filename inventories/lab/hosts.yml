@@ -34,7 +34,7 @@ all:
           path: /var/lib  # correct for a Pi that boots from its microSD card
 
   vars:
-    # This suite measures for about 35 minutes on a server, and longer on a Pi.
+    # This suite measures for about 40 minutes on a server, and longer on a Pi.
     # docs/variables.md lists the other settings.
     testbed_suite: standard
     testbed_pins: upstream

@@ -10,11 +10,12 @@ from tabulate import tabulate
 
 from testbed.host.provision import debian
 
-from . import by_hand, fleet, overhead
+from . import by_hand, deciding, fleet, overhead
 from .lab import Lab
 
 ROWS = {
     "samples": overhead.samples,
+    "deciding": deciding.rows,
     "by-hand": by_hand.rows,
     "idle": overhead.idle,
     "provision": fleet.provision,

@@ -2,39 +2,32 @@
 
 from __future__ import annotations
 
-import math
+import re
 import shlex
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from statistics import median
-
-from scipy import stats
+from pathlib import Path
 
 from testbed.host import workloads
 from testbed.host.common import paths
+from testbed.host.decisions import estimates
 from testbed.host.model import Sample
+from testbed.host.runner import precision
 from testbed.host.workloads import data_files
+from testbed.reporting import replay
 
 from .lab import Lab, Row, shell
 
-_ROUNDS, _EACH = 6, 3
-_SUITE = f"""stacks: podman/runc\nrepetitions: {_EACH}\nwarmup: 0\nworkloads:
-- {{name: fio, storage: tmpfs, params: {{rw: read, bs: 64k, size: 64m, runtime: 1}}}}
-- {{name: lifecycle, warmup: 1}}
-- {{name: syscall, params: {{passes: 1}}}}"""
+_BIAS = 0.03
+_FEWEST_ROUNDS, _MOST_ROUNDS = 20, 300
+_SUITE = """stacks: podman/runc\nrepetitions: 1\nwarmup: 0\nworkloads:
+- {name: fio, storage: tmpfs, params: {rw: read, bs: 64k, size: 64m, runtime: 0.5}}
+- {name: lifecycle}
+- {name: syscall, params: {passes: 1, time: 0.3}}"""
 _METRICS = {
     "lifecycle": ("container start time", "first_output"),
     "fio": ("fio's bandwidth", "bandwidth"),
     "syscall": ("the rate of system calls", "rate"),
 }
 _FOLDER = paths.TMPFS / "by-hand"
-
-
-def _keep_file() -> None:
-    """Hard-link fio's file once it exists. A copy, elsewhere in memory, would differ in speed."""
-    file = paths.TMPFS / "scratch" / data_files.FILE
-    link = f"until [ -e {file} ]; do sleep 0.5; done; mkdir -p {_FOLDER}; ln -f {file} {_FOLDER}"
-    shell("timeout", "600", "sh", "-ec", link)
 
 
 def _engine(argv: list[str]) -> list[str]:
@@ -46,37 +39,49 @@ def _engine(argv: list[str]) -> list[str]:
     return [*options, "--name=by-hand", image]
 
 
-def _by_hand(lab: Lab, sample: Sample, metric: str) -> list[float]:
-    """Run a sample's command several times without the testbed, and return the metric's values."""
-    argv, again = lab.main_command(sample)["argv"], "podman rm by-hand >/dev/null"
+def _by_hand(lab: Lab, sample: Sample, metric: str) -> float:
+    """Run a sample's command without the testbed, and return the metric's value."""
+    argv, remove = lab.main_command(sample)["argv"], "podman rm by-hand >/dev/null"
     if sample["workload"] == "lifecycle":
         start = shlex.join([*_engine(argv), "echo", "ready"])
-        once = f"a=$EPOCHREALTIME; {start} | {{ read; echo $a $EPOCHREALTIME; }}; {again}; "
-        lines = shell("bash", "-ec", once * (_EACH + 1)).splitlines()[1:]
-        return [float(end) - float(begin) for begin, end in map(str.split, lines)]
+        once = f"a=$EPOCHREALTIME; {start} | {{ read; echo $a $EPOCHREALTIME; }}; {remove}; "
+        # A replayed sample follows a test sandbox too.
+        begin, end = shell("bash", "-ec", once * 2).splitlines()[1].split()
+        return float(end) - float(begin)
     tool = argv[argv.index(paths.SHELL) + 5 :]
-    once = f"{shlex.join([*_engine(argv), *tool])}; {again}"
-    texts = (shell("bash", "-ec", once) for _ in range(_EACH))
-    workload = workloads.WORKLOADS[sample["workload"]]
-    return [workload.read(text, sample["params"])[metric]["value"] for text in texts]
+    steps = [shlex.join([*_engine(argv), *tool]), remove]
+    if sample["storage"]:
+        # A new file each time, as a sample has: two tmpfs files of one size can differ in speed.
+        fill = f"mkdir -p {_FOLDER}; head -c 64M /dev/urandom >{_FOLDER / data_files.FILE}"
+        steps = [fill, *steps, f"rm -r {_FOLDER}"]
+    text = shell("bash", "-ec", "; ".join(steps))
+    return workloads.WORKLOADS[sample["workload"]].read(text, sample["params"])[metric]["value"]
+
+
+def _replayed(script: str, metric: str) -> float:
+    """Take a sample with the runner's own code, and return the metric's value."""
+    return float(re.findall(rf"^{metric}: (\S+) ", shell("sh", "-c", script), re.M)[-1])
+
+
+def _row(lab: Lab, sample: Sample) -> Row:
+    """Measure both ways in turn, until the interval of their ratio could show the bias."""
+    what, metric = _METRICS[sample["workload"]]
+    script = replay.script(lab.run_folder(), Path(sample["raw"]).stem)
+    ours: dict[int, float] = {}
+    manual: dict[int, float] = {}
+    for number in range(_MOST_ROUNDS):
+        ours[number] = _replayed(script, metric)
+        manual[number] = _by_hand(lab, sample, metric)
+        is_narrow = precision.reached({"ours": ours, "manual": manual}, "manual", _BIAS)
+        if is_narrow and len(ours) >= _FEWEST_ROUNDS:
+            break
+    found = estimates.paired([(ours[number], manual[number]) for number in ours]).ratio()
+    measured = "{ratio:.3f} ({low:.3f} to {high:.3f})".format(**found) + f", {len(ours)} rounds"
+    return Row(
+        what, "by hand", measured, "within 3%", is_narrow and abs(found["ratio"] - 1) <= _BIAS
+    )
 
 
 def rows(lab: Lab) -> list[Row]:
-    logs = defaultdict(list)
-    for number in range(_ROUNDS):
-        with ThreadPoolExecutor() as beside:
-            kept = beside.submit(_keep_file)
-            lab.play("benchmark" if number else "site", _SUITE)
-            kept.result()
-        for name, (what, metric) in _METRICS.items():
-            samples = [sample for sample in lab.samples() if sample["workload"] == name]
-            ours = median(sample["metrics"][metric]["value"] for sample in samples)
-            logs[what].append(math.log(ours / median(_by_hand(lab, samples[0], metric))))
-    shell("rm", "-r", str(_FOLDER))
-    found = []
-    for what, each in logs.items():
-        ratio = math.exp(sum(each) / len(each))
-        low, high = map(math.exp, stats.ttest_1samp(each, 0).confidence_interval())
-        measured, met = f"{ratio:.3f} ({low:.3f} to {high:.3f})", abs(ratio - 1) <= 0.03
-        found.append(Row(what, "by hand", measured, "within 3%, or noise", met or low <= 1 <= high))
-    return found
+    lab.play("site", _SUITE)
+    return [_row(lab, sample) for sample in lab.samples()]

@@ -60,16 +60,24 @@ class Lab:
     def grow(self, count: int) -> None:
         """Start hosts until there are `count`, and write their inventory."""
         for name in (f"bench{number + 1:02}" for number in range(len(self._hosts), count)):
-            self._hosts[name] = host = {}
-            run(sys.executable, "-m", "tools.disposable", "up", name, "--mirror", self._mirror)
-            host["ansible_port"] = (STATE / name / "port").read_text()
-            host["ansible_ssh_common_args"] = shlex.join(["-F", str(STATE / name / "ssh_config")])
+            self._hosts[name] = self.start(name)
+        self.write_inventory(self.inventory, self._hosts)
+
+    def start(self, name: str) -> dict[str, str]:
+        """Start a host unless it is running, and return the variables that reach it."""
+        run(sys.executable, "-m", "tools.disposable", "up", name, "--mirror", self._mirror)
+        return {
+            "ansible_port": (STATE / name / "port").read_text(),
+            "ansible_ssh_common_args": shlex.join(["-F", str(STATE / name / "ssh_config")]),
+        }
+
+    def write_inventory(self, path: Path, hosts: dict[str, dict[str, str]]) -> None:
         variables = {
             "testbed_suite": "quick",
             "testbed_results_dir": str(self.scratch / "results"),
             "testbed_debian_mirror": self._mirror,
         }
-        self.inventory.write_text(json.dumps({"all": {"hosts": self._hosts, "vars": variables}}))
+        path.write_text(json.dumps({"all": {"hosts": hosts, "vars": variables}}))
 
     def command(self, playbook: str, suite: str | None = None, hosts: str = FIRST) -> list[str]:
         argv = [str(PROGRAMS / "ansible-playbook"), f"testbed.runtimes.{playbook}"]
@@ -92,8 +100,11 @@ class Lab:
         raw: RawFile = json.loads((self._results(sample["host"]) / sample["raw"]).read_text())
         return next(command for command in raw["commands"] if command["main"])
 
+    def run_folder(self) -> Path:
+        return self.scratch / "results/latest"
+
     def _results(self, host: str) -> Path:
-        return self.scratch / "results/latest/hosts" / host
+        return self.run_folder() / "hosts" / host
 
 
 def sleeps(count: int, seconds: float) -> str:

@@ -78,7 +78,7 @@ def samples(lab: Lab) -> list[Row]:
     ours = ratios.pop("the testbed")
     spread = f"{median(ours):.3f} ({min(ours):.3f} to {max(ours):.3f})"
     return [
-        Row(f"{_COUNT} samples of `sleep 0.1`", "hyperfine", spread, "1.10", median(ours) <= 1.1),
+        Row(f"{_COUNT} samples of `sleep 0.1`", "hyperfine", spread, "1.03", median(ours) <= 1.03),
         *(Row(f"the same by {n}", "hyperfine", f"{median(r):.3f}") for n, r in ratios.items()),
     ]
 

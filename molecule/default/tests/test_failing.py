@@ -5,6 +5,8 @@ import signal
 
 import pytest
 
+from testbed.results import verify
+
 ONCE = "repetitions: 1\nwarmup: 0\n"
 TRUE = "workloads: {name: command, params: {argv: 'true'}}\n"
 
@@ -33,6 +35,25 @@ def test_failed_samples_keep_their_output_and_fail_the_run(lab, leftovers):
     assert len(outcome.samples(status="ok")) == 3
     assert (outcome.folder / "report.html").exists()
     assert leftovers() == ""
+
+
+def test_a_stack_that_missed_its_deadline_is_never_better_even_after_resuming(lab):
+    # In a container the tool is quick or hangs, by a coin. Natively it always takes a while.
+    script = "[ -e /run/.containerenv ] || exec sleep 0.4; ((RANDOM % 2)) || sleep 60"
+    suite = f"""stacks: [native, podman/runc]\nwarmup: 0\nworkloads:
+    - {{name: coin, repetitions: 14, timeout: 2, command: "bash -c '{script}'"}}
+    - {{name: lifecycle, repetitions: auto}}
+    """
+    first = lab.play("site", suite=suite, expect=2)
+    with lab.start("benchmark", suite=suite, testbed_resume=first.folder.name) as resumed:
+        output = resumed.stdout.read()
+    assert any("repeated" in sample for sample in first.samples(status="failed")), output
+    summary = first.read("summary.json")
+    coin = next(each for each in summary["comparisons"] if each["workload"] == "coin")
+    assert (coin["verdict"], coin["ratio"] < 1, coin["failed"] > 0) == ("inconclusive", True, True)
+    assert sorted(area["verdict"] for area in summary["areas"]) == ["inconclusive", "worse"]
+    assert len(first.samples(workload="lifecycle")) < 20
+    assert verify.check(first.folder)[0] == []
 
 
 def test_another_runtime_under_the_right_name_is_found_out(lab, machine):

@@ -4,8 +4,8 @@ testbed_suite: standard
 benchmark_provision: true
 testbed_results_dir: results
 testbed_scale: null
-testbed_budget: null
 testbed_experiments: null
+testbed_budget: null
 testbed_seed: null
 testbed_storage: {}
 testbed_tuning: {}
