@@ -260,7 +260,7 @@ def pack(
 ) -> None:
     """Verify a run, and pack it into one archive to share.
 
-    Credentials are removed. The archive suits an artifact review.
+    Credentials are removed. A study gets an artifact appendix, as appendix.md and appendix.tex.
     """
     from testbed.reporting import archive
 

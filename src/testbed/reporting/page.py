@@ -25,8 +25,7 @@ from . import (
     machines,
     missing,
     overview,
-    rewording,
-    study,
+    study_page,
     style,
     titles,
     unsettled,
@@ -163,14 +162,11 @@ class Page:
             lstrip_blocks=True,
         )
         environment.filters.update(quantity=words.quantity, link=self._link)
-        environment.filters.update(figure=words.figure, interval=words.interval)
         environment.filters.update(facts=machines.facts, columns=machines.columns)
-        environment.filters.update(reason=rewording.reason, requirement=rewording.requirement)
-        summary = self._analysis.summary
+        summary, run = self._analysis.summary, self._results.run
+        # First, so that the page has room for its charts.
+        study = study_page.render(self._analysis, self._drawn)
         answers = [(each, self._costs(each)) for each in overview.of(self._analysis)]
-        figures = [
-            (figure, self._drawn(*study.charts(figure))) for figure in summary.get("figures", ())
-        ]
         broken, cannot_run = missing.broken(summary), missing.cannot_run(summary)
         empty = [cell for cell in summary["cells"] if cell["status"] != "ok"]
         broken_cells = sum("broken" in cell or cell["status"] != "skipped" for cell in empty)
@@ -182,7 +178,7 @@ class Page:
             *(each.line("cannot run") for each in cannot_run),
         ]
         return environment.get_template("report.html.j2").render(
-            run=self._results.run,
+            run=run,
             hosts=self._results.hosts,
             several=len({case.host for case in self._analysis.cases}) > 1,
             summary=summary,
@@ -193,9 +189,8 @@ class Page:
             versions=overview.versions(self._analysis),
             still_open=unsettled.advice(self._analysis),
             disturbed=words.DISTURBED,
-            figures=figures,
-            claims=study.grouped(summary.get("claims", ())),
-            tally=study.tally(summary.get("claims", ())),
+            study=study,
+            study_title=study_page.title(run) if study and run else "",
             areas=self._sections(),
             flaws=len(flaws(summary)),
             broken=broken[:_BROKEN_AT_TOP],

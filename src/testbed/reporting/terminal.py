@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from testbed.results.changes import CellName, Changes, MetricChange, ReproductionChanges
 from testbed.results.recommend import Recommendation
 from testbed.results.records import Ratio, Summary
-from testbed.results.study_records import ClaimRecord
 from testbed.results.summary import Analysis, failure
 
-from . import differences, missing, rewording, screen, study, titles, words
+from . import differences, missing, screen, study_lines, titles, words
 from .differences import Direction
 from .overview import Topic
 
@@ -35,23 +34,27 @@ def closing(
     summary = analysis.summary
     broken, failed = missing.broken(summary), missing.failed(analysis)
     unreported = (step for step in failed_steps if all(step not in each.reason for each in broken))
+    # A study's lines say what its host lacked, and which of its claims are open.
+    study = study_lines.closing(analysis)
+    skipped = [] if study else missing.cannot_run(summary)
     details = [
         "\n".join(summary["notes"]),
-        _findings("Skipped, since the host cannot run them", missing.cannot_run(summary)),
+        _findings("Skipped, since the host cannot run them", skipped),
     ]
     last = [
         *screen.overviews(analysis),
         screen.cautions(analysis),
-        screen.still_open(analysis),
-        *_claims(summary.get("claims", ())),
+        "" if study else screen.still_open(analysis),
         "\n".join(missing.others(summary, failed)),
         _findings("FAILED: these count against their stack, even if taken again", failed),
         _findings("BROKEN: these should have run", broken),
         *(f"Provisioning failed: {step}" for step in dict.fromkeys(unreported)),
+        study,
         f"Results: {folder}\nReport:  {folder / 'report.html'}" if folder else "",
     ]
     room = screen.HEIGHT - screen.height(_joined([*details, *last]))
-    return _joined([*screen.case_tables(analysis, None if cases else room), *details, *last])
+    tables = [] if study and not cases else screen.case_tables(analysis, None if cases else room)
+    return _joined([*tables, *details, *last])
 
 
 def _findings(title: str, found: Sequence[missing.Finding]) -> str:
@@ -72,21 +75,6 @@ def advice(summary: Summary, run: str) -> list[str]:
     if failure(summary) and (summary["counts"]["ok"] or summary["incomplete"]):
         return [f"To measure what is missing, run again with -e testbed_resume={run}"]
     return []
-
-
-def _claims(claims: Sequence[ClaimRecord]) -> list[str]:
-    body = [
-        [c["id"], c["host"], c["verdict"], c["direction"], c["size"], ", ".join(c["rests_on"])]
-        for c in claims
-        if c["verdict"] != "not-run"
-    ]
-    headers = ["claim", "host", "verdict", "direction", "size", "depends on"]
-    causes = Counter(
-        rewording.reason(c["reason"] or "") for c in claims if c["verdict"] == "not-run"
-    )
-    lines = [f"not-run, {count} claim(s): {reason}" for reason, count in causes.items()]
-    total = f"Claims: {study.tally(claims)}." if claims else ""
-    return [screen.table("The study's claims", headers, body), "\n".join(lines), total]
 
 
 def reproduction(found: ReproductionChanges) -> str:
