@@ -61,7 +61,7 @@ def test_a_paper_shows_them(run, kind):
     lines = cli("export", run, "--format", kind).stdout.splitlines()
     (row,) = [line for line in lines if "times faster" in line]
     assert "failed, no verdict" in row
-    assert "2 of 7 failed" in row
+    assert any("2 of 7 failed" in line for line in lines)
     assert sum("its deadline passed" in line for line in lines) == 2
     assert not any(line.startswith("%") for line in lines)
 

@@ -8,6 +8,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tabulate import tabulate
@@ -19,6 +20,8 @@ from testbed.results.summary import Analysis
 from . import missing, overview, rows, study, style, words
 from .figures import Figures
 
+# The columns that wrap, with their share of the line.
+_LATEX_WIDTHS = {"difference": 0.11, "95% interval": 0.15, "verdict": 0.1}
 _CASE = ("host", "workload", "params", "storage", "cache", "resources", "stack")
 _COLUMNS = {
     "comparisons": (
@@ -210,18 +213,35 @@ def _list(lines: Sequence[str], kind: str) -> str:
     return "\n".join(["\\begin{itemize}", *items, "\\end{itemize}"]) if items else ""
 
 
-def _table(title: str, headers: Sequence[str], body: Sequence[Sequence[str]], kind: str) -> str:
-    escape = _markdown if kind == "markdown" else _latex
-    table = tabulate(
-        [[*map(escape, line)] for line in body],
-        [*map(escape, headers)],
-        "pipe" if kind == "markdown" else "latex_raw",
-        disable_numparse=True,
+def _markdown_table(title: str, metric: str, found: Sequence[rows.Row]) -> str:
+    headers, body = rows.as_table(metric, found)
+    escaped = [[*map(_markdown, line)] for line in body]
+    table = tabulate(escaped, [*map(_markdown, headers)], "pipe", disable_numparse=True)
+    return f"### {_markdown(title)}\n\n{table}"
+
+
+def _latex_table(title: str, metric: str, found: Sequence[rows.Row]) -> str:
+    """Format a table that fits a page: long entries wrap, and the remarks stand below it."""
+    headers, body = rows.as_table(
+        metric, [replace(r, failed="", device="", flags="") for r in found]
     )
-    if kind == "markdown":
-        return f"### {escape(title)}\n\n{table}"
-    caption = f"\\caption{{{escape(title)}}}"
-    return f"\\begin{{table}}[ht]\n\\centering\\scriptsize\n{caption}\n{table}\n\\end{{table}}"
+    for line, row in zip(body, found, strict=True):
+        for index, header in enumerate(headers):
+            line[index] = _latex(row.outcome if header == "verdict" else line[index])
+            if width := _LATEX_WIDTHS.get(header):
+                line[index] = (
+                    rf"\parbox[t]{{{width}\linewidth}}{{\raggedright {line[index]}\strut}}"
+                )
+    remarks = " ".join(f"{row.stack}: {row.remarks}." for row in found if row.remarks)
+    lines = [
+        r"\begin{table}[ht]",
+        r"\centering\scriptsize\setlength{\tabcolsep}{2pt}",
+        rf"\caption{{{_latex(title)}}}",
+        tabulate(body, [*map(_latex, headers)], "latex_raw", disable_numparse=True),
+        remarks and rf"\par\smallskip {_latex(remarks)}",
+        r"\end{table}",
+    ]
+    return "\n".join(filter(None, lines))
 
 
 def _findings(analysis: Analysis) -> Iterator[str]:
@@ -249,7 +269,8 @@ def as_text(analysis: Analysis, kind: str) -> str:
         title = f"{case.host}: {case.label}, against {analysis.baseline}; geometric means"
         if notes := dict.fromkeys(row.note for row in found if row.note):
             title += f" (no verdict: {'; '.join(notes)})"
-        parts.append(_table(title, *rows.as_table(case.headline, found), kind))
+        table = _markdown_table if kind == "markdown" else _latex_table
+        parts.append(table(title, case.headline, found))
     remarks = [
         *words.legend(summary),
         *missing.others(summary, missing.failed(analysis)),

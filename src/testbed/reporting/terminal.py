@@ -17,6 +17,8 @@ from .differences import Direction
 from .overview import Topic
 
 _MOST_FINDINGS = 40
+_MOST_UNDECIDED = 12
+_RELATIVE = "Before and after are against each run's baseline."
 
 
 def _joined(parts: Iterable[str]) -> str:
@@ -113,15 +115,17 @@ def _change_row(entry: MetricChange, relative: bool) -> list[str]:
 
 
 def _change_table(title: str, entries: Sequence[MetricChange], relative: bool) -> str:
-    """Format some changes, with a heading inside the table for each case."""
+    """Format the changes that may be the worst, with a heading inside the table for each case."""
     headers = ["stack", "metric", "before", "after", "change", "95% interval", "remarks"]
-    by_case: dict[str, list[list[str]]] = {}
-    for entry in entries[:_MOST_FINDINGS]:
-        case = f"{entry['host']}: {titles.of_case(entry)}"
-        by_case.setdefault(case, []).append(_change_row(entry, relative))
+    is_undecided = any(entry["verdict"] == "inconclusive" for entry in entries)
+    most = _MOST_UNDECIDED if is_undecided else _MOST_FINDINGS
+    by_case: dict[str, list[list[str]]] = defaultdict(list)
+    worst_first = sorted(entries, key=lambda e: -(differences.as_cost(e, e["better"])["high"] or 0))
+    for entry in worst_first[:most]:
+        by_case[f"{entry['host']}: {titles.of_case(entry)}"].append(_change_row(entry, relative))
     body = [line for case, rows in by_case.items() for line in (case, *rows)]
-    if len(entries) > _MOST_FINDINGS:
-        body.append(f"{len(entries) - _MOST_FINDINGS} more are in the output of --json.")
+    if len(entries) > most:
+        body.append(f"{len(entries) - most} more are in the output of --json.")
     return screen.table(title, headers, body)
 
 
@@ -171,7 +175,7 @@ def changes(found: Changes) -> str:
         [
             screen.table("What changed in the setup", ["host", "what", "before", "after"], changed)
             or "No change of versions or hardware is recorded.",
-            "Before and after are against each run's baseline." if found["relative"] else "",
+            _RELATIVE if found["relative"] and found["cells"] else "",
             *(_change_table(h, groups[name], found["relative"]) for name, h in headings.items()),
             screen.table("What failed or is no longer measured", names, lost),
             screen.table("What could not be compared", names, untested),
