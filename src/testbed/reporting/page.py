@@ -36,7 +36,7 @@ from .rows import Row, Rows
 
 # The most of each that a page shows. `rows` are those of the headline metrics, and `details` those
 # of the other metrics and the samples.
-LIMITS = {"charts": 120, "rows": 2000, "details": 4000, "flame graphs": 60, "remarks": 300}
+LIMITS = {"charts": 120, "rows": 2000, "details": 3000, "flame graphs": 60, "remarks": 300}
 _BROKEN_AT_TOP = 8
 # A chart of costs with more rows than this is split by area.
 _TALLEST = 30
