@@ -7,6 +7,7 @@ import sysfs
 from testbed.host.common.names import case_label
 from testbed.host.linux import cpu_layout
 from testbed.planning import placement, plan
+from tools import released
 
 STACKS = "native, podman/runc, containerd/kata-9p, firecracker"
 
@@ -86,6 +87,20 @@ def test_a_placed_case_keeps_its_identity_and_its_stacks(make, placed):
         "\nplacement: every stack on CPUs 3-7 (5 cores) with the memory of NUMA node 0; the load "
         "generator on CPUs 1-2; the runner on CPUs 0,8-15\n"
     ) in plan.describe(after)
+
+
+@pytest.mark.parametrize("suite", ["standard", "full"])
+def test_a_shipped_suite_is_placed_and_loses_no_cell(survey, tmp_path, suite):
+    variables = {"testbed_suite": suite, "testbed_pins": "upstream"}
+    settings = released.check_variables(variables, tmp_path)
+
+    def cases():
+        return plan.make("demo", settings, survey, released.CATALOGUE["pin_sets"])["cases"]
+
+    with_placement = cases()
+    del settings["suite"]["placement"]
+    assert {case["placement"]["cpus"] for case in with_placement} == {"3-7"}
+    assert [case["skip"] for case in with_placement] == [case["skip"] for case in cases()]
 
 
 def test_auto_threads_and_guests_follow_the_placed_cpus(placed, survey, tmp_path):

@@ -27,6 +27,8 @@ def test_a_stack_without_kvm_has_every_sample_in_every_area(run, stack):
     assert [s.get("reason") for s in samples if s["status"] != "ok"] == []
     assert {WORKLOADS[sample["workload"]].area for sample in samples} == AREAS
     assert not any("mismatch" in sample["flags"] for sample in samples)
+    assert "unplaced" not in run.host()["stacks"][stack]
+    assert all(sample["evidence"]["placement"] for sample in samples)
 
 
 def test_nothing_is_broken_and_the_rest_is_skipped_for_kvm_in_one_reason(run):

@@ -17,7 +17,7 @@ def test_sandboxes_reach_themselves_and_pods_serve_within_their_limits(lab):
     outcome = lab.play(
         "site",
         testbed_strict=True,
-        suite=f"""stacks: [{", ".join(STACKS)}]\n{ONCE}workloads:
+        suite=f"""stacks: [{", ".join(STACKS)}]\n{ONCE}placement: auto\nworkloads:
         - {{name: command, params: {{argv: "{TO_ITSELF}"}}}}
         - name: iperf
           stacks: [containerd-cri/runc, containerd-cri/gvisor]
@@ -28,6 +28,11 @@ def test_sandboxes_reach_themselves_and_pods_serve_within_their_limits(lab):
     assert sorted(s["stack"] for s in outcome.samples(workload="command", status="ok")) == sorted(
         STACKS
     )
+    # The served case has a cpuset of its own, which wins.
+    assert list(outcome.host()["placement"]["exceptions"].values()) == [["iperf"]]
+    for sample in outcome.samples(workload="command"):
+        assert sample["evidence"]["placement"].keys() & {"cpus", "count"}
+        assert "mismatch" not in sample["flags"]
     proof = outcome.host()["stacks"]["containerd-cri/gvisor-legacy"]
     (shim,) = proof["files"]
     assert shim.endswith("/containerd-shim-runsc-v1")

@@ -17,7 +17,7 @@ _SECRETS = (
     (re.compile(r"(?i)((?:passw(?:or)?d|secret|token|[._-]key)=)[^\s\"']+"), rf"\1{GONE}"),
 )
 # Keys whose values are free text or a program's output, which may mention a host.
-_FREE_TEXT = ("reason", "aborted", "stdout", "stderr", "argv")
+_FREE_TEXT = ("reason", "unplaced", "aborted", "stdout", "stderr", "argv")
 _HOSTS = ("host", "hosts", "peers", "client", "client_of", "without_stand_in")
 _BY_HOST = ("pins", "variants", "inputs", "addresses")
 _PRIVATE = ("serial", "id", "command_line")

@@ -70,8 +70,8 @@ def record(case: FittedCase, trial: Trial) -> None:
     departs = False
     for sandbox in trial.sandboxes:
         found = _found(sandbox)
-        # A load generator on the host is the only sandbox that does not get the case's placement.
-        is_client = sandbox.spec.placement != trial.spec.placement
+        # A load generator on the host is the only sandbox that is not made from the case's spec.
+        is_client = sandbox.spec is not trial.spec
         wanted = sandbox.spec.placement if is_client else case["placement"]
         wrong = bool(wanted) and _departs(found, wanted)
         if is_client and "cpus" in found:
