@@ -1,4 +1,7 @@
-"""Presenting a study: its claims in groups, and its figures as charts."""
+"""A paper's figures as charts.
+
+`grouped` and `tally` remain for other people's programs. The report uses `study_findings`.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ _VERDICTS: tuple[ClaimVerdict, ...] = ("reproduced", "contradicted", "inconclusi
 
 
 class ClaimGroup(TypedDict):
-    """The claims that were split from one statement of a paper, which the report shows together."""
+    """The claims that were split from one statement of a paper."""
 
     says: str
     place: str
