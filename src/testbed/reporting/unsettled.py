@@ -111,6 +111,6 @@ def advice(analysis: Analysis) -> str:
             f"{count} About {more} more should settle {settled} of them: "
             f"run with -e testbed_budget={_budget(whole)}"
         )
-    if any(each.settle or each.pairs < LEAST_PAIRS for each in found):
+    if any(each.settle or (each.pairs < LEAST_PAIRS and not each.obstacle) for each in found):
         return f"{count} For more blocks, run with a time limit such as -e testbed_budget=30min"
     return count

@@ -32,7 +32,7 @@ class Ratio(Interval):
 class Estimate:
     """A mean, with its standard error and degrees of freedom. A single value has 0 degrees."""
 
-    mean: float
+    mean: float = 0
     error: float = 0
     freedom: float = math.inf
     # How far the tool's rounding may have moved the mean.
