@@ -11,6 +11,13 @@ def folder(path, fstype="ext4", flags=(), free=100 << 30):
     return {"path": path, "fstype": fstype, "flags": list(flags), "free": free, "device": 1}
 
 
+def layout(cpus, memory):
+    """One node of equal cores without SMT."""
+    core = {"nodes": [0], "kind": 0, "cache": None, "capacity": 0, "frequency": 0}
+    cores = [{"cpus": [number], **core} for number in range(cpus)]
+    return {"cores": cores, "nodes": [{"number": 0, "memory": memory}]}
+
+
 def surveyed(cpus, memory, cache):
     """Debian 13 on x86_64, without KVM."""
     return {
@@ -48,6 +55,7 @@ def surveyed(cpus, memory, cache):
         "kvm_obstacle": None,
         "nodes": [],
         "address": "192.0.2.1",
+        "layout": layout(cpus, memory),
     }
 
 

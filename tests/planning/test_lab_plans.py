@@ -14,6 +14,10 @@ from testbed.planning import plan, settings
 GVISOR_ON_SYSTRAP = [
     *("podman/gvisor", "podman/gvisor-hostnet", "containerd-cri/gvisor", "crio/gvisor")
 ]
+SIZES_ON_A_PI = [
+    "placement: every stack on CPUs 1-3 (3 cores); the load generator and the runner on CPU 0",
+    "a guest has 3 CPUs and 1792 MiB",
+]
 NEVER_ON_A_PI = [
     "podman/gvisor-ptrace, podman/gvisor-kvm, podman/gvisor-legacy are skipped: gVisor's ptrace "
     "and KVM platforms can never run on this kernel, whose addresses have 39 bits; they need a "
@@ -57,7 +61,8 @@ def test_a_large_server_measures_every_cell(lab, threads):
     assert {stack["name"]: stack["skip"] for stack in made["stacks"] if stack["skip"]} == {}
     assert {"firecracker", "docker/kata", *GVISOR_ON_SYSTRAP} <= {*usable(made)}
     assert [case["skip"] for case in made["cases"]] == [{}] * 9
-    summary, *rest = printed(made)
+    summary, placement, *rest = printed(made)
+    assert placement.startswith(f"placement: every stack on CPUs 3-{threads - 1} ")
     assert summary.startswith("pin set upstream; 189 cells, 0 of them skipped; about 0:3")
     assert rest == ["a guest has 4 CPUs and 2048 MiB"]
 
@@ -76,7 +81,7 @@ def test_a_new_pi_is_told_what_waits_and_what_can_never_run(lab):
     summary, *rest = printed(made)
     assert "189 cells, 72 of them skipped" in summary
     assert rest == [
-        "a guest has 4 CPUs and 1792 MiB",
+        *SIZES_ON_A_PI,
         f"{', '.join(GVISOR_ON_SYSTRAP)} are skipped: gVisor needs the memory cgroup, which waits "
         "for a reboot; run site.yml or the role raspberry_pi with testbed_allow_reboot: true, or "
         "run it again after a reboot of your own",
@@ -90,7 +95,7 @@ def test_a_rebooted_pi_measures_gvisor(lab):
     made = lab("pi1", hosts.raspberry_pi(rebooted=True), as_rebooted=True)
     summary, *rest = printed(made)
     assert "189 cells, 36 of them skipped" in summary
-    assert rest == ["a guest has 4 CPUs and 1792 MiB", *NEVER_ON_A_PI]
+    assert rest == [*SIZES_ON_A_PI, *NEVER_ON_A_PI]
     assert {*GVISOR_ON_SYSTRAP} <= {*usable(made)}
     assert made["awaits_reboot"] == []
 
@@ -119,7 +124,7 @@ def test_a_warm_pi_is_warned_and_still_planned(lab):
 def test_a_server_without_kvm_is_told_so_once(lab):
     survey = hosts.server(64)
     survey["kvm_obstacle"] = "/dev/kvm runs no guest"
-    assert printed(lab("server1", survey))[1:] == [
+    assert printed(lab("server1", survey))[2:] == [
         "podman/gvisor-kvm, docker/kata, containerd/kata-9p, containerd/kata-block, "
         "containerd/kata-template, containerd/kata-clh, firecracker, firecracker-unsafe are "
         "skipped: /dev/kvm runs no guest"
