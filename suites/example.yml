@@ -2,26 +2,23 @@
 description: The run in results/example. Small, and with each kind of chart.
 stacks: [podman/runc, podman/crun, podman/gvisor, native]
 baseline: podman/runc
-repetitions: 5
+repetitions: auto
+budget: 4min
 warmup: 0
 workloads:
   - name: lifecycle
   - name: density
-    repetitions: 3
     params: {count: 6}
   - name: sysbench-cpu
     params: {time: 1}
   - name: syscall
-    repetitions: 3
     params: {time: 0.3}
   - name: fio
     storage: disk
     cache: warm
-    repetitions: 3
     params: {rw: randread, bs: 4k, size: 64m, runtime: 1}
     profile: true
   - name: fio
     storage: disk
     cache: warm
-    repetitions: 3
     params: {rw: randread, bs: 1m, size: 64m, runtime: 1}

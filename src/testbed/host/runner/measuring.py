@@ -223,7 +223,8 @@ class Measurement:
             return
         case = self._cases[number]
         if not is_forecast:
-            self._forecast.add([_tool_seconds(case)] * case["warmup"] * len(stacks))
+            samples = case["warmup"] * len(stacks)
+            self._forecast.add([_tool_seconds(case)] * samples)
         last = self._lowest_block.get(number, self._earlier.warmup)
         self._lowest_block[number] = last - case["warmup"]
         for block in range(last - case["warmup"], last):
