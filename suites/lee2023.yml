@@ -405,11 +405,15 @@ study:
       place: *findings
       claims: [kata-slowest, kata-to-firecracker, random-kata-lowest]
       chart: [kata-to-firecracker, random-kata-lowest.randread]
-    - says: Kata takes the most CPU, while gVisor and Firecracker take about as much as runc.
-      place: abstract, and sections 5.2 and 8
-      claims: [kata-most-cpu, kata-most-cpu-on-average, cpu-alike]
-      chart: [kata-most-cpu-on-average.runc, cpu-alike]
-      figure: Figure 6, all CPU use, as a mean over the block sizes
+    - says: Kata takes the most CPU.
+      place: *findings
+      claims: [kata-most-cpu, kata-most-cpu-on-average]
+      chart: kata-most-cpu-on-average
+      figure: &cpu-figure Figure 6, all CPU use, as a mean over the block sizes
+    - says: gVisor and Firecracker take about as much CPU as runc.
+      place: section 5.2
+      claims: cpu-alike
+      figure: *cpu-figure
     - says: gVisor scales well as the block size grows.
       place: *findings
       claims: [gvisor-grows, random-read-grows.gvisor]

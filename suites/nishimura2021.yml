@@ -461,7 +461,7 @@ study:
       order: [runc, gVisor with the host's network]
 
   conclusions:
-    - says: Only Kata is slow to create, start and destroy a container.
+    - says: crun and gVisor manage a container about as fast as runc, and Kata is far slower.
       place: section 4.2
       claims: [crun-close.create, crun-close.start, crun-close.destroy, gvisor-close, kata-longest-life]
       chart: [crun-close.start.x86_64, gvisor-close, kata-longest-life.x86_64.runc, kata-longest-life.aarch64.runc]

@@ -67,6 +67,16 @@ def conclusions(suite: Suite, records: Sequence[ClaimRecord]) -> list[Conclusion
     return found
 
 
+def _distinguishing(context: list[str], contexts: Sequence[list[str]]) -> list[str]:
+    """Keep only the words of a ratio's `in` that set it apart from the others of its chart."""
+    words = []
+    for place, word in enumerate(context):
+        alike_so_far = [other for other in contexts if other[:place] == context[:place]]
+        if any(other[place : place + 1] != [word] for other in alike_so_far):
+            words.append("total" if word.count(" + ") > 1 else word)
+    return words
+
+
 def _charted(claims: Sequence[Claim], records: Sequence[ClaimRecord]) -> Iterator[ChartedRatio]:
     shown: list[tuple[Claim, ClaimRecord, ClaimRatio]] = [
         (claim, record, ratio)
@@ -76,11 +86,9 @@ def _charted(claims: Sequence[Claim], records: Sequence[ClaimRecord]) -> Iterato
         for check, ratio in zip(claim["checks"], record["ratios"], strict=True)
         if not check.get("step")
     ]
-    # What all of the chart's ratios have in common would only lengthen each label.
-    contexts = [{*ratio["in"].split(", ")} for _, _, ratio in shown]
-    common = set.intersection(*contexts) if contexts else set()
-    for claim, record, ratio in shown:
-        words = [word for word in ratio["in"].split(", ") if word not in common]
+    contexts = [ratio["in"].split(", ") for _, _, ratio in shown]
+    for (claim, record, ratio), context in zip(shown, contexts, strict=True):
+        words = _distinguishing(context, contexts)
         if record["host"] is None and claim["arch"]:
             words.append(claim["arch"])
         yield ChartedRatio(
