@@ -71,8 +71,9 @@ def _distinguishing(context: list[str], contexts: Sequence[list[str]]) -> list[s
     """Keep only the words of a ratio's `in` that set it apart from the others of its chart."""
     words = []
     for place, word in enumerate(context):
-        alike_so_far = [other for other in contexts if other[:place] == context[:place]]
-        if any(other[place : place + 1] != [word] for other in alike_so_far):
+        # The second word is the metric, which its experiment implies unless that has several.
+        rivals = [other for other in contexts if place != 1 or other[0] == context[0]]
+        if any(word not in other for other in rivals):
             words.append("total" if word.count(" + ") > 1 else word)
     return words
 
