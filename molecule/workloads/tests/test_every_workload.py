@@ -105,7 +105,7 @@ def test_a_profile_is_a_pass_of_its_own(lab):
     )
     summary = schema.read(outcome.folder / "summary.json", "summary")
     cpu, fio = summary["profiles"]
-    # Whatever else the machine does is in a profile too.
+    # The kernel's threads are in a profile too.
     application, files = (
         [p["categories"][k] for p in (cpu, fio)] for k in ("application", "filesystem processing")
     )
@@ -145,12 +145,28 @@ def test_host_cpu_agrees_with_mpstat_in_an_image_of_ones_own(lab, machine, tmp_p
             assert ours[name] == pytest.approx(theirs[name] * cpus, abs=5)
 
 
-def test_another_programs_load_is_flagged(lab, machine, native):
+def test_beside_a_busy_loop_the_cpu_is_the_sandboxs_own_and_the_load_is_flagged(lab, machine):
+    # Short-lived children do the work, and the shell's `times` reports what they took.
+    work = "sleep 0.3; for i in 1 2 3 4 5; do head -c 30M /dev/zero | md5sum; done; times"
+    entry = {"name": "command", "params": {"argv": f"sh -c '{work}; sleep 0.3'"}, "profile": True}
     machine.check_output("systemd-run --unit=busy --property=RuntimeMaxSec=120 sha1sum /dev/zero")
     try:
-        suite = f"stacks: native\n{ONCE}workloads: {{name: command, params: {{argv: sleep 1}}}}"
-        (sample,) = lab.play("benchmark", suite=suite).samples()
+        suite = f"stacks: [podman/runc, native]\n{ONCE}workloads: {json.dumps(entry)}"
+        outcome = lab.play("site", suite=suite)
     finally:
         machine.check_output("systemctl stop busy")
-    assert "foreign-load" in sample["flags"]
-    assert sample["evidence"]["foreign_load"]["most"] == "sha1sum"
+    assert len(outcome.samples(status="ok")) == 2
+    for sample in outcome.samples():
+        printed = (outcome.host_folder() / sample["raw"]).with_suffix(".stdout").read_text()
+        own, host = sample["evidence"]["sandbox_cpu"], sample["evidence"]["host_cpu"]
+        assert (own["user"] + own["system"]) * own["seconds"] / 100 == pytest.approx(
+            sum(map(float, re.findall(r"0m([\d.]+)s", printed))), abs=0.06
+        )
+        assert host["user"] > own["user"] + 10
+        assert "foreign-load" in sample["flags"]
+        assert sample["evidence"]["foreign_load"]["percent"] > 10
+    for folded in outcome.host_folder().glob("raw/*.folded"):
+        assert "md5sum;" in folded.read_text()
+    files = [path for path in outcome.folder.rglob("*") if path.is_file()]
+    assert sum(path.suffix == ".folded" for path in files) == 2
+    assert [path for path in files if b"sha1sum" in path.read_bytes()] == []

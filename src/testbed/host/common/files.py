@@ -5,9 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from contextlib import ExitStack
 from datetime import datetime, timezone
 from io import BufferedIOBase
 from pathlib import Path
+from typing import Mapping
 
 
 def stream_digest(stream: BufferedIOBase, algorithm: str = "sha256") -> str:
@@ -47,6 +49,26 @@ def write_synced(path: Path, data: bytes, mode: str = "wb") -> None:
         stream.write(data)
         stream.flush()
         os.fsync(stream.fileno())
+
+
+def write_all_synced(folder: Path, contents: Mapping[str, bytes]) -> None:
+    """Write new files by name, and flush them and their folder to disk.
+
+    All the writes are under way before it waits for the first, so they share a journal's commit.
+    """
+    with ExitStack() as held:
+        written = []
+        for name, data in contents.items():
+            stream = held.enter_context(open(os.path.join(folder, name), "wb"))
+            if data:
+                stream.write(data)
+                stream.flush()
+                # Linux starts to write the dirty pages back, and does not wait.
+                os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+                written.append(stream)
+        for stream in written:
+            os.fsync(stream.fileno())
+    sync(folder)
 
 
 def replace(path: Path, data: bytes) -> None:

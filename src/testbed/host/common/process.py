@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import selectors
 import shlex
 import signal
@@ -81,7 +82,7 @@ def run(
         try:
             _drain(child, result, began, timeout, on_stderr, on_output)
             if not result.aborted:
-                result.status = child.wait(max(began + timeout - time.monotonic(), 0))
+                result.status = _wait(child, began + timeout)
         except subprocess.TimeoutExpired:
             result.aborted = f"no end within the deadline of {timeout:.0f} s"
         finally:
@@ -90,6 +91,20 @@ def run(
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(child.pid, signal.SIGKILL)
     return result
+
+
+def _wait(child: subprocess.Popen[bytes], deadline: float) -> int:
+    """Return the child's exit status as soon as it has one, or raise TimeoutExpired.
+
+    With a timeout, `Popen.wait` sleeps for ever longer times, which would add to a timed command.
+    It is the fallback before Python 3.9 and Linux 5.3.
+    """
+    if child.poll() is None and hasattr(os, "pidfd_open"):
+        with contextlib.suppress(OSError), open(os.pidfd_open(child.pid), "rb", 0) as ended:
+            waiting = select.poll()
+            waiting.register(ended, select.POLLIN)
+            waiting.poll(1000 * min(max(deadline - time.monotonic(), 0), 1))
+    return child.wait(max(deadline - time.monotonic(), 0))
 
 
 def _drain(
@@ -104,7 +119,7 @@ def _drain(
     assert child.stdout
     assert child.stderr
     out, err = bytearray(), bytearray()
-    with selectors.DefaultSelector() as selector:
+    with selectors.PollSelector() as selector:
         selector.register(child.stdout, selectors.EVENT_READ, out)
         selector.register(child.stderr, selectors.EVENT_READ, err)
         while selector.get_map() and time.monotonic() < began + timeout:

@@ -15,7 +15,6 @@ from ..common.paths import DATA_MOUNT, SHELL
 TOKEN_FILE = ".token"
 BOOT_ID = "/proc/sys/kernel/random/boot_id"
 BEGIN, END = b"@testbed begin\n", b"@testbed window "
-SETTLE = ("sleep", "1.1")
 
 # Builtins alone. The kernel comes last, and so marks the report as complete.
 _SANDBOX = (
@@ -23,9 +22,10 @@ _SANDBOX = (
     "read -r l <$g/memory.max || read -r l <$g/memory/memory.limit_in_bytes; "
     "read -r q p <$g/cpu.max || "
     "{ read -r q <$g/cpu/cpu.cfs_quota_us; read -r p <$g/cpu/cpu.cfs_period_us; }; "
-    "r=(); while read -r k v; do case $k in "
-    "Cpus_allowed_list:|Mems_allowed_list:|Seccomp:|Speculation_Store_Bypass:) "
-    """r+=("${k%:}" "$v");; esac; done </proc/self/status; """
+    # With `read`, the kernel would compose this file anew for each line.
+    """r=(); mapfile -t t </proc/self/status; for k in "${t[@]}"; do case $k in """
+    "Cpus_allowed_list:*|Mems_allowed_list:*|Seccomp:*|Speculation_Store_Bypass:*) "
+    """r+=("${k%%:*}" "${k#*:?}");; esac; done; """
     f"read -r i <{BOOT_ID}; read -r v </proc/version; }} 2>/dev/null; "
     """printf '@testbed %s %s\\n' "${r[@]}" cpus "$c" memory "$m" memory_limit "$l" """
     """quota "$q $p" boot_id "$i" kernel "$v" >&2"""

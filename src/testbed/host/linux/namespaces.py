@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import fcntl
+import functools
 import os
 import socket
 import struct
@@ -62,6 +63,15 @@ def _unshare_mounts() -> None:
     mount("none", "/", flags=_REC | _PRIVATE)
 
 
+@functools.lru_cache(maxsize=None)
+def _load_libgcc() -> None:
+    """Load what glibc needs when a thread ends under Python 3.8 and 3.9, or else it aborts.
+
+    By then the thread would see only the image's copy, which needs a newer glibc than Debian 11's.
+    """
+    ctypes.CDLL("libgcc_s.so.1")
+
+
 def apart(prepare: Callable[[], None], action: Callable[[], _T]) -> _T:
     """Run `prepare` and then `action` in a thread with its own mounts and root folder.
 
@@ -73,9 +83,7 @@ def apart(prepare: Callable[[], None], action: Callable[[], _T]) -> _T:
         prepare()
         return action()
 
-    # Under Python 3.8 and 3.9, glibc loads this when a thread ends, and aborts if it cannot. By
-    # then the thread would see only the image's copy, which needs a newer glibc than Debian 11 has.
-    ctypes.CDLL("libgcc_s.so.1")
+    _load_libgcc()
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(both).result()
 

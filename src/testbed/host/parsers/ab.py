@@ -54,18 +54,20 @@ def report(text: str) -> Report:
 
 
 def _percentiles(text: str) -> dict[str, float]:
-    """Return the milliseconds by percentile, from the file of `-e` if it follows the report.
+    """Return the milliseconds by percentile, from the file of `-e` if the text has that too.
 
     The report's own table is in whole milliseconds, so its values for a fast server are 0.
     """
-    _, heading, table = text.partition("Percentage served,Time in ms\n")
-    if not heading:
+    if not re.search(r"^\d+,\d+\.\d{3}$", text, re.M):
         rows = re.findall(r"^ *(50|99|100)% +(\d+)(?: \(.*\))? *$", text, re.M)
         return {percent: int(value) for percent, value in rows}
-    return {
-        percent: float(only(rf"{percent},(\d+\.\d{{3}})", table, "ab", f"percentile {percent}")[1])
+    found = {
+        percent: float(only(rf"{percent},(\d+\.\d{{3}})", text, "ab", f"percentile {percent}")[1])
         for percent in _PERCENTILES
     }
+    if not found["50"] <= found["99"] <= found["100"]:
+        raise InvalidResult("ab's percentiles do not rise, as happens with 50 requests or fewer")
+    return found
 
 
 def parse(text: str) -> Metrics:

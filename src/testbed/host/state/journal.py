@@ -80,6 +80,7 @@ class Journal:
         The main command's stdout and stderr go to separate files, byte for byte.
         """
         commands = []
+        contents: dict[str, bytes] = {}
         for command in transcript.commands:
             entry: RawCommand = {
                 "argv": command.argv,
@@ -90,21 +91,18 @@ class Journal:
                 "main": command is transcript.main,
             }
             if command is transcript.main:
-                for stream, data in (("stdout", command.stdout), ("stderr", command.stderr)):
-                    write = files.write_synced if data else Path.write_bytes
-                    write(self._folder / f"raw/{name}.{stream}", data)
+                contents = {f"{name}.stdout": command.stdout, f"{name}.stderr": command.stderr}
             else:
                 entry["stdout"] = command.stdout.decode(errors="replace")
                 entry["stderr"] = command.stderr.decode(errors="replace")
             commands.append(entry)
-        path = f"raw/{name}.json"
         record: RawFile = {"format": FORMAT, "commands": commands, "readings": transcript.readings}
         if sample is not None:
             record["sample"] = sample
+        contents[f"{name}.json"] = files.to_json(record).encode()
         # No atomic replace is needed: no sample refers to these files until they are on disk.
-        files.write_synced(self._folder / path, files.to_json(record).encode())
-        files.sync(self._folder / "raw")
-        return path
+        files.write_all_synced(self._folder / "raw", contents)
+        return f"raw/{name}.json"
 
     def profile(self, record: Sample, stacks: Mapping[str, int]) -> None:
         """Append a profile's record, and write its folded stacks beside its raw file."""

@@ -15,9 +15,14 @@ from .served import CLIENT, Served, ServedParams
 
 _FOLDER = "/dev/shm"
 # ab prints its percentiles in whole milliseconds, and writes them in microseconds only to a file.
-# After a single request it has none.
+# That file is printed first, so that output which is cut off cannot pass for a rounded report.
 _PERCENTILES = f"{_FOLDER}/percentiles"
-_THEN_PERCENTILES = f'"$@" && if [ -e {_PERCENTILES} ]; then echo "$(<{_PERCENTILES})"; fi'
+_WITH_PERCENTILES = (
+    f'report=$("$@"); status=$?; ((status)) || echo "$(<{_PERCENTILES})"; '
+    'echo "$report"; exit $status'
+)
+# With fewer requests, ab reads that file's high percentiles from beyond the end of its array.
+_LEAST_FOR_FILE = 51
 _CONFIGURATION = """daemon off; user root; pid {0}/pid; error_log stderr; worker_processes {1};
 events {{ worker_connections 16384; }}
 http {{
@@ -78,8 +83,11 @@ class Nginx(Served[NginxParams]):
         argv = ["ab", "-q", "-n", str(params["requests"]), "-c", str(params["concurrency"])]
         if params["keepalive"]:
             argv.append("-k")
-        argv += ["-e", _PERCENTILES, f"http://{address}:{PORT}/page"]
-        return [paths.SHELL, "--norc", "-c", _THEN_PERCENTILES, "testbed", *argv]
+        page = f"http://{address}:{PORT}/page"
+        if params["requests"] < _LEAST_FOR_FILE:
+            return [*argv, page]
+        argv += ["-e", _PERCENTILES, page]
+        return [paths.SHELL, "--norc", "-c", _WITH_PERCENTILES, "testbed", *argv]
 
     def read(self, text: str, params: NginxParams) -> Metrics:
         report = ab.report(text)
