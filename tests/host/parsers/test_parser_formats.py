@@ -62,6 +62,7 @@ TEXTS = {**REAL, **OLD}
 # None: the metric has to be absent.
 GOOD = {
     "ab-2.3.txt": {"rate": 3413.88},
+    "ab-2.3-percentiles.txt": {"latency_p50": 0.00012, "latency_p99": 0.027496},
     "bonnie++-2.00a.csv": {"put_char": 335 * 1024, "get_char": 337 * 1024, "put_block": None},
     "bonnie++-1.03": {"put_block": 22 * 1024, "seeks": 66.5, "random_delete": 10, "seq_stat": None},
     "bonnie++-1.96": {"get_block": 55 * 1024, "seq_create": 7, "random_delete": 10},
@@ -110,6 +111,7 @@ def test_no_parser_takes_another_tools_output(name):
         ("iperf3-3.18-refused.json", ("", ""), "iperf3 failed: unable to connect"),
         ("ab-2.3-not-found.txt", ("", ""), "Non-2xx responses: 50 of 50"),
         ("ab-2.3.txt", ("Failed requests:        0", "Failed requests:        3"), "timed errors"),
+        ("ab-2.3-percentiles.txt", ("99,27.496", "99,0.001"), "percentiles do not rise"),
         ("ab-2.3.txt", ("3413.88", "34138.8"), "the rest of the report gives"),
         ("ab-2.3.txt", ("3413.88", "3413,88"), "has no 'Requests per second'"),
         ("iperf-2.2.1.txt", ("5.35 G", "5.35 M"), "the rest of the report gives"),
