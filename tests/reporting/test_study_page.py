@@ -89,6 +89,7 @@ def test_it_says_once_what_the_host_lacked_and_what_that_costs(show, small):  # 
         "1 does not hold here",
         "2 not run",
     ]
+    assert shown.locator(".verdict").first.inner_text() == "holds here, as far as run"
     assert "=> holds here (1 of 2 parts ran)" in study_lines.closing(analysis)
     assert "in 3 statement(s) (Kata, FC): no KVM" in study_lines.closing(analysis)
     assert "Doubtful in the source: blurred" in shown.text_content("#figures")
