@@ -26,7 +26,8 @@ from .base import Sandbox, Spec, ulimits
 
 def _rooted_in(folder: Path) -> list[procfs.Process]:
     """The processes whose root is under `folder`. It is cheap, as it follows every sample."""
-    return procfs.processes(lambda pid: procfs.link(pid, "root").startswith(f"{folder}/"))
+    prefix = f"{folder}/"
+    return procfs.processes(lambda pid: procfs.link(pid, "root").startswith(prefix))
 
 
 class Native(Sandbox):
@@ -100,13 +101,14 @@ class Native(Sandbox):
         self._mount()
 
     def _mount(self) -> None:
-        root, data = self._root, f"{self._root}{paths.DATA_MOUNT}"
+        root = str(self._root)
+        data = f"{root}{paths.DATA_MOUNT}"
         namespaces.bind(root, root, writable=False)
-        namespaces.mount("proc", root / "proc", "proc")
-        namespaces.mount("sysfs", root / "sys", "sysfs", namespaces.READ_ONLY)
-        namespaces.mount("tmpfs", root / "tmp", "tmpfs")
+        namespaces.mount("proc", f"{root}/proc", "proc")
+        namespaces.mount("sysfs", f"{root}/sys", "sysfs", namespaces.READ_ONLY)
+        namespaces.mount("tmpfs", f"{root}/tmp", "tmpfs")
         # The image's own /dev has null, zero and random, and none of the host's disks.
-        namespaces.mount("tmpfs", root / "dev/shm", "tmpfs")
+        namespaces.mount("tmpfs", f"{root}/dev/shm", "tmpfs")
         if self.spec.bind:
             namespaces.bind(self.spec.bind, data)
         elif self.spec.tmpfs:

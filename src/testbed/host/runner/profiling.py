@@ -6,11 +6,16 @@ import os
 import time
 from collections import Counter
 
+from ..engines import ENGINES
 from ..engines.window import Window
 from ..linux import cpu_time, folding, perf, procfs
 
-# The engines' daemons, which start sandboxes on the runner's behalf.
-_DAEMONS = ("dockerd", "containerd", "crio")
+# The process names of the engines' daemons, which start sandboxes on the runner's behalf.
+_DAEMONS = {
+    engine.programs[-1] if engine.programs else engine.component
+    for engine in ENGINES.values()
+    if engine.service
+}
 
 
 def _starters() -> set[int]:
