@@ -68,7 +68,9 @@ def inventory(machine, mirror):
 @pytest.fixture(scope="session")
 def run(inventory, tmp_path_factory):
     """The lab's own command. Its run stays under results/, with what it printed."""
-    outcome = Lab(inventory, tmp_path_factory.mktemp("run"), ROOT / "results").play("site")
+    lab = Lab(inventory, tmp_path_factory.mktemp("run"), ROOT / "results")
+    # The first blocks take longer than this, and show all that the tests look for.
+    outcome = lab.play("site", testbed_budget="10min")
     (ROOT / "results/lab.log").write_text(outcome.output)
     return outcome
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from testbed.host.common.names import case_label
-from testbed.host.runner import sampling
+from testbed.host.runner import sampling, schedule
 from testbed.host.runner.measuring import Measurement
 from testbed.host.state.journal import Journal
 
@@ -24,7 +24,7 @@ def measure(tmp_path, monkeypatch):
     journal, generator = Journal(tmp_path), random.Random(1)
     journal.open()
 
-    def run(plan, fails=lambda *_: False, stop_after=None):
+    def run(plan, fails=lambda *_: False, stop_after=None, **failure):
         host = journal.read_host() or {"host": "h1", "images": {}}
         host.update(stacks={stack["name"]: {} for stack in plan["stacks"]})
         host.update(system={"shares_kernel": True})
@@ -42,7 +42,7 @@ def measure(tmp_path, monkeypatch):
                     value *= 1.08 if block % 2 else 1 / 1.08
                 record["metrics"] = {"time": {"value": value, "unit": "s", "better": "lower"}}
                 if fails(stack["name"], block):
-                    record.update(status="failed", reason="killed", metrics={})
+                    record.update(status="failed", reason="killed", metrics={}, **failure)
                 journal.sample(record)
                 return record
 
@@ -77,6 +77,35 @@ def test_a_stack_that_failed_gets_no_more_blocks_even_after_resuming(measure, ma
     plan = make(STACKS, AUTO)
     measure(plan, fails=lambda stack, block: (stack, block) == ("podman/crun", 1))
     assert blocks(measure(plan), "podman/crun") == [0, 1, 2]
+
+
+@pytest.mark.parametrize("lost", [("podman/runc", 1), ("podman/crun", 1), ("podman/crun", 3)])
+def test_an_incidental_failure_costs_only_its_block(measure, make, lost):
+    samples = measure(make(STACKS, AUTO), lambda *sample: sample == lost, incidental=True)
+    assert len(blocks(samples, "podman/crun")) > 4
+    assert len({*blocks(samples, "native")} & {*blocks(samples, "podman/runc")}) == 3
+
+
+def test_a_stack_that_never_starts_gets_no_more_blocks(measure, make):
+    samples = measure(make(STACKS, AUTO), lambda stack, _: stack == "podman/crun", incidental=True)
+    assert len(samples) == 9
+
+
+def test_a_claim_about_a_mean_over_cases_takes_no_block_twice(measure, make):
+    plan = make(STACKS, "{name: command, repetitions: auto, params: {argv: [c, b]}}")
+    of, to = ({"stack": s, "cases": [0, 1], "metric": ["time"]} for s in [*TIMES][1::-1])
+    samples = measure({**plan, "checks": [{"of": of, "to": to, "at_least": 1.08, "at_most": None}]})
+    taken = [(s["params"]["argv"], s["stack"], s["block"]) for s in samples]
+    assert len({*taken}) == len(taken) > 18
+    assert [block for _, _, block in taken] == sorted(block for _, _, block in taken)
+
+
+def test_cases_that_can_share_their_files_stay_together(make):
+    entry = "{name: fio, storage: rootfs, params: {rw: [read, write], bs: [4k, 16k, 64k]}}"
+    cases = make("podman/runc", entry)["cases"]
+    for block in range(10):
+        order = [cases[n]["params"]["rw"] for n in schedule.case_order(1, cases, block, range(6))]
+        assert len({*order[:3]}) == 1
 
 
 @pytest.mark.parametrize("entry", [AUTO, "{name: lifecycle, precision: 3%}"])

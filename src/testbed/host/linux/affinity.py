@@ -10,6 +10,7 @@ from typing import Iterable, Iterator
 from ..common import units
 from ..common.files import read_text
 from ..model.placement import Placement
+from . import cpu_layout
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 # glibc has no functions for these system calls.
@@ -76,7 +77,8 @@ def move(pids: list[int], placement: Placement) -> None:
                 os.sched_setaffinity(thread, cpus)
     if "mems" in placement:
         wanted = units.cpu_numbers(placement["mems"])
-        others = _mask(node for node in range(_NODES) if node not in wanted)
+        # The kernel refuses a node whose number is beyond those that it was built for.
+        others = _mask({*(cpu_layout.allowed_nodes() or ())} - {*wanted})
         for pid in pids:
             # A process that has ended and is not yet reaped has no memory map.
             if read_text(f"/proc/{pid}/cmdline"):

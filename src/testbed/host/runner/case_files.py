@@ -5,36 +5,42 @@ from __future__ import annotations
 from typing import Mapping
 
 from .. import workloads
-from ..model import PlannedCase, Storage
+from ..model import Case, PlannedCase, Storage
 from ..workloads import data_files
 
 # The parameters that say how a tool accesses its files. Writing may change a file's layout.
 _ACCESS = ("rw", "mode")
 
 
+def _contents(case: Case) -> data_files.Contents:
+    workload, params = workloads.of(case), case["params"]
+    return data_files.Contents(workload.files(params), workload.file_size(params), case["cache"])
+
+
+def needs(case: Case) -> str:
+    """Return a text that is equal for cases that need the same files, and use them alike."""
+    access = [case["params"].get(key) for key in _ACCESS]
+    return repr((case["storage"], _contents(case), case["workload"], access))
+
+
 class CaseFiles:
-    """Cases that take turns share their files if they need the same ones, and use them alike."""
+    """Cases that take turns share their files if their `needs` are equal."""
 
     def __init__(self, storage: Mapping[str, Storage], own_kernel: bool) -> None:
         self._storage, self._own_kernel = storage, own_kernel
         self._target: data_files.Target | None = None
-        self._made_for: object = None
+        self._made_for: str | None = None
 
     def target(self, case: PlannedCase) -> data_files.Target | None:
         """Return the case's storage, after removing any files that it cannot use."""
         if not case["storage"]:
             self.remove()
             return None
-        workload, params = workloads.of(case), case["params"]
-        contents = data_files.Contents(
-            workload.files(params), workload.file_size(params), case["cache"]
-        )
-        needs = (case["storage"], contents, case["workload"], [params.get(key) for key in _ACCESS])
-        if needs != self._made_for:
+        if needs(case) != self._made_for:
             self.remove()
             storage = self._storage[case["storage"]]
-            self._target = data_files.target(storage, contents, self._own_kernel)
-            self._made_for = needs
+            self._target = data_files.target(storage, _contents(case), self._own_kernel)
+            self._made_for = needs(case)
         return self._target
 
     def remove(self) -> None:

@@ -67,7 +67,8 @@ def record(case: FittedCase, trial: Trial) -> None:
     if "placement" not in case:
         return
     evidence: dict[str, str] = {}
-    departs = False
+    # A stack that takes no placement may have run anywhere.
+    departs = bool(case["placement"]) and not trial.spec.placement
     for sandbox in trial.sandboxes:
         found = _found(sandbox)
         # A load generator on the host is the only sandbox that is not made from the case's spec.

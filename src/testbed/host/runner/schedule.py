@@ -8,6 +8,7 @@ from typing import Iterable, Sequence
 from ..common import units
 from ..common.names import case_label
 from ..model import Case, CaseKey, Plan
+from . import case_files
 
 
 def block_order(seed: int, case: CaseKey, block: int, stacks: Sequence[str]) -> list[str]:
@@ -25,13 +26,12 @@ def block_order(seed: int, case: CaseKey, block: int, stacks: Sequence[str]) -> 
 def groups(plan: Plan) -> list[list[int]]:
     """Return the indexes of the plan's cases, in the groups that take their blocks in turn.
 
-    Cases that a claim compares are in one group, so that drift cancels out between them too.
+    Cases that a claim compares or averages are in one group, so that drift hits them alike.
     """
     first = list(range(len(plan["cases"])))
     for check in plan.get("checks", ()):
-        if check["of"]["cases"] != check["to"]["cases"]:
-            joined = {first[number] for number in (*check["of"]["cases"], *check["to"]["cases"])}
-            first = [min(joined) if each in joined else each for each in first]
+        joined = {first[number] for number in (*check["of"]["cases"], *check["to"]["cases"])}
+        first = [min(joined) if each in joined else each for each in first]
     found: dict[int, list[int]] = {}
     for number, each in enumerate(first):
         found.setdefault(each, []).append(number)
@@ -41,13 +41,13 @@ def groups(plan: Plan) -> list[list[int]]:
 def case_order(seed: int, cases: Sequence[Case], block: int, group: Iterable[int]) -> list[int]:
     """Return a group's cases in the shuffled order of one block.
 
-    Those with the same storage stay together, since they may share their files.
+    Those that can share their files stay together.
     """
 
-    def rank(number: int) -> tuple[bytes, bytes]:
-        texts = (cases[number]["storage"], case_label(cases[number]))
-        storage, case = (hashlib.sha256(f"{seed}|{block}|{t}".encode()).digest() for t in texts)
-        return storage, case
+    def rank(number: int) -> list[bytes]:
+        case = cases[number]
+        texts = (case_files.needs(case), case_label(case))
+        return [hashlib.sha256(f"{seed}|{block}|{text}".encode()).digest() for text in texts]
 
     return sorted(group, key=rank)
 

@@ -41,6 +41,7 @@ class Steering:
 
     def blocks(self) -> Iterator[Block]:
         """Yield blocks until nothing more can be settled. Add each one's samples to the tally."""
+        yield from self._replacements()
         while True:
             wanted = self._wanted(self._tally.open())
             if not wanted:
@@ -56,6 +57,14 @@ class Steering:
                     wanted = [min(wanted, key=self._cost)]
                     cells = sorted(wanted[0].cells)
                 yield Block(number, cells, len(wanted))
+
+    def _replacements(self) -> Iterator[Block]:
+        """Yield a block for each of a case's first ones that an incidental failure has cost."""
+        for number, case in enumerate(self._cases):
+            for _ in range(case["repetitions"]):
+                cells, block = self._tally.short_of_blocks(number), self._tally.next_block[number]
+                if cells and block < case["max_repetitions"]:
+                    yield Block(block, cells, len(cells) - 1)
 
     def _group(self, each: Open) -> Sequence[int]:
         return self._groups[each.cells[0][0]]

@@ -13,10 +13,12 @@ from ..decisions import borrowing, estimates, fairness, rounding, verdicts
 from ..decisions.estimates import Estimate
 from ..decisions.figures import figures
 from ..decisions.settling import Question
-from ..model import Better, PlannedCheck, PlannedTerm, Sample, ShippedPlan
+from ..model import Better, Metrics, PlannedCheck, PlannedTerm, Sample, ShippedPlan
 
 # The index of a case in the plan, and a stack.
 CellKey = Tuple[int, str]
+# After this many incidental failures in a row, a cell gets no further block.
+_MOST_LOST = 3
 
 
 class Open(NamedTuple):
@@ -33,9 +35,9 @@ class _Cell:
     values: dict[str, dict[int, float]] = field(default_factory=lambda: defaultdict(dict))
     flags: set[frozenset[str]] = field(default_factory=set)
     seconds: list[float] = field(default_factory=list)
-    # Whether a failure counts against it, and whether its latest sample was valid.
+    # Whether a failure counts against it, and how many of its latest samples were not valid.
     has_failed: bool = False
-    works: bool = True
+    lost_in_a_row: int = 0
 
 
 class _Headline(NamedTuple):
@@ -63,34 +65,36 @@ class Tally:
 
     def add(self, number: int, sample: Sample, seconds: float | None = None) -> None:
         """Add a sample of the plan's case at this index, which took `seconds` if that is known."""
-        cell, block, metrics = (
-            self._cells[number, sample["stack"]],
-            sample["block"],
-            sample["metrics"],
-        )
+        cell, block = self._cells[number, sample["stack"]], sample["block"]
         self.next_block[number] = max(self.next_block[number], block + 1)
         self._stacks[number].add(sample["stack"])
         self._compared.pop(number, None)
-        cell.works = sample["status"] == "ok"
-        if not cell.works:
+        if sample["status"] != "ok":
+            cell.lost_in_a_row += 1
             cell.has_failed = cell.has_failed or "incidental" not in sample
             return
+        cell.lost_in_a_row = 0
         cell.flags.add(frozenset(sample["flags"]))
         if seconds is not None:
             cell.seconds.append(seconds)
-        if metrics and number not in self._headlines:
-            lead = workloads.of(self._cases[number]).lead(sample["params"])
-            name = lead if lead in metrics else next(iter(metrics))
-            self._headlines[number] = _Headline(
-                name, metrics[name]["unit"], metrics[name]["better"]
-            )
-        values = {name: metric["value"] for name, metric in metrics.items()}
-        headline = self._headlines.get(number)
-        for name, value in figures(
-            "ok", values, sample.get("evidence", {}), sample["flags"]
-        ).items():
-            if name in self._claimed or (headline and name == headline.name):
-                cell.values[name][block] = value
+        headline = self._headline(number, sample["metrics"])
+        values = {name: metric["value"] for name, metric in sample["metrics"].items()}
+        derived = figures("ok", values, sample.get("evidence", {}), sample["flags"])
+        for name in derived.keys() & {headline, *self._claimed}:
+            cell.values[name][block] = derived[name]
+
+    def _headline(self, number: int, metrics: Metrics) -> str | None:
+        """Return the name of a case's headline metric. Until a sample has it, another stands in."""
+        case = self._cases[number]
+        name = workloads.of(case).lead(case["params"])
+        if name not in metrics:
+            if number in self._headlines:
+                return self._headlines[number].name
+            if not metrics:
+                return None
+            name = next(iter(metrics))
+        self._headlines[number] = _Headline(name, metrics[name]["unit"], metrics[name]["better"])
+        return name
 
     def values(self, number: int, stack: str) -> dict[int, float]:
         """Return a cell's headline metric by block."""
@@ -108,9 +112,23 @@ class Tally:
         found = [*self._open_comparisons(), *self._open_checks()]
         return [each for each in found if all(map(self._can_go_on, each.cells))]
 
+    def short_of_blocks(self, number: int) -> list[CellKey]:
+        """Return a case's cells that incidental failures have left too few blocks for a verdict."""
+        stacks, theirs = self._stacks[number], self.values(number, self._baseline)
+        if self._baseline not in stacks or not self._can_go_on((number, self._baseline)):
+            return []
+        short = [
+            (number, stack)
+            for stack in sorted(stacks - {self._baseline})
+            if len(self.values(number, stack).keys() & theirs.keys()) < verdicts.LEAST_PAIRS
+            and self._can_go_on((number, stack))
+        ]
+        return [*short, (number, self._baseline)] if short else []
+
     def _can_go_on(self, key: CellKey) -> bool:
         cell = self._cells[key]
-        return "auto" in self._cases[key[0]] and cell.works and not cell.has_failed
+        is_broken = cell.has_failed or cell.lost_in_a_row >= _MOST_LOST
+        return "auto" in self._cases[key[0]] and not is_broken
 
     def _is_fair(self, key: CellKey, other: CellKey) -> bool:
         sides = (fairness.flags(self._cells[each].flags) for each in (key, other))
