@@ -14,7 +14,7 @@ from testbed.results import verify
 
 ROOT = Path(__file__).resolve().parents[2]
 # Flags that depend on what else the machine is doing.
-DISTURBANCES = {"steal", "swapping", "foreign-load"}
+DISTURBANCES = {"steal", "swapping", "foreign-load", "cpu-spoiled", "throttled"}
 
 
 def connect(name):

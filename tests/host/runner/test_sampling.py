@@ -1,12 +1,14 @@
 """Which failures count against a stack, and when a tool waits. A plain process is the sandbox."""
 
+import json
+
 import pytest
 
 from testbed.host.common.errors import InvalidResult
 from testbed.host.engines import ENGINES, native
 from testbed.host.engines.base import Spec
 from testbed.host.runner import sampling
-from testbed.host.state.journal import PROFILES, Journal
+from testbed.host.state.journal import PROFILES, SAMPLES, Journal
 from testbed.host.workloads.trial import Trial
 
 STACK = {"name": "native", "engine": "native", "isolation": "shared-kernel", "guest": None}
@@ -51,6 +53,21 @@ def test_incidental_failures(sampler, monkeypatch, engine, tool, timeout, incide
     monkeypatch.setattr(Unconfined, "instead", engine)
     sample = sampler.take(case(tool, timeout), STACK, 0, None)
     assert (sample["status"], "incidental" in sample) == ("failed", incidental)
+
+
+def test_a_failed_start_counts_where_the_start_is_measured(sampler, monkeypatch):
+    monkeypatch.setattr(Unconfined, "instead", ["false"])
+    sample = sampler.take({**case(""), "workload": "lifecycle", "params": {}}, STACK, 0, None)
+    assert (sample["status"], "incidental" in sample) == ("failed", False)
+
+
+def test_a_retried_guests_raw_file_agrees_with_its_line(sampler, monkeypatch, tmp_path):
+    monkeypatch.setattr(sampling, "may_hang", lambda *_: True)
+    sampler.take(case("false"), STACK, 0, None)
+    lines = list(Journal(tmp_path).lines(SAMPLES))
+    headers = [json.loads((tmp_path / line["raw"]).read_text())["sample"] for line in lines]
+    for records in (lines, headers):
+        assert ["incidental" in record for record in records] == [True, True, False]
 
 
 def test_a_rejected_profile_pass_is_taken_again(sampler, monkeypatch, tmp_path):

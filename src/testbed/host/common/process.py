@@ -127,7 +127,8 @@ def _drain(
             # Something that the program left behind may hold the pipes open.
             if not ready and child.poll() is not None and not selector.select(0):
                 break
-            for key, _ in ready:
+            # stdout comes first, so that a slow listener to stderr does not delay `first_output`.
+            for key, _ in sorted(ready, key=lambda event: event[0].data is err):
                 chunk = os.read(key.fd, 1 << 16)
                 key.data.extend(chunk)
                 if not chunk:

@@ -12,6 +12,7 @@ from ..model.placement import Placement
 from . import wrapper
 
 Listener = Callable[[bytearray], None]
+_MOVE_SECONDS = 1.1
 
 
 def of_client(placement: Placement) -> Placement:
@@ -37,6 +38,11 @@ class Placing:
         self._pids: list[int] | None = None
         # The CPUs that those processes were allowed, when last looked at.
         self.found: str | None = None
+
+    @property
+    def settle_seconds(self) -> float:
+        """How long a tool must wait after the sandbox's report, so that the move is over."""
+        return _MOVE_SECONDS if self._find and self._move else 0.0
 
     def started(self) -> None:
         """Find and place the processes, once the sandbox has reported."""

@@ -87,9 +87,9 @@ class Sampler:
         Every attempt is written. Those that were retried are marked `repeated`.
         """
         for attempt in range(1, ATTEMPTS + 1):
-            record, again = self._attempt(case, stack, block, target, _measure)
-            if again and attempt < ATTEMPTS:
-                record.update({"repeated": True, "incidental": True})
+            record, again = self._attempt(case, stack, block, target, _measure, attempt < ATTEMPTS)
+            if again:
+                record["repeated"] = True
                 self._log(f"{stack['name']} is repeated: {record['reason']}")
             self._journal.sample(record)
             if not again:
@@ -146,6 +146,7 @@ class Sampler:
         block: int,
         target: data_files.Target | None,
         measure: Callable[[FittedCase, Trial[Params]], Metrics],
+        may_retry: bool = False,
     ) -> tuple[Sample, bool]:
         """Make one attempt, and write its raw files. Returns it, and whether to retry."""
         record = new_sample(self._host, case, stack["name"], block)
@@ -181,7 +182,7 @@ class Sampler:
         fault = target.fault() if target and record["status"] != "ok" else None
         if fault:
             record.update({"status": "failed", "reason": fault, "incidental": True})
-        elif record["status"] == "failed" and _never_started(trial):
+        elif record["status"] == "failed" and _never_started(case, trial):
             record["incidental"] = True
         if before:
             after = pi_throttling.read()
@@ -203,12 +204,15 @@ class Sampler:
         if target:
             target.after_sample(measured)
         record["evidence"] = {**_seen(trial), **trial.evidence}
+        maybe_hung = record["status"] == "failed" and may_hang(stack, self._host)
+        again = may_retry and (bool(measured and throttling) or maybe_hung)
+        if again:
+            record["incidental"] = True
         self._taken += 1
         # mypy cannot follow the removal of a key.
         header = cast(SampleHeader, {k: v for k, v in record.items() if k != "metrics"})
         record["raw"] = self._journal.raw(f"{self._taken:06}", trial.transcript, sample=header)
-        maybe_hung = record["status"] == "failed" and may_hang(stack, self._host)
-        return record, bool(measured and throttling) or maybe_hung
+        return record, again
 
     def _note_disturbances(self, case: FittedCase, trial: Trial[Params]) -> None:
         """Add the flags and the evidence of all that disturbed a finished sample."""
@@ -256,14 +260,18 @@ def _measure(case: FittedCase, trial: Trial[Params]) -> Metrics:
     return workloads.metrics(case, trial.output())
 
 
-def _never_started(trial: Trial) -> bool:
+def _never_started(case: FittedCase, trial: Trial) -> bool:
     """Return whether a sample failed in its preparation, or in the start of its first sandbox.
 
-    A start that took until the deadline does not count, since a slow stack causes that.
+    A start that took until the deadline does not count, since a slow stack causes that. Nor does
+    one that the workload measures.
     """
     if not trial.sandboxes:
         return True
-    if len(trial.sandboxes) > 1 or trial.sandboxes[0].seen or not trial.transcript.left():
+    if workloads.of(case).measures_start or len(trial.sandboxes) > 1 or trial.sandboxes[0].seen:
+        return False
+    # The CRI's engines give up a second early.
+    if trial.transcript.left() < 1:
         return False
     outputs = (command.stdout + command.stderr for command in trial.transcript.commands)
     return not trial.window.begun and not any(map(wrapper.reported, outputs))

@@ -90,6 +90,8 @@ class Workload(ABC, Generic[ParamsT]):
     programs: tuple[str, ...] = ()
     # Whether it needs perf on the host.
     traces: ClassVar[bool] = False
+    # Whether the start of its sandboxes is what it measures.
+    measures_start: ClassVar[bool] = False
 
     def complete(self, params: ParamsT) -> ParamsT:
         """Check the parameters together, and add the defaults that depend on other values.

@@ -73,7 +73,9 @@ class Command(Workload[CommandParams]):
         return 600
 
     def measure(self, trial: Trial[CommandParams]) -> None:
-        trial.open_sandbox().run(wrapper.tool(shlex.split(trial.params["argv"])), trial.window)
+        sandbox, argv = trial.open_sandbox(), shlex.split(trial.params["argv"])
+        prepare = wrapper.pause(sandbox.placing.settle_seconds)
+        sandbox.run(wrapper.tool(argv, prepare=prepare), trial.window)
 
     def derive(self, output: Output, params: CommandParams) -> Metrics:
         return {"time": elapsed(output)}

@@ -97,6 +97,7 @@ class Density(_Crowd[DensityParams]):
     """Measures how long it takes to start many idle sandboxes, and how many of them fit."""
 
     name = "density"
+    measures_start = True
     params = {
         "count": Param(_count, 10, least=3),
         "start": Param(one_of("in-sequence", "at-once"), "in-sequence"),

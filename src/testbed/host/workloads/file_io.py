@@ -84,9 +84,9 @@ class FileWorkload(Workload[ParamsT]):
         """
         stack, target = trial.spec.stack, trial.target
         assert target
-        prepare = [*target.steps_inside(stack), first, *trial.settling()]
         trial.window = Window(target.counters(stack))
         sandbox = trial.open_sandbox()
+        prepare = [*target.steps_inside(stack), first, *trial.settling()]
         sandbox.run(wrapper.tool(argv, storage=True, prepare=prepare), trial.window)
         target.check_inside(stack, sandbox.seen)
         self.check_device_io(trial, self.reported(trial.output(), trial.params))

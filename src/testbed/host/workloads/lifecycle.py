@@ -18,6 +18,7 @@ class Lifecycle(Workload):
     name = "lifecycle"
     area = "containers"
     headline = "first_output"
+    measures_start = True
 
     def timeout(self, params: Params) -> float:
         return 120

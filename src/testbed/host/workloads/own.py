@@ -55,7 +55,8 @@ class Own(Workload):
         stack, target = trial.spec.stack, trial.target
         trial.window = Window(target.counters(stack) if target else ())
         sandbox = trial.open_sandbox()
-        sandbox.run(wrapper.tool(self.argv(trial.params), bool(target)), trial.window)
+        prepare = wrapper.pause(sandbox.placing.settle_seconds)
+        sandbox.run(wrapper.tool(self.argv(trial.params), bool(target), prepare), trial.window)
         if target:
             target.check_inside(stack, sandbox.seen)
             trial.evidence["device_bytes"] = trial.window.moved()

@@ -10,7 +10,6 @@ import time
 from abc import abstractmethod
 from typing import Mapping, Sequence, TypedDict, TypeVar
 
-from .. import runtimes
 from ..common.errors import InvalidResult, SampleFailed
 from ..common.process import Finished
 from ..common.transcript import Transcript
@@ -130,10 +129,9 @@ class Served(Workload[ServedT]):
 
         On a host, the client runs in the stack `native`, without the sandbox's resource limits.
         """
-        settle = runtimes.settle_seconds(trial.spec.stack["isolation"])
         if is_peer(params["client"]):
             # The other host does not know the server's stack.
-            time.sleep(settle)
+            time.sleep(trial.settle_seconds())
             peer = trial.site.peers[params["client"]]
             wires.publish(address, peer.own, peer.address)
             argv = self.wrapped_load(params, peer.own)
@@ -145,7 +143,8 @@ class Served(Workload[ServedT]):
             native = Spec(trial.site.native, trial.spec.image, placement=apart)
             sandbox = trial.open_sandbox(native if on_host else None)
             sandbox.connect(wires)
-            result = sandbox.run(self.wrapped_load(params, address, settle), trial.window)
+            argv = self.wrapped_load(params, address, trial.settle_seconds())
+            result = sandbox.run(argv, trial.window)
         self.read(result.text, params)
 
     def measure(self, trial: Trial[ServedT]) -> None:

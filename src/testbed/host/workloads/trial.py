@@ -90,5 +90,10 @@ class Trial(Generic[_ParamsT_co]):
         return self.open_sandbox().run(wrapper.tool(argv, prepare=self.settling()), self.window)
 
     def settling(self) -> list[list[str]]:
-        """Return the steps that wait until the stack's sandbox runs at its lasting speed."""
-        return wrapper.pause(runtimes.settle_seconds(self.spec.stack["isolation"]))
+        """Return the steps that wait until the newest sandbox runs at its lasting speed."""
+        return wrapper.pause(self.settle_seconds())
+
+    def settle_seconds(self) -> float:
+        """Return how long that takes: for its runtime to warm up, and for it to be placed."""
+        placing = self.sandboxes[-1].placing.settle_seconds if self.sandboxes else 0
+        return max(runtimes.settle_seconds(self.spec.stack["isolation"]), placing)
