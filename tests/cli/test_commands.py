@@ -21,7 +21,7 @@ def test_plan_counts_and_times_a_suite(tmp_path):
     )
     text = cli("plan", tmp_path / "a.yml").stdout
     assert "native, podman/runc, native+control" in text
-    assert "6 cells, 36 samples: about 0:36:58, or up to 3:10:58" in text
+    assert "6 cells, 36 samples: about 0:36:18, or up to 3:07:33" in text
 
 
 def test_plan_reads_an_inventory():

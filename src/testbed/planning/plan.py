@@ -148,7 +148,7 @@ def _make(host: str, settings: Settings, survey: Survey, sets: Mapping[str, PinS
     }
     if unmeasured:
         plan["other_stacks"] = unmeasured
-    if margin := suite["margin"]:
+    if margin := suite.get("margin"):
         plan["margin"] = margin
     if "budget" in suite:
         plan["budget"] = suite["budget"]

@@ -99,8 +99,9 @@ def _wait(child: subprocess.Popen[bytes], deadline: float) -> int:
     With a timeout, `Popen.wait` sleeps for ever longer times, which would add to a timed command.
     It is the fallback before Python 3.9 and Linux 5.3.
     """
-    if child.poll() is None and hasattr(os, "pidfd_open"):
-        with contextlib.suppress(OSError), open(os.pidfd_open(child.pid), "rb", 0) as ended:
+    pidfd_open = getattr(os, "pidfd_open", None)
+    if pidfd_open and child.poll() is None:
+        with contextlib.suppress(OSError), open(pidfd_open(child.pid), "rb", 0) as ended:
             waiting = select.poll()
             waiting.register(ended, select.POLLIN)
             waiting.poll(1000 * min(max(deadline - time.monotonic(), 0), 1))
