@@ -12,7 +12,7 @@ from tools.disposable import PODMAN, container
 
 SUPERVISOR = "$(cut -d' ' -f2 /var/lib/testbed/lock)"
 ON_DISK = """stacks: [native, docker/runc]\nrepetitions: 5\nwarmup: 0\nresources: {cpus: 1}
-workloads: {name: fio, storage: disk, params: {size: 1m, runtime: 1, rw: randwrite, fsync: 1}}"""
+workloads: {name: fio, storage: disk, params: {size: 1m, runtime: 2, rw: randwrite, fsync: 1}}"""
 IN_A_CONTAINER = "until docker ps -q | grep -q .; do sleep 0.05; done"
 
 
