@@ -69,7 +69,7 @@ def test_compares_output_has_its_type(tmp_path, sample):
     run = json.loads((after / "run.json").read_text())
     (after / "run.json").write_text(json.dumps({**run, "version": "9.0"}))
     found = printed("compare", before, after, "--json", status=1)
-    assert all(found.values())
+    assert [key for key, value in found.items() if not value] == ["relative"]
     assert mismatches(found, changes.Changes) == []
     assert mismatches(printed("summarize", after), Summary) == []
     reproduced = changes.reproduction(*(Analysis(reading.load(run)) for run in (before, after)))

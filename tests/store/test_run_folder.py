@@ -43,7 +43,7 @@ def test_of_a_damaged_run_what_is_whole_is_reported(tmp_path, name, place, lost)
     (run / name).write_text(text)
     result = cli("report", run, status=1)
     assert f"{place}{len(text.splitlines())}: not valid JSON" in result.stderr
-    assert "x podman/runc" in result.stdout
+    assert "costs against podman/runc" in result.stdout
     assert json.loads((run / "summary.json").read_text())["counts"]["ok"] == counts["ok"] - lost
     assert "This run is incomplete or damaged" in (run / "report.html").read_text()
 

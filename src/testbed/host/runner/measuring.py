@@ -223,8 +223,7 @@ class Measurement:
             return
         case = self._cases[number]
         if not is_forecast:
-            samples = case["warmup"] * len(stacks)
-            self._forecast.add([_tool_seconds(case)] * samples)
+            self._forecast.add([_tool_seconds(case)] * (case["warmup"] * len(stacks)))
         last = self._lowest_block.get(number, self._earlier.warmup)
         self._lowest_block[number] = last - case["warmup"]
         for block in range(last - case["warmup"], last):
