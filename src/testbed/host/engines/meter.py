@@ -10,14 +10,13 @@ from __future__ import annotations
 import os
 import re
 import time
-from typing import Callable, NamedTuple
+from typing import Callable, List, NamedTuple
 
 from ..linux import cpu_time, procfs
 from ..linux.cpu_time import Account, Times
-from ..linux.procfs import Process
 
 # Picks a sandbox's topmost processes from a table. See `Sandbox.roots`.
-FindRoots = Callable[["list[Process]"], "list[Process]"]
+FindRoots = Callable[[List[procfs.Process]], List[procfs.Process]]
 # A runtime's command, such as `runc start`, has used fewer CPU seconds than this. A VMM has not.
 _BRIEF = 0.1
 
