@@ -18,9 +18,11 @@ def test_the_booted_cmdline_is_fixed_and_the_memory_cgroup_is_on(run, machine):
 
 
 def test_a_hot_board_cools_and_a_throttled_sample_is_kept_and_repeated(lab, machine):
+    # The survey takes the first answer of each command.
     machine.check_output(
-        'mkdir -p /run/firmware; cd /run/firmware; echo "temp=81.0\'C" >measure_temp; '
-        "printf 'throttled=%s\\n' 0x0 0x50000 0x0 0x0 unreadable unreadable >get_throttled"
+        "mkdir -p /run/firmware; cd /run/firmware; "
+        'printf "temp=%s\'C\\n" 48.2 81.0 >measure_temp; '
+        "printf 'throttled=%s\\n' 0x0 0x0 0x50000 0x0 0x0 unreadable unreadable >get_throttled"
     )
     suite = "stacks: native\nrepetitions: 2\nwarmup: 0\nworkloads: lifecycle"
     try:
@@ -36,6 +38,7 @@ def test_a_hot_board_cools_and_a_throttled_sample_is_kept_and_repeated(lab, mach
         "temperature": 48.2,
         "clock": 1500398464,
         "throttled": 0,
+        "throttled_from": "vcgencmd",
         "under_voltage": False,
     }
     assert "throttling-unknown" in unknown["flags"]
