@@ -82,6 +82,12 @@ def test_buffered_io_has_one_row_with_the_devices_share(analyse, sample):
     assert row.remarks == "40% reached the device"
 
 
+@pytest.mark.parametrize(("cache", "text"), [("warm", "With `cache: warm`"), ("cold", "In 3 of 3")])
+def test_a_cache_that_the_suite_asked_for_is_no_warning(analyse, sample, cache, text):
+    samples = [sample("podman/runc", n, 9, flags=["host-cached"], cache=cache) for n in range(3)]
+    assert screen.cautions(analyse(samples)).startswith(text)
+
+
 def test_hosts_with_different_runtimes_say_so(tmp_path, sample):
     samples = [
         each

@@ -28,6 +28,7 @@ def area(name, verdict, cost, low, high, cases=1, left_out=0):
     [
         ((1.01, 0.95, 1.083), "no clear difference (within 9%)."),
         ((0.9, 0.82, 1.03), "no clear difference (within 22%)."),
+        ((1.01, 0.72, 1.42), "no clear difference (within 42%)."),
         ((1.2, 0.6, 2.4), "no clear difference (1.67 times cheaper to 2.4 times costlier)."),
         ((1.2, None, None), "no clear difference (1.20 times costlier in a single block)."),
         ((1.01, 0.95, 1.083, 1, 2), "no clear difference (within 9%), without 2 case(s)."),

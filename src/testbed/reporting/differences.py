@@ -15,6 +15,8 @@ from testbed.results.records import Ratio
 
 # An interval that reaches further than this from 1 is given by its ends, and not as a percentage.
 _WIDE = 0.25
+# A ratio this near to 1 suggests no direction, so its interval stays a percentage up to _VERY_WIDE.
+_NEAR, _VERY_WIDE = 0.1, 9
 
 
 class Direction(NamedTuple):
@@ -89,7 +91,10 @@ def within(cost: Ratio) -> int | None:
     if low is None or high is None:
         return None
     reach = max(high, 1 / low) - 1
-    return max(math.ceil(round(100 * reach, 6)), 1) if reach <= _WIDE else None
+    is_near = max(cost["ratio"], 1 / cost["ratio"]) - 1 < _NEAR
+    if reach > (_VERY_WIDE if is_near else _WIDE):
+        return None
+    return max(math.ceil(round(100 * reach, 6)), 1)
 
 
 def known(cost: Ratio, words: Direction, times: str = " times") -> str:

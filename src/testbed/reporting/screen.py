@@ -152,11 +152,14 @@ def cautions(analysis: Analysis) -> str:
     """Name the flags that change how the table of areas is to be read."""
     samples = [sample for sample in analysis.results.samples if sample.status == "ok"]
     counts = Counter(flag for sample in samples for flag in sample.flags)
-    return "\n".join(
-        f"In {counts[flag]} of {len(samples)} samples, {words.FLAGS[flag]} ({flag})."
+    lines = {
+        flag: f"In {counts[flag]} of {len(samples)} samples, {words.FLAGS[flag]} ({flag})."
         for flag in ("emulated", *words.DISTURBED, "host-cached")
         if counts[flag]
-    )
+    }
+    if {each.case.fields["cache"] for each in samples if "host-cached" in each.flags} == {"warm"}:
+        lines["host-cached"] = "With `cache: warm`, file I/O has the speed of the page cache."
+    return "\n".join(lines.values())
 
 
 def still_open(analysis: Analysis) -> str:

@@ -39,7 +39,7 @@ def bases(
     fair = {
         (each.cell.case, each.cell.stack): each
         for each in comparisons
-        if each.metric == each.cell.case.headline and not each.unfair
+        if each.is_headline and not each.unfair
     }
     found: dict[AreaKey, list[Case]] = defaultdict(list)
     measured: set[AreaKey] = set()

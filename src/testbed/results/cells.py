@@ -10,6 +10,7 @@ from statistics import fmean, median
 from typing import Final
 
 from testbed.host.decisions import fairness
+from testbed.host.decisions.figures import OWN_TIMES
 from testbed.host.model import SampleStatus
 
 from . import statistics
@@ -17,7 +18,6 @@ from .records import CellOptional, CellRecord, Counts, MetricRecord
 from .samples import STATUSES, Case, Sample
 
 CPU_TIMES: Final = ("user", "system", "iowait", "softirq", "guest")
-_SANDBOX_TIMES: Final = ("user", "system", "guest")
 
 
 @dataclass(eq=False)
@@ -107,7 +107,7 @@ class Cell:
         windows = [s.evidence["sandbox_cpu"] for s in self.ok if "sandbox_cpu" in s.evidence]
         if not windows:
             return {}
-        return {key: round(fmean(each[key] for each in windows), 1) for key in _SANDBOX_TIMES}
+        return {key: round(fmean(each[key] for each in windows), 1) for key in OWN_TIMES}
 
     def record(self) -> CellRecord:
         """Build the cell's entry in the summary."""

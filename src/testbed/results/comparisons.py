@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 
 from testbed.host import workloads
-from testbed.host.decisions import borrowing, fairness, verdicts
+from testbed.host.decisions import borrowing, estimates, fairness, verdicts
 from testbed.host.decisions.rounding import slack
 from testbed.host.decisions.settling import Question
 from testbed.host.model import Better
@@ -168,8 +168,7 @@ def comparable(
 
 
 def _pairs(cell: Cell, base: Cell, metric: str) -> list[tuple[float, float]]:
-    theirs = base.values(metric)
-    return [(v, theirs[block]) for block, v in cell.values(metric).items() if block in theirs]
+    return estimates.by_block(cell.values(metric), base.values(metric))
 
 
 def _comparison(

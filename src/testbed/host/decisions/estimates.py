@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Sequence, TypedDict
+from typing import Mapping, Sequence, TypedDict
 
 from ..model import Case
 from . import student
@@ -96,6 +96,11 @@ def mean(values: Sequence[float]) -> Estimate:
     count, middle = len(values), fmean(values)
     squares = math.fsum((value - middle) ** 2 for value in values)
     return Estimate(middle, squares and math.sqrt(squares / (count - 1) / count), count - 1)
+
+
+def by_block(values: Mapping[int, float], others: Mapping[int, float]) -> list[tuple[float, float]]:
+    """Return the two values of each block that has both."""
+    return [(value, others[block]) for block, value in values.items() if block in others]
 
 
 def paired(pairs: Sequence[tuple[float, float]], looks: float = 1, slack: float = 0) -> Estimate:

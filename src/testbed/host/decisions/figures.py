@@ -11,7 +11,7 @@ from ..model import Evidence, MemoryPoint
 LEAST_SHARE = 0.1
 _PAGE = 4096
 # The kinds of CPU time that are charged to a process, and those that only the host has.
-_OWN_TIMES: Final = ("user", "system", "guest")
+OWN_TIMES: Final = ("user", "system", "guest")
 _HOST_TIMES: Final = ("iowait", "softirq")
 
 
@@ -29,7 +29,7 @@ def _of_cpu(evidence: Evidence, flags: Collection[str]) -> dict[str, float]:
     own = evidence.get("sandbox_cpu")
     if not own or "cpu-spoiled" in flags:
         return {}
-    found = shares("host_cpu", {kind: own[kind] for kind in _OWN_TIMES})
+    found = shares("host_cpu", {kind: own[kind] for kind in OWN_TIMES})
     if "host_cpu" in evidence and "foreign-load" not in flags:
         host = evidence["host_cpu"]
         found.update({f"host_cpu.{kind}": max(host[kind], LEAST_SHARE) for kind in _HOST_TIMES})

@@ -145,7 +145,7 @@ class Tally:
         """Yield each of a case's headline comparisons that can have a verdict, before borrowing."""
         theirs = self.values(number, self._baseline)
         for stack in self._stacks[number] - {self._baseline}:
-            pairs = [(v, theirs[b]) for b, v in self.values(number, stack).items() if b in theirs]
+            pairs = estimates.by_block(self.values(number, stack), theirs)
             if len(pairs) < verdicts.LEAST_PAIRS or min(map(min, pairs)) <= 0:
                 continue
             if self._is_fair((number, stack), (number, self._baseline)):
@@ -181,8 +181,7 @@ class Tally:
 
     def _estimate(self, check: PlannedCheck) -> Estimate | None:
         """Estimate the logarithm of a check's ratio, unless its samples can decide nothing."""
-        of, to = self._term(check["of"]), self._term(check["to"])
-        pairs = [(value, to[block]) for block, value in of.items() if block in to]
+        pairs = estimates.by_block(self._term(check["of"]), self._term(check["to"]))
         cells = _cells_of(check)
         if len(pairs) < verdicts.LEAST_PAIRS or not all(self._is_fair(c, c) for c in cells):
             return None

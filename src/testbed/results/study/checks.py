@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from testbed.host.decisions import estimates
 from testbed.host.model import Check, Term
 from testbed.results import comparisons, statistics
 from testbed.results.statistics import Estimate
@@ -73,7 +74,7 @@ class Tested:
 
     def __post_init__(self) -> None:
         of, to = self.of, self.to
-        self.pairs = [(value, to.blocks[n]) for n, value in of.blocks.items() if n in to.blocks]
+        self.pairs = estimates.by_block(of.blocks, to.blocks)
         looks = max(cell.looks for cell in (*of.cells, *to.cells))
         if self.check["of"]["metric"][0].startswith("profile"):
             # The number of profile passes is fixed.
