@@ -45,6 +45,7 @@ LEFT_OPEN = {
         "$.suite.cases[].resources",
         "$.suite.images.*",
         "$.suite.stand_ins.*.kind",
+        "$.suite.variants.*",
         "$.variants.*.*",
     },
     "sample": {

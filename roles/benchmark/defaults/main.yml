@@ -6,6 +6,7 @@ testbed_results_dir: results
 testbed_scale: null
 testbed_experiments: null
 testbed_budget: null
+testbed_labels: null
 testbed_seed: null
 testbed_storage: {}
 testbed_tuning: {}

@@ -32,6 +32,9 @@ argument_specs:
       testbed_budget:
         type: raw
         description: A time, such as `2h`. Every case is measured until it is decided, for at most this long in all.
+      testbed_labels:
+        type: raw
+        description: Tags for the run, as a mapping or as V(job=nightly,commit=3f2a). C(testbed history) selects runs by them.
       testbed_seed:
         type: int
         description: The seed for the random order within blocks. The default is the suite's seed, or else a random one.

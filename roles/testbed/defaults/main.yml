@@ -6,6 +6,7 @@ testbed_stacks: []
 testbed_pins: auto
 testbed_storage: {}
 testbed_seed: null
+testbed_labels: null
 testbed_results_dir: results
 testbed_cache_dir: ~/.cache/runtime-testbed
 testbed_debian_mirror: http://deb.debian.org/debian

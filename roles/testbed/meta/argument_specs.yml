@@ -18,6 +18,11 @@ argument_specs:
         description: >-
           The seed for the random order within blocks. The default is the suite's seed, or else a random one. It is
           recorded in `run.json`.
+      testbed_labels:
+        type: raw
+        description: >-
+          Tags for the run, as a mapping or as `job=nightly,commit=3f2a`. They are recorded in `run.json`, and
+          `testbed history` selects runs by them.
       testbed_scale:
         type: raw
         description: A factor that [shrinks the suite](studies.md#scale-and-stand-ins) for a trial.

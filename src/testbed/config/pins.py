@@ -24,6 +24,7 @@ MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 SOURCES = ("url", "file", "go", "package")
 NAME = matching(r"[a-z0-9][a-z0-9._-]*", "a name of lower-case letters, digits, '.', '_' and '-'")
 VERSION = matching(r"[A-Za-z0-9][\w.+~-]*", "a version")
+FLAG = matching(r"\w[\w-]*", "a flag's name, without dashes")
 SNAPSHOT = matching(r"\d{8}T\d{6}Z", "a snapshot's time, such as 20260901T000000Z")
 
 
@@ -54,18 +55,16 @@ _READERS: Mapping[str, Callable[[object], str]] = {
 _DIGEST = matching(r"sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128}", "a sha256:... or sha512:... digest")
 
 
-def flags(node: Node | None) -> dict[str, str]:
-    """Read a runtime's flags, by name.
-
-    They end up in a script that Docker writes, so shell syntax is refused.
-    """
+def flag_value(value: object) -> str:
+    """Read a flag's value. It ends up in a script that Docker writes, so no shell syntax passes."""
     plain = matching(r"[\w.,:/=+-]+", "a flag without spaces or shell characters")
-    entries = node.named(matching(r"\w[\w-]*", "a flag's name, without dashes")) if node else {}
+    return plain(str(value).lower() if isinstance(value, bool) else str(value))
 
-    def read(value: object) -> str:
-        return plain(str(value).lower() if isinstance(value, bool) else str(value))
 
-    return {name: entry.read(read) for name, entry in entries.items()}
+def flags(node: Node | None) -> dict[str, str]:
+    """Read a runtime's flags, by name."""
+    entries = node.named(FLAG) if node else {}
+    return {name: entry.read(flag_value) for name, entry in entries.items()}
 
 
 def declared(setting: Node, need_digests: bool = True) -> dict[str, Pin]:

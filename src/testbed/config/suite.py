@@ -28,7 +28,7 @@ from testbed.host.runner import schedule
 from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
 
-from . import own_workloads, repetitions, source, stack_names, stand_ins, touchstone
+from . import own_workloads, repetitions, source, stand_ins, sweeps, touchstone
 from .source import Node
 from .storage_names import OWN, STORAGES, is_custom
 from .study import claims, reading
@@ -155,7 +155,8 @@ def read(
     for key in ("stacks", "workloads"):
         if key not in fields:
             raise top.error(f"the key {key!r} is missing; docs/suites.md has an example")
-    compared = fields["stacks"].axis(lambda item: item.name("stack", stack_names.names(variants)))
+    compared, swept = sweeps.stacks(fields["stacks"], variants)
+    variants = {**variants, **swept}
     baseline = compared[0]
     if "baseline" in fields:
         baseline = fields["baseline"].name("baseline among this suite's stacks:", compared)
@@ -204,6 +205,8 @@ def read(
         "images": images,
         "peers": sorted(name for name in clients if name is not None and served.is_peer(name)),
     }
+    if swept:
+        suite["variants"] = swept
     if "stand_ins" in fields:
         suite["stand_ins"] = substitutes
     if study is not None:

@@ -107,9 +107,9 @@ def _variant(node: Node, shipped: Mapping[str, Variant], runtimes: Collection[st
     if "settings" in fields:
         own = _settings(fields["settings"], SETTINGS[interface(variant)], runtimes)
     variant["settings"] = {**variant.get("settings", {}), **own}
-    error = _error(variant)
-    if error:
-        raise node.error(error)
+    problem = error(variant)
+    if problem:
+        raise node.error(problem)
     return variant
 
 
@@ -125,7 +125,7 @@ def _settings(
     return cast(VariantSettings, values)
 
 
-def _error(variant: Variant) -> str | None:
+def error(variant: Variant) -> str | None:
     """Why a setting would have no effect, or the runtime would refuse it. None if all is valid."""
     kind = interface(variant)
     if kind != "oci" and variant.get("flags"):

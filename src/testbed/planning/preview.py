@@ -74,6 +74,7 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
     known = variants.known(own, project.constant("variants.yml", "variants"), components)
     loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known, disks)
+    known.update(loaded.get("variants", {}))
     chosen_experiments = Node(
         variables.get("testbed_experiments"), origin, key="testbed_experiments"
     )

@@ -13,6 +13,7 @@ from testbed.artifacts import bundle
 from testbed.artifacts.images import recipes
 from testbed.config import (
     excerpt,
+    labels,
     pins,
     repetitions,
     scaling,
@@ -55,6 +56,7 @@ VARIABLES = (
     "testbed_pins",
     "testbed_storage",
     "testbed_seed",
+    "testbed_labels",
     "testbed_results_dir",
     "testbed_cache_dir",
     "testbed_debian_mirror",
@@ -91,6 +93,7 @@ RUN_WIDE = {
     "budget": "testbed_budget",
     "suite": "testbed_suite",
     "seed": "testbed_seed",
+    "labels": "testbed_labels",
     "results_dir": "testbed_results_dir",
     "run": "testbed_run",
     "resume": "testbed_resume",
@@ -245,7 +248,7 @@ def check(
         ),
         "pins": nodes["testbed_pins"].name("pin set", ["auto", *catalogue["pin_sets"]]),
         "components": components,
-        "variants": known,
+        "variants": {**known, **loaded.get("variants", {})},
         "storage": storages,
         "seed": earlier["seed"] if earlier else optional("testbed_seed", units.whole),
         "results_dir": results_dir,
@@ -265,6 +268,8 @@ def check(
     }
     if budget:
         settings["budget"] = budget
+    if "testbed_labels" in given:
+        settings["labels"] = labels.read(given["testbed_labels"])
     locking.add_to(settings, lock)
     _add_bundle(settings, given.get("testbed_bundle"), bundling)
     return purposes.narrowed(settings, purpose)

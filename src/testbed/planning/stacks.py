@@ -60,7 +60,7 @@ def resolve(
     ENGINES[stack["engine"]].complete(stack, survey)
     if variants.starts_guest(variant):
         guests.complete(stack, survey)
-    return _with_skip(stack, _skip_reason(stack, survey))
+    return _with_skip(stack, _lacking_flag(stack, variant) or _skip_reason(stack, survey))
 
 
 def _with_skip(stack: Stack, reason: str | None) -> Stack:
@@ -105,6 +105,18 @@ def _add_components(stack: Stack, variant: Variant, pinned: Mapping[str, Pin], a
     stack["client"] = ENGINES[stack["engine"]].client(stack["components"])
     stack["binary"] = stack["components"]["runtime"]["binary"]
     stack["flags"] = {key: value for key, value in flags.items() if key not in lacking}
+
+
+def _lacking_flag(stack: Stack, variant: Variant) -> str | None:
+    """Why the release cannot do what the variant's flags turn on, or None.
+
+    A release without a flag behaves as if that flag were off.
+    """
+    runtime = stack["components"]["runtime"]
+    for name, value in variant.get("flags", {}).items():
+        if name not in stack["flags"] and value not in ("false", "none"):
+            return f"{runtime['name']} {runtime['version']} has no --{name}; pin a newer release"
+    return None
 
 
 def _skip_reason(stack: Stack, survey: Survey) -> str | None:

@@ -79,6 +79,8 @@ def create(
     }
     if record["images"]:
         record["cache_dir"] = settings["cache_dir"]
+    if settings.get("labels"):
+        record["labels"] = settings["labels"]
     reproduced = settings.get("reproduce")
     if reproduced:
         record["reproduces"] = reproduced["run"]

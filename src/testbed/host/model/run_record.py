@@ -19,6 +19,8 @@ class _RunRecordOptional(TypedDict, total=False):
     reproduces: str
     # The control node's cache, which has the images.
     cache_dir: str
+    # testbed_labels.
+    labels: dict[str, str]
 
 
 class RunRecord(_RunRecordOptional):

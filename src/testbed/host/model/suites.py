@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 
 from .cases import Case
 from .images import SuppliedImage
+from .stacks import Variant
 from .studies import Study
 
 # `program` and `client` are workload parameters.
@@ -51,6 +52,8 @@ class _SuiteOptional(TypedDict, total=False):
     # By the name of what each replaces.
     stand_ins: dict[str, DeclaredStandIn]
     study: Study
+    # Those that its sweeps define, by name.
+    variants: dict[str, Variant]
     # The factor by which the cases have already been shrunk.
     scale: float
 
