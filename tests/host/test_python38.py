@@ -6,6 +6,7 @@ provisions and measures its Debian 11 host with it.
 
 import ast
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,7 @@ import pytest
 from conftest import ROOT
 
 from testbed.artifacts import runner_zip
+from testbed.host.state import seal
 from tools.python38 import PYTHON
 
 HOST_FILES = sorted(ROOT.glob("src/testbed/host/**/*.py"))
@@ -161,6 +163,7 @@ def test_the_shipped_runner_stands_alone(tmp_path):
     assert (line["status"], line["reason"]) == ("skipped", "no luck")
     host = json.loads((tmp_path / "private/results/host.json").read_text())
     assert (host["state"], host["system"]["python"][:4]) == ("finished", "3.8.")
+    assert (host["seal"], host["hostname"]) == (seal.of([line]), os.uname().nodename)
 
 
 METHODS = """

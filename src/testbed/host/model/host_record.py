@@ -86,6 +86,8 @@ class StackRecord(_StackRecordOptional):
 
 
 class _HostRecordOptional(TypedDict, total=False):
+    # The machine's own name, so that `testbed pack --anonymous` can remove it from raw output.
+    hostname: str
     # The runner always copies these five from the plan, but stored runs may lack them.
     images: dict[str, str]
     awaits_reboot: list[str]
@@ -103,6 +105,8 @@ class _HostRecordOptional(TypedDict, total=False):
     planned_samples: int
     resumed_at: list[str]
     ended_at: str
+    # A digest of the lines that the sample files had when the run was closed.
+    seal: str
     # Why the run was aborted.
     reason: str
 

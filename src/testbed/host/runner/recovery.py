@@ -49,5 +49,5 @@ def recover(folder: Path, has_lock: bool) -> list[str]:
         except Refusal as error:
             # The samples must still be fetched.
             log_lines.append(str(error))
-    journal.host({**host, "state": "aborted", "reason": REASON})
+    journal.close({**host, "state": "aborted", "reason": REASON})
     return [*log_lines, f"aborted: {REASON}"]

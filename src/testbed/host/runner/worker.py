@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 import signal
 import sys
 import time
@@ -64,6 +65,7 @@ class Runner:
         self.host: HostRecord = {
             "format": FORMAT,
             "host": plan["host"],
+            "hostname": os.uname().nodename,
             "state": "running",
             "started_at": files.timestamp(),
             "system": machine["system"],
@@ -142,7 +144,7 @@ class Runner:
             self.host.update({"state": "aborted", "reason": "; ".join(reasons)})
             raise
         finally:
-            self.journal.host({**self.host, "ended_at": files.timestamp()})
+            self.journal.close({**self.host, "ended_at": files.timestamp()})
 
     def _connect_to_load_generators(self) -> None:
         """Connect to each load generator, or mark the cases that need it as broken.

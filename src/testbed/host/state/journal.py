@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Iterable, Iterator, Mapping
 
@@ -11,6 +12,7 @@ from ..common import files
 from ..common.paths import FORMAT
 from ..common.transcript import Transcript
 from ..model import HostRecord, RawCommand, RawFile, Sample, SampleHeader
+from . import seal
 
 SAMPLES, WARMUP, PROFILES = "samples.jsonl", "warmup.jsonl", "profiles.jsonl"
 _RESERVE = 8 << 20
@@ -73,6 +75,15 @@ class Journal:
     def host(self, record: HostRecord) -> None:
         """Write host.json."""
         files.write_json(self._folder / "host.json", record)
+
+    def close(self, record: HostRecord) -> None:
+        """Write host.json for a run that has ended, with the seal of its samples."""
+        record = record.copy()
+        # A run with a damaged file must still be closed. Whoever reads that file reports it.
+        with suppress(OSError, ValueError):
+            names = (SAMPLES, WARMUP, PROFILES)
+            record["seal"] = seal.of(line for name in names for line in self.lines(name))
+        self.host(record)
 
     def raw(self, name: str, transcript: Transcript, sample: SampleHeader | None = None) -> str:
         """Save a transcript as raw/NAME.json, and return that path.
