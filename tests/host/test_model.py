@@ -42,6 +42,7 @@ LEFT_OPEN = {
         "$.pins.*.components.*",
         "$.suite.cases[].own",
         "$.suite.cases[].params",
+        "$.suite.cases[].program",
         "$.suite.cases[].resources",
         "$.suite.images.*",
         "$.suite.stand_ins.*.kind",

@@ -86,7 +86,7 @@ def fitted(
             resolved = cast(FittedCase, case.copy())
             resolved["params"] = params
             resolved["storage"] = name
-            resolved["image"] = workload.image(params)
+            resolved["image"] = workloads.image_of(resolved)
             if case_label(resolved) == case_label(case) or case_label(resolved) not in named:
                 _join(found.setdefault(case_label(resolved), resolved), resolved)
     for each in found.values():

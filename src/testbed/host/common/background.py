@@ -8,7 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
-from typing import Callable, Sequence
+from typing import Callable, Mapping, Sequence
 
 from .errors import SampleFailed
 from .paths import ENVIRONMENT
@@ -20,31 +20,44 @@ class Background:
     """A background process, such as a server or perf, that belongs to one sample.
 
     Its output goes to a file in memory, so nothing has to read a pipe during the sample.
+    With `piped`, `cat` copies it there: a program that opens /dev/stdout would empty a file.
     """
 
     def __init__(
-        self, argv: Sequence[str], transcript: Transcript, enter: Callable[[], None] | None = None
+        self,
+        argv: Sequence[str],
+        transcript: Transcript,
+        enter: Callable[[], None] | None = None,
+        env: Mapping[str, str] = ENVIRONMENT,
+        piped: bool = False,
     ) -> None:
         self._transcript = transcript
         self._result = Finished(list(argv))
         self._began = time.monotonic()
         self._log = tempfile.TemporaryFile(dir="/run")  # noqa: SIM115
-        self._child = subprocess.Popen(
-            argv,
-            stdin=subprocess.DEVNULL,
-            stdout=self._log,
-            stderr=self._log,
-            env=ENVIRONMENT,
-            cwd="/",
-            start_new_session=True,
-            preexec_fn=enter,
-        )
+        self._copier = None
+        if piped:
+            self._copier = subprocess.Popen(
+                ["cat"], stdin=subprocess.PIPE, stdout=self._log, env=ENVIRONMENT, cwd="/"
+            )
+        pipe = self._copier.stdin if self._copier else None
+        with pipe or contextlib.nullcontext(self._log) as output:
+            self._child = subprocess.Popen(
+                argv,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=env,
+                cwd="/",
+                start_new_session=True,
+                preexec_fn=enter,
+            )
         self.pid = self._child.pid
         transcript.commands.append(self._result)
 
     def output(self) -> bytes:
         """Return what the program has written so far, on stdout and stderr together."""
-        return os.pread(self._log.fileno(), OUTPUT_LIMIT, 0)
+        return self._transcript.concealed(os.pread(self._log.fileno(), OUTPUT_LIMIT, 0))
 
     def wait_for(self, reached: Callable[[bytes], bool]) -> bytes:
         """Wait until `reached` accepts the program's output, and return that output."""
@@ -69,6 +82,12 @@ class Background:
             self._result.aborted = "stopped by the testbed"
             os.killpg(self.pid, signal.SIGKILL)
             self._child.wait()
+        if self._copier:
+            # Something that the program left behind may hold the pipe open.
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._copier.wait(0.2)
+            self._copier.kill()
+            self._copier.wait()
         self._result.stderr = self.output()
         self._result.seconds = time.monotonic() - self._began
         self._log.close()

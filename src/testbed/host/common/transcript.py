@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Sequence
+from typing import Any, Iterable, Sequence
 
 from ..model import Readings
-from . import process
+from . import process, secrets
 from .errors import SampleFailed
 from .process import Finished
 
@@ -24,6 +24,25 @@ class Transcript:
         self.readings: Readings = {}
         # Follows the main command's output while it runs, where the engine can show that.
         self.on_output: process.OutputListener | None = None
+        self._secrets: list[str] = []
+
+    def conceal(self, values: Iterable[str]) -> None:
+        """Replace these secrets in every command that is recorded from now on."""
+        known = {*self._secrets}.union(*map(secrets.spellings, values))
+        # The longest first, since one may contain another.
+        self._secrets = sorted(known, key=len, reverse=True)
+
+    def concealed(self, data: bytes) -> bytes:
+        """Return a program's output with each secret replaced."""
+        for secret in self._secrets:
+            data = data.replace(secret.encode(), secrets.PLACEHOLDER.encode())
+        return data
+
+    def _record(self, result: Finished) -> None:
+        for secret in self._secrets:
+            result.argv = [word.replace(secret, secrets.PLACEHOLDER) for word in result.argv]
+        result.stdout, result.stderr = self.concealed(result.stdout), self.concealed(result.stderr)
+        self.commands.append(result)
 
     def restart(self) -> None:
         """Start the timeout again from now."""
@@ -41,7 +60,7 @@ class Transcript:
 
     def keep(self, step: str, result: Finished, main: bool = False) -> Finished:
         """Record a command that has already run. Raises SampleFailed if it failed."""
-        self.commands.append(result)
+        self._record(result)
         if result.aborted and not self.left():
             result.aborted = f"no end within the deadline of {self.timeout:.0f} s"
         if main or result.status != 0:
@@ -52,5 +71,5 @@ class Transcript:
 
     def attempt(self, argv: Sequence[str]) -> bool:
         """Run and record a cleanup command, even after the deadline. Return whether it worked."""
-        self.commands.append(process.run(argv, 60))
+        self._record(process.run(argv, 60))
         return self.commands[-1].status == 0

@@ -21,19 +21,21 @@ from ..linux.network import DEVICE, PORT, Network
 from ..linux.procfs import Process
 from ..model import (
     FittedCase,
+    Program,
     Proof,
     Resources,
     Setup,
     Stack,
     Survey,
     System,
+    User,
 )
 from ..model.placement import Placement
 from ..model.stacks import Components
 from ..runtimes.base import Remedy
 from ..runtimes.vm import guest
 from ..state.services import Description
-from . import wrapper
+from . import environment, wrapper
 from .placing import Placing
 from .window import Window
 
@@ -54,6 +56,15 @@ class Spec:
     # The bytes that are to be written to the root filesystem.
     root_room: int = 0
     placement: Placement = field(default_factory=Placement)
+    # The environment, user and working folder of its command, if they are not the testbed's own.
+    program: Program | None = None
+
+    @property
+    def user(self) -> User | None:
+        """The user of its command, or None for root."""
+        if self.program and (self.program["user"]["uid"] or self.program["user"]["gid"]):
+            return self.program["user"]
+        return None
 
 
 class Clearance(NamedTuple):
@@ -136,6 +147,9 @@ class Sandbox(ABC):
         # The seconds from launch to a guest's init, where that can be seen.
         self.boot: float | None = None
         self.placing = Placing(spec.placement)
+        transcript.conceal(environment.secret(spec.program).values())
+        if spec.user and spec.bind:
+            os.chown(spec.bind, spec.user["uid"], spec.user["gid"])
 
     def __enter__(self) -> Sandbox:
         return self
@@ -161,6 +175,12 @@ class Sandbox(ABC):
         """Like `launch`, but return once the engine has started it. `confirm` does the rest."""
         self.launch(argv)
 
+    def start_program(self) -> None:
+        """Start the command of `spec.program` as `start_detached` does. It needs no shell."""
+        if not self.spec.program:
+            raise ValueError("the sandbox has no program")
+        self.start_detached(wrapper.server(self.spec.program["argv"], ()))
+
     def confirm(self) -> None:
         """After `start_detached`, wait until the command is ready, and check its report."""
         return
@@ -169,9 +189,17 @@ class Sandbox(ABC):
         """Whether the launched command is still running."""
         return bool(self.processes())
 
-    @abstractmethod
+    def output(self) -> bytes:
+        """All that a launched command has printed so far, without the wrapper's own lines."""
+        return wrapper.without_report(self.transcript.concealed(self._printed()))
+
     def log_tail(self) -> str:
-        """The end of what a launched command has printed."""
+        """The end of what a launched command has printed, on one line."""
+        return wrapper.log_tail(self.transcript.concealed(self._printed()))
+
+    def _printed(self) -> bytes:
+        """The stdout and stderr of a launched command so far."""
+        raise NotImplementedError
 
     @abstractmethod
     def processes(self) -> list[Process]:
@@ -216,6 +244,10 @@ class Sandbox(ABC):
     def connect(self, network: Network) -> str:
         """Attach the sandbox to the testbed's network before it runs, and return its address."""
         raise Refusal(NO_NETWORK)
+
+    def connect_apart(self, network: Network) -> str:
+        """Like `connect`, but even a native process stays off the host's own interfaces."""
+        return self.connect(network)
 
     def wait_for_server(self, address: str) -> socket.socket:
         """A connection from the host to the launched server, as soon as that listens."""

@@ -17,6 +17,7 @@ from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..model import Stack
 from ..model.stacks import variant_of
+from . import environment
 from .base import Clearance, Spec, ulimits
 from .container import STOP_TIMEOUT, Container
 
@@ -89,9 +90,14 @@ class CommandLine(Container):
             f"--log-driver={log_driver}",
             *self._never_pull(),
             f"--network={self._network or self._no_network()}",
-            *(f"--env={key}={value}" for key, value in paths.ENVIRONMENT.items()),
+            *environment.options(spec.program, self.name),
             *(f"--ulimit={key}={value}:{value}" for key, value in ulimits().items()),
         ]
+        if spec.program:
+            options.append(f"--workdir={spec.program['workdir']}")
+        if spec.user:
+            options.append(f"--user={spec.user['uid']}:{spec.user['gid']}")
+            options += [f"--group-add={group}" for group in spec.user["groups"]]
         if "cpus" in limits:
             options.append(f"--cpus={limits['cpus']}")
         if "cpuset" in limits:

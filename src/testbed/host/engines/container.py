@@ -20,7 +20,7 @@ from ..linux.procfs import Process
 from ..model import (
     Proof,
 )
-from . import wrapper
+from . import environment, wrapper
 from .base import Sandbox, Spec
 from .placing import Placing
 
@@ -105,8 +105,12 @@ class Container(Sandbox):
         """What the container is called on the command lines of its processes."""
 
     def create(self) -> float:
-        """Create an idle container. This and the next steps return the seconds that they took."""
-        return self._create(wrapper.idle())
+        """Create a container that waits for SIGTERM, and runs the spec's program if there is one.
+
+        This and the next steps return the seconds that they took.
+        """
+        program = self.spec.program
+        return self._create(wrapper.until_stopped(program["argv"]) if program else wrapper.idle())
 
     def launch(self, argv: Sequence[str]) -> None:
         self.start_detached(argv)
@@ -120,8 +124,10 @@ class Container(Sandbox):
         # A pod's processes outlive its container, so the engine is asked.
         return self._running()
 
-    def log_tail(self) -> str:
-        return wrapper.log_tail(b"".join(self._logs()))
+    def _printed(self) -> bytes:
+        stdout, stderr = self._logs()
+        # An engine with one log gives it as both.
+        return stdout if stdout is stderr else stdout + stderr
 
     def start(self) -> float:
         """Start the created container, and wait until it is ready."""
@@ -137,7 +143,8 @@ class Container(Sandbox):
                 self.placing.started()
                 return
             if not self._running():
-                raise SampleFailed(f"the container ended at once: {stderr[-500:]!r}")
+                end = self.transcript.concealed(stderr)[-500:]
+                raise SampleFailed(f"the container ended at once: {end!r}")
             time.sleep(0.1)
 
     def stop(self) -> float:
@@ -224,6 +231,7 @@ class Container(Sandbox):
         return {str(shim): file_digest(shim) for shim in self.shims()}
 
     def destroy(self) -> None:
+        environment.remove_file(self.spec.program, self.name)
         if not self._exited:
             # A hung sandbox ignores its engine, and the engine waits for it without end.
             if self._session.kills_supervisors:

@@ -21,7 +21,7 @@ from ..model import (
 from ..model.stacks import GUEST_FILES, Components, binary_of, program_of
 from ..runtimes import firecracker_config, firecracker_job
 from ..runtimes.vm import ext4, guest
-from . import wrapper
+from . import environment, wrapper
 from .base import Sandbox, Spec, ulimits
 from .native import Native
 from .placing import Placing
@@ -74,7 +74,8 @@ class Firecracker(Sandbox):
             setup.append(["mount", "-t", "tmpfs", f"-osize={spec.tmpfs}", "-", paths.DATA_MOUNT])
         if self._plug:
             setup += [["ip", *step] for step in network.configuration(self._plug)]
-        firecracker_job.write(jail / "job", argv, [["busybox", *step] for step in setup], ulimits())
+        steps = [["busybox", *step] for step in setup]
+        firecracker_job.write(jail / "job", argv, steps, ulimits(), environment.whole(spec.program))
         size = guest.size(spec.stack, spec.resources)
         tap = self._plug.name if self._plug else None
         config = firecracker_config.configuration(spec.stack, size, drives, tap)
@@ -117,10 +118,10 @@ class Firecracker(Sandbox):
         )
         self.placing.started()
 
-    def log_tail(self) -> str:
+    def _printed(self) -> bytes:
         ended = firecracker_job.read(self._jail / "job", [])
         console = self._launched.output() if self._launched else b""
-        return wrapper.log_tail(ended.stdout + ended.stderr if ended else console)
+        return ended.stdout + ended.stderr if ended else console
 
     def processes(self) -> list[procfs.Process]:
         return _vmms(self._jail)

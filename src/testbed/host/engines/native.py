@@ -1,4 +1,7 @@
-"""No isolation: a plain process that sees the workload image, read-only, as its root."""
+"""No isolation: a plain process that sees the workload image as its root.
+
+The root is read-only, except for a user's program, which gets an overlay as in a container.
+"""
 
 from __future__ import annotations
 
@@ -6,21 +9,22 @@ import os
 import resource
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
-from typing import Any, Callable, Sequence
+from typing import Any, BinaryIO, Callable, Sequence
 
 from ..common import paths, process
 from ..common.background import Background
 from ..common.process import Finished
 from ..common.transcript import Transcript
 from ..linux import affinity, cgroups, namespaces, procfs
-from ..linux.network import HOST, Network
+from ..linux.network import HOST, NAMESPACES, Network
 from ..model import (
     FittedCase,
     Stack,
 )
 from ..model.stacks import Components
-from . import wrapper
+from . import environment, wrapper
 from .base import Sandbox, Spec, ulimits
 
 
@@ -39,18 +43,43 @@ class Native(Sandbox):
         self._ulimits = {getattr(resource, f"RLIMIT_{k.upper()}"): v for k, v in ulimits().items()}
         self._root = paths.image_root(spec.image)
         self._launched: Background | None = None
+        self._variables = environment.whole(spec.program)
+        self._workdir = spec.program["workdir"] if spec.program else "/"
+        # A user's program may listen on any port, so it gets a network namespace of its own.
+        self._on_host_network = not spec.program
+        self._network: BinaryIO | None = None
+        # The upper and work folders of the overlay.
+        self._scratch = paths.SCRATCH / self.name
 
     def connect(self, network: Network) -> str:
         # It has the host's own network stack.
+        self._on_host_network = True
         return HOST
 
+    def connect_apart(self, network: Network) -> str:
+        plug = network.namespace()
+        self._network = (NAMESPACES / plug.name).open("rb")
+        return plug.address
+
     def launch(self, argv: Sequence[str]) -> None:
-        self._limits.create()
-        self._launched = Background(argv, self.transcript, namespaces.privately(self._enter))
+        self._create()
+        enter = namespaces.privately(self._enter)
+        piped = bool(self.spec.program)
+        self._launched = Background(argv, self.transcript, enter, self._variables, piped)
         self.check_report(self._launched.wait_for(lambda o: b"ready" in o and wrapper.reported(o)))
 
-    def log_tail(self) -> str:
-        return wrapper.log_tail(self._launched.output()) if self._launched else ""
+    def _create(self) -> None:
+        self._limits.create()
+        if not self._on_host_network and not self._network:
+            self._network = namespaces.loopback_only()
+        if self.spec.program:
+            paths.SCRATCH.mkdir(mode=0o700, exist_ok=True)
+            for name in ("upper", "work"):
+                (self._scratch / name).mkdir(parents=True)
+            (self._scratch / "upper").chmod(0o755)
+
+    def _printed(self) -> bytes:
+        return self._launched.output() if self._launched else b""
 
     def processes(self) -> list[procfs.Process]:
         if not self._launched:
@@ -67,12 +96,12 @@ class Native(Sandbox):
         return [entry for entry in table if entry.link("root") == root]
 
     def _run(self, argv: Sequence[str], on_stderr: Callable[[bytearray], None]) -> Finished:
-        self._limits.create()
-        if self.spec.resources:
-            # Only a whole process can join a cgroup.
-            enter = namespaces.privately(self._enter)
-            return self.transcript.run("native", argv, True, on_stderr=on_stderr, enter=enter)
-        return self.transcript.run("native", argv, True, on_stderr=on_stderr, spawn=self._spawn)
+        self._create()
+        run = partial(self.transcript.run, "native", on_stderr=on_stderr, env=self._variables)
+        if self.spec.resources or self.spec.user:
+            # Only a whole process can join a cgroup, or change its user.
+            return run(argv, True, enter=namespaces.privately(self._enter))
+        return run(argv, True, spawn=self._spawn, cwd=self._workdir)
 
     def _spawn(self, *args: Any, **options: Any) -> subprocess.Popen[bytes]:
         """Popen without forking the runner, which takes longer than all the rest of the start."""
@@ -94,19 +123,32 @@ class Native(Sandbox):
         self._prepare()
         for kind, value in self._ulimits.items():
             resource.setrlimit(kind, (value, value))
+        if self.spec.user:
+            # Many images' servers open /dev/stdout and /dev/stderr anew.
+            for descriptor in (1, 2):
+                os.fchown(descriptor, self.spec.user["uid"], -1)
+            os.setgroups(self.spec.user["groups"])
+            os.setgid(self.spec.user["gid"])
+            os.setuid(self.spec.user["uid"])
 
     def _prepare(self) -> None:
-        """Give the calling thread the CPUs, memory nodes and root that the command inherits."""
+        """Give the calling thread the CPUs, memory nodes, network and root of the command."""
         affinity.enter(self.spec.placement)
+        if self._network:
+            namespaces.join_network(Path(f"/proc/self/fd/{self._network.fileno()}"))
         self._mount()
 
     def _mount(self) -> None:
         root = str(self._root)
         data = f"{root}{paths.DATA_MOUNT}"
-        namespaces.bind(root, root, writable=False)
+        if self.spec.program:
+            folders = f"lowerdir={root},upperdir={self._scratch}/upper,workdir={self._scratch}/work"
+            namespaces.mount("overlay", root, "overlay", data=folders)
+        else:
+            namespaces.bind(root, root, writable=False)
+            namespaces.mount("tmpfs", f"{root}/tmp", "tmpfs")
         namespaces.mount("proc", f"{root}/proc", "proc")
         namespaces.mount("sysfs", f"{root}/sys", "sysfs", namespaces.READ_ONLY)
-        namespaces.mount("tmpfs", f"{root}/tmp", "tmpfs")
         # The image's own /dev has null, zero and random, and none of the host's disks.
         namespaces.mount("tmpfs", f"{root}/dev/shm", "tmpfs")
         if self.spec.bind:
@@ -114,13 +156,17 @@ class Native(Sandbox):
         elif self.spec.tmpfs:
             namespaces.mount("tmpfs", data, "tmpfs", data=f"size={self.spec.tmpfs}")
         os.chroot(root)
-        os.chdir("/")
+        os.chdir(self._workdir)
 
     def destroy(self) -> None:
         if self._launched:
             self._launched.stop()
         self.sweep([])
         self._limits.remove()
+        if self._network:
+            self._network.close()
+        if self._scratch.exists():
+            shutil.rmtree(self._scratch)
 
     @classmethod
     def client(cls, components: Components) -> list[str]:

@@ -50,6 +50,8 @@ _TOOL = (
 # Keeps the sandbox alive while the runner reads its processes' CPU time, which it does for a tool
 # that ran for half a second. Nothing writes to a coprocess, so it is a `sleep` that any image has.
 _LINGER = "((${b/[.,]} - ${a/[.,]} < 400000)) || { coproc { read -rt 0.05; }; wait; }"
+# For an image that has no `sleep`.
+_SLEEP = 'hash sleep 2>/dev/null || sleep() { coproc { read -rt "$1"; }; wait; }'
 
 
 def _bash(*steps: str) -> list[str]:
@@ -75,7 +77,8 @@ def untimed(argv: Sequence[str]) -> list[str]:
 
 
 def _each(commands: Sequence[Sequence[str]]) -> list[str]:
-    return [f"{shlex.join(command)} >&2 || exit" for command in commands]
+    steps = [f"{shlex.join(command)} >&2 || exit" for command in commands]
+    return [_SLEEP, *steps] if steps else []
 
 
 def server(argv: Sequence[str], prepare: Sequence[Sequence[str]]) -> list[str]:
@@ -113,7 +116,23 @@ def idle() -> list[str]:
 
     As process 1, a bare `sleep` ignores that signal, so a stop would measure the engine's timeout.
     """
-    return _bash("trap 'exit 0' TERM", _SANDBOX, "echo ready", "sleep 3600 & wait")
+    return _bash("trap 'exit 0' TERM", _SANDBOX, "echo ready", _SLEEP, "sleep 3600 & wait")
+
+
+def until_stopped(argv: Sequence[str]) -> list[str]:
+    """Return a command that runs `argv`, passes SIGTERM on to it, and waits for its end.
+
+    As process 1, a program without a handler would ignore that signal. If the program ends by
+    itself without an error, the command waits for SIGTERM alone.
+    """
+    on_signal = "trap 'kill $! 2>/dev/null; wait; exit 0' TERM"
+    run = '(exec -- "$@") & wait $! || exit'
+    return [*_bash(on_signal, _SANDBOX, "echo ready", run, _SLEEP, "sleep 3600 & wait"), *argv]
+
+
+def holding() -> list[str]:
+    """Return a command that does nothing until it is killed, in any image."""
+    return _bash("coproc { read -r; }", "wait")
 
 
 def with_probes(argv: Sequence[str]) -> list[str]:
@@ -125,6 +144,12 @@ def offer(port: int, text: str) -> list[str]:
     """Return the command of a server that sends `text` to its first client."""
     serve = 'exec busybox nc -l -p "$1" -e echo "$2"'
     return [*_bash(_SANDBOX, "echo ready", serve), str(port), text]
+
+
+def without_report(output: bytes) -> bytes:
+    """A launched command's output without the wrapper's own lines."""
+    rest = re.sub(rb"(?m)^@testbed .*\n", b"", output)
+    return re.sub(rb"(?m)^ready\n", b"", rest, count=1)
 
 
 def log_tail(output: bytes) -> str:
@@ -146,7 +171,7 @@ def report_length(stderr: bytes | bytearray) -> int:
 
 def seconds(seen: Mapping[str, str]) -> float | None:
     """How long the tool ran, by the sandbox's clock."""
-    window = re.fullmatch(r"(\d+)\.(\d{6}) (\d+)\.(\d{6})", seen.get("window", ""))
+    window = re.fullmatch(r"(\d+)[.,](\d{6}) (\d+)[.,](\d{6})", seen.get("window", ""))
     return (int(window[3] + window[4]) - int(window[1] + window[2])) / 1e6 if window else None
 
 

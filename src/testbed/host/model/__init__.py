@@ -79,6 +79,7 @@ from .plan import (
     ShippedPlan,
     Unavailability,
 )
+from .programs import Program, User
 from .run_record import RunRecord
 from .samples import (
     Flag,
@@ -289,6 +290,7 @@ __all__ = [
     "PlannedCase",
     "PlannedCheck",
     "PlannedTerm",
+    "Program",
     "Proof",
     "ProvisionResult",
     "ProvisionedPlan",
@@ -346,6 +348,7 @@ __all__ = [
     "TuningStep",
     "TuningValue",
     "Unavailability",
+    "User",
     "Variant",
     "VariantSettings",
 ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Dict, Literal, TypedDict, Union
 
 from .placement import Placement
+from .programs import Program
 from .stacks import Guest
 
 Better = Literal["higher", "lower"]
@@ -76,6 +77,8 @@ class _CaseOptional(TypedDict, total=False):
     # Its settings as the study's paper states them.
     stated: dict[str, ParamValue]
     own: OwnWorkload
+    # Present if the suite gives it an ordinary image, `env` or `args`.
+    program: Program
 
 
 class Case(CaseKey, _CaseOptional):

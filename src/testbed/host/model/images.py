@@ -19,6 +19,12 @@ class ImageRecipe(TypedDict):
 class _SuppliedImageOptional(TypedDict, total=False):
     # The programs that a Firecracker guest's init needs and the image lacks.
     lacks: list[str]
+    # Only of an ordinary image, which has layers and a configuration: the digest of the latter.
+    # Docker and Podman show it as the image's id.
+    id: str
+    # If it came from the control node's engine: its name there, and any digests in registries.
+    reference: str
+    registry_digests: list[str]
 
 
 class SuppliedImage(_SuppliedImageOptional):

@@ -51,10 +51,14 @@ busybox reboot -f
 
 
 def write(
-    disk: Path, argv: Sequence[str], setup: Sequence[Sequence[str]], limits: Mapping[str, int]
+    disk: Path,
+    argv: Sequence[str],
+    setup: Sequence[Sequence[str]],
+    limits: Mapping[str, int],
+    variables: Mapping[str, str] = paths.ENVIRONMENT,
 ) -> None:
     """Create the job's disk, with a script that runs the `setup` commands and then `argv`."""
-    environment = [f"{key}={value}" for key, value in paths.ENVIRONMENT.items()]
+    environment = [f"{key}={value}" for key, value in variables.items()]
     steps = [*setup, ["ulimit", "-n", str(limits["nofile"]), "-u", str(limits["nproc"])]]
     script = _JOB.format(
         setup="\n".join(map(shlex.join, steps)),

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..model import Metrics, Readings
+from ..model import Case, Metrics, Readings
 from ..parsers.metrics import seconds
 from .base import DefinedCase, Workload
 from .bonnie import Bonnie
@@ -60,6 +60,11 @@ CPU_METRICS = ("cpu_per_gib", "cpu_per_request")
 def of(case: DefinedCase) -> Workload:
     """Return the workload of a case: a built-in one, or one that its suite defines."""
     return Own(case["workload"], case["own"]) if "own" in case else WORKLOADS[case["workload"]]
+
+
+def image_of(case: Case) -> str:
+    """Return the name of the image that a case runs in."""
+    return case["program"]["image"] if "program" in case else of(case).image(case["params"])
 
 
 def _cpu_seconds(readings: Readings) -> float:

@@ -86,6 +86,8 @@ class Workload(ABC, Generic[ParamsT]):
     # The metric that represents the workload in the final table and the charts.
     headline: str
     uses_storage = False
+    # Whether a suite may give it an `image`, whose program it then runs.
+    takes_image = False
     # Its process names, as shell patterns. A profile counts their time as the application's.
     programs: tuple[str, ...] = ()
     # Whether it needs perf on the host.

@@ -20,7 +20,7 @@ from ...model import (
 )
 from ...model.stacks import Components, program_of
 from ...state.services import Description
-from .. import image_archive
+from .. import environment, image_archive
 from ..base import Spec
 from ..container import STOP_TIMEOUT, Container
 from . import daemon
@@ -65,10 +65,14 @@ class Containerd(Container):
     def _options(self, argv: Sequence[str]) -> list[str]:
         spec, stack = self.spec, self.spec.stack
         # Docker and Podman filter system calls unless they are told not to.
-        options = ["--seccomp", *(f"--env={k}={v}" for k, v in paths.ENVIRONMENT.items())]
+        options = ["--seccomp", *environment.options(spec.program, self.name)]
         # And they confine a container wherever AppArmor is on.
         if apparmor.confines_containers():
             options.append("--apparmor-default-profile=testbed-containerd")
+        if spec.program:
+            options.append(f"--cwd={spec.program['workdir']}")
+        if spec.user:
+            options.append(f"--user={spec.user['uid']}:{spec.user['gid']}")
         if stack["interface"] == "oci":
             options.append(f"--runtime={daemon.ctr_shim(stack)}")
         else:

@@ -148,6 +148,7 @@ class ContainerConfig:
     METADATA = 1
     IMAGE = 2
     COMMAND = 3
+    WORKING_DIR = 5
     ENVS = 6
     MOUNTS = 7
     LOG_PATH = 11
@@ -196,7 +197,16 @@ class LinuxContainerSecurityContext:
     """A container's namespaces and confinement."""
 
     NAMESPACE_OPTIONS = 3
+    RUN_AS_USER = 5
+    SUPPLEMENTAL_GROUPS = 8
+    RUN_AS_GROUP = 12
     SECCOMP = 15
+
+
+class Int64Value:
+    """A number that may be absent."""
+
+    VALUE = 1
 
 
 class ImageSpec:

@@ -83,7 +83,7 @@ class Cri(Container):
         self._pod = grpc.text(reply, api.RunPodSandboxResponse.POD_SANDBOX_ID)
         tag = paths.image_tag(self.spec.image)
         container = messages.container_config(
-            self.name, tag, argv, self.spec.bind, self._limits, self._placement
+            self.name, tag, argv, self.spec.bind, self._limits, self._placement, self.spec.program
         )
         for_container, reply = self._call(
             "CreateContainer",

@@ -7,9 +7,12 @@ from typing import Sequence
 
 from ...common import paths, units
 from ...model import (
+    Program,
     Resources,
+    User,
 )
 from ...model.placement import Placement
+from .. import environment
 from . import api
 from .grpc import Message
 
@@ -53,11 +56,13 @@ def container_config(
     bind: Path | None,
     limits: Resources,
     placement: Placement | None = None,
+    program: Program | None = None,
 ) -> Message:
     """A ContainerConfig that runs `argv` in the image `tag`, with `bind` as its /data."""
     mounts: list[Message] = []
     if bind:
         mounts.append({api.Mount.CONTAINER_PATH: paths.DATA_MOUNT, api.Mount.HOST_PATH: str(bind)})
+    folder = {api.ContainerConfig.WORKING_DIR: program["workdir"]} if program else {}
     return {
         api.ContainerConfig.METADATA: {api.ContainerMetadata.NAME: name},
         api.ContainerConfig.IMAGE: {
@@ -66,9 +71,10 @@ def container_config(
             api.ImageSpec.USER_SPECIFIED_IMAGE: tag,
         },
         api.ContainerConfig.COMMAND: list(argv),
+        **folder,
         api.ContainerConfig.ENVS: [
             {api.KeyValue.KEY: key, api.KeyValue.VALUE: value}
-            for key, value in paths.ENVIRONMENT.items()
+            for key, value in environment.whole(program).items()
         ],
         api.ContainerConfig.MOUNTS: mounts,
         api.ContainerConfig.LOG_PATH: LOG_FILE,
@@ -77,8 +83,18 @@ def container_config(
             api.LinuxContainerConfig.SECURITY_CONTEXT: {
                 api.LinuxContainerSecurityContext.NAMESPACE_OPTIONS: _NAMESPACES,
                 api.LinuxContainerSecurityContext.SECCOMP: _DEFAULT_SECCOMP,
+                **(_run_as(program["user"]) if program else {}),
             },
         },
+    }
+
+
+def _run_as(user: User) -> Message:
+    context = api.LinuxContainerSecurityContext
+    return {
+        context.RUN_AS_USER: {api.Int64Value.VALUE: user["uid"]},
+        context.RUN_AS_GROUP: {api.Int64Value.VALUE: user["gid"]},
+        context.SUPPLEMENTAL_GROUPS: user["groups"],
     }
 
 

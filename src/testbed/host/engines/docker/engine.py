@@ -20,6 +20,7 @@ from ...runtimes import plain
 from ...runtimes.base import Remedy
 from ...state import ledger
 from ...state.services import Description
+from .. import wrapper
 from ..base import Clearance
 from ..command_line import CommandLine, Inspection
 from . import docker_config, own_docker
@@ -100,7 +101,8 @@ class Docker(CommandLine):
         self._holder = f"{self.name}-network"
         options = ["--detach", "--runtime=runc", "--network=none", *self._never_pull()]
         options += [f"--name={self._holder}", f"--label={paths.SANDBOX_LABEL}"]
-        self._step("run", *options, paths.image_tag(self.spec.image), "sleep", "infinity")
+        idle = wrapper.holding() if self.spec.program else ["sleep", "infinity"]
+        self._step("run", *options, paths.image_tag(self.spec.image), *idle)
         pid = self._step("inspect", "--format={{.State.Pid}}", self._holder).text
         self._network = f"container:{self._holder}"
         return network.namespace(int(pid)).address
