@@ -16,6 +16,9 @@ from relay import Relay
 INVENTORY = Path(__file__).parents[1] / "inventory.yml"
 INCOMPLETE = "/var/tmp/scenario-incomplete"
 BLOCKS = sorted((stack, block) for stack in ("native", "docker/runc") for block in range(5))
+# For a test that takes several steps while the run goes on.
+LONG = "stacks: native\nrepetitions: 40\nworkloads: {name: command, params: {argv: sleep 1}}"
+LONG_BLOCKS = [("native", block) for block in range(40)]
 
 
 def until(process, text):

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import INVENTORY, Watched, until
+from conftest import INVENTORY, LONG, LONG_BLOCKS, Watched, until
 from containers import disposable
 from driving import ROOT, Lab
 from ruamel.yaml import YAML
@@ -19,19 +19,18 @@ NOISY_BLOCKS = [("native", 0), ("native", 1)]
 
 
 def test_a_killed_control_node_picks_up_its_run_and_a_second_operator_is_refused(lab, tmp_path):
-    suite = "stacks: native\nrepetitions: 40\nworkloads: {name: command, params: {argv: sleep 1}}"
-    with lab.midway("site", suite=suite) as process:
+    with lab.midway("site", suite=LONG) as process:
         os.killpg(process.pid, signal.SIGKILL)
-    refused = Lab(INVENTORY, tmp_path, tmp_path / "theirs").play("site", suite=suite, expect=2)
+    refused = Lab(INVENTORY, tmp_path, tmp_path / "theirs").play("site", suite=LONG, expect=2)
     assert f"busy with run {lab.run}" in refused.output
     assert refused.changed == 0
-    again = lab.play("site", suite=suite)
+    again = lab.play("site", suite=LONG)
     assert f"Picking up run {lab.run}" in again.output
-    lab.assert_whole(again, [("native", block) for block in range(40)])
+    lab.assert_whole(again, LONG_BLOCKS)
 
 
 def test_a_cut_connection_is_made_again_or_picked_up_later(lab, relay):
-    with lab.midway(ansible_port=relay.port, testbed_reconnect_timeout=10) as process:
+    with lab.midway(suite=LONG, ansible_port=relay.port, testbed_reconnect_timeout=10) as process:
         relay.cut()
         until(process, "The connection is lost")
         relay.open = True
@@ -39,7 +38,7 @@ def test_a_cut_connection_is_made_again_or_picked_up_later(lab, relay):
         relay.cut()
         assert "the same command picks it up" in " ".join(process.stdout.read().split())
     assert process.returncode == 4
-    lab.assert_whole(lab.play("benchmark"))
+    lab.assert_whole(lab.play("benchmark", suite=LONG), LONG_BLOCKS)
 
 
 def test_a_fetch_that_is_cut_halfway_is_made_again(lab, relay):

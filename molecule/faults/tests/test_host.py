@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from conftest import until
+from conftest import LONG, LONG_BLOCKS, until
 from containers import disposable
 
 from tools.disposable import PODMAN, container
@@ -17,8 +17,7 @@ IN_A_CONTAINER = "until docker ps -q | grep -q .; do sleep 0.05; done"
 
 
 def test_after_ctrl_c_a_run_is_seen_stopped_and_resumed_only_unchanged(lab, leftovers):
-    suite = "stacks: native\nrepetitions: 40\nworkloads: {name: command, params: {argv: sleep 1}}"
-    with lab.midway(suite=suite) as process:
+    with lab.midway(suite=LONG) as process:
         os.killpg(process.pid, signal.SIGINT)
         advice = process.stdout.read()
     assert f"ansible-playbook testbed.runtimes.status -i {lab.inventory}" in advice
@@ -31,12 +30,12 @@ def test_after_ctrl_c_a_run_is_seen_stopped_and_resumed_only_unchanged(lab, left
     assert leftovers() == ""
     assert f"-e testbed_resume={lab.run}" in lab.play("status").output
 
-    changed = lab.resume(suite=suite.replace("40", "41"), testbed_pins="distribution", expect=2)
+    changed = lab.resume(suite=LONG.replace("40", "41"), testbed_pins="distribution", expect=2)
     assert "this has changed: the suite (or testbed_scale, testbed_budget or" in changed.output
     assert "testbed_experiments), testbed_pins;" in changed.output
     assert changed.changed == 0
-    resumed = lab.resume(suite=suite)
-    lab.assert_whole(resumed, [("native", block) for block in range(40)])
+    resumed = lab.resume(suite=LONG)
+    lab.assert_whole(resumed, LONG_BLOCKS)
     assert [sample["block"] for sample in resumed.samples("warmup.jsonl")] == [-1, -2]
     assert any("was resumed at" in note for note in resumed.read("summary.json")["notes"])
 
