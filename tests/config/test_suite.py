@@ -66,7 +66,7 @@ def test_lists_are_axes_and_workloads_inherit(read_suite):
         ("10", "", "the value is missing"),
         ("    storage: [disk]\n", "", "needs the key 'storage'"),
         ("    storage", "\tstorage", ":4: not valid YAML.*indent with spaces"),
-        ("workloads", "baseline: native\nworkloads", ":2: baseline: .* 'podman/runc'"),
+        ("workloads", "baseline: native\nworkloads", ":2: baseline: .*valid: podman/runc"),
         ("workloads", "repetitions: 0\nworkloads", "at least 1"),
         ("workloads", "timeout: 5\nworkloads", "not longer than the workload"),
         ("workloads", "resources: {memory: 512}\nworkloads", "give a unit"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import datetime
+import math
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -12,13 +14,15 @@ from testbed.host.model import MetricPattern, OwnWorkload, ParamValue, SuppliedI
 from testbed.host.workloads import WORKLOADS
 from testbed.host.workloads.base import Param, one_of
 from testbed.host.workloads.command import command_line
-from testbed.host.workloads.own import PLACEHOLDER, Own
+from testbed.host.workloads.own import Own, argument
 
-from . import supplied_files
+from . import placeholders, supplied_files
 from .source import Node, matching
 
 KEYS = ("command", "image", "metrics", "size")
 _UNITS = ("s", "B", "B/s", "bit/s", "1/s", "%", "1")
+# Larger integers do not survive every reader of JSON.
+_LARGEST_NUMBER = 1 << 63
 _NAME = matching(r"[a-z][\w-]{0,39}", "a name in lower case, such as my-tool")
 _KEY = matching(r"[a-z]\w{0,39}", "a name in lower case, such as block_size")
 
@@ -26,7 +30,7 @@ _KEY = matching(r"[a-z]\w{0,39}", "a name in lower case, such as block_size")
 def _pattern(value: object) -> str:
     try:
         groups = re.compile(str(value)).groups
-    except re.error as error:
+    except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"this is no regular expression: {error}") from error
     if groups != 1:
         raise ValueError(r"put exactly one group around the number, as in 'speed: ([\d.]+)'")
@@ -55,16 +59,45 @@ def _metric(node: Node) -> MetricPattern:
 
 def _value(value: object) -> ParamValue:
     """Read a parameter as a plain bool, number or string: other YAML values do not survive JSON."""
-    if "\0" not in str(value) and str(value) not in ("nan", "inf", "-inf"):
-        if isinstance(value, bool):
-            return value
-        if isinstance(value, int):
-            return int(value)
-        if isinstance(value, float):
-            return float(value)
-        if isinstance(value, str):
-            return str(value)
-    raise ValueError(f"{value!r} is not a plain value; put it in quotes")
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return float(value)
+    if not isinstance(value, str):
+        raise ValueError(f"{str(value)!r:.60} is not a plain value; put it in quotes")
+    if "\0" in value:
+        raise ValueError("a program's argument cannot hold a NUL character; remove it")
+    return str(value)
+
+
+def as_typed(node: Node) -> ParamValue:
+    """Read a parameter's value, so that the tool gets it as it was typed.
+
+    It is a number or a boolean only if that prints the same: `1.5` is a number, and `1.10` is text.
+    """
+    if not isinstance(node.typed, str):
+        return node.read(_value)
+    if node.value is None and node.typed:
+        return node.typed
+    if not isinstance(node.value, int | float | datetime.date):
+        return node.read(_value)
+    if node.typed in ("true", "false"):
+        return node.typed == "true"
+    if isinstance(node.value, int | float) and abs(node.value) < _LARGEST_NUMBER:
+        number = node.read(_value)
+        if argument(number) == node.typed:
+            return number
+    return node.typed
+
+
+def axis(node: Node) -> list[ParamValue]:
+    """Read the distinct values of a parameter, each as it was typed."""
+    texts = node.axis(lambda item: argument(as_typed(item)))
+    values = [as_typed(item) for item in node.items()]
+    # To Python, 1, 1.0 and true are equal. As text they stay three cases.
+    return values if len(set(values)) == len(values) else [*texts]
 
 
 def read(fields: Mapping[str, Node], images: dict[str, SuppliedImage]) -> tuple[Own, OwnWorkload]:
@@ -83,10 +116,8 @@ def read(fields: Mapping[str, Node], images: dict[str, SuppliedImage]) -> tuple[
         "metrics": {key: _metric(node) for key, node in declared.items()},
     }
     given = fields["params"].named(_KEY) if "params" in fields else {}
-    unused = given.keys() - set(PLACEHOLDER.findall(definition["command"]))
-    if unused:
-        key = min(unused)
-        raise given[key].error(f"the command has no {{{key}}}; add it, or remove this parameter")
+    placeholders.check_known(fields["command"], given)
+    placeholders.check_used(given, definition["command"])
     workload = Own(name, definition)
     workload.params = dict.fromkeys(given, Param(_value))
     workload.uses_storage = "storage" in fields

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from testbed.host.common.errors import Refusal
 from testbed.host.common.names import unknown
+
+from . import bounded_yaml
 
 T = TypeVar("T")
 Name = TypeVar("Name", bound=str)
@@ -52,6 +53,8 @@ class Node:
     file: str
     line: int | None = None
     key: str = ""
+    # The value as it was typed, such as "1.10" for 1.1. None unless it came from a YAML file.
+    typed: bounded_yaml.Typed | None = None
 
     def error(self, message: str) -> Refusal:
         """Make the exception for an error in this value, prefixed with its location."""
@@ -62,17 +65,43 @@ class Node:
         # An entry that a YAML merge brought in has no line of its own.
         lines = getattr(getattr(self.value, "lc", None), "data", None) or {}
         line = lines[index][0] + 1 if index in lines else self.line
-        return replace(self, value=self.value[index], line=line, key=key)
+        typed = None
+        if isinstance(self.typed, dict):
+            typed = self.typed.get(str(index))
+        elif isinstance(self.typed, list) and isinstance(index, int) and index < len(self.typed):
+            typed = self.typed[index]
+        return Node(self.value[index], self.file, line, key, typed)
+
+    def _not_a_mapping(self) -> Refusal:
+        # A list is not printed, since aliases can make it huge.
+        found = "a list" if isinstance(self.value, list) else f"{self.value!r:.60}"
+        if isinstance(self.value, str) and self.value.lstrip().startswith("{"):
+            found = (
+                f"the text {found}; `-e NAME=VALUE` and an INI file give only text, so set this "
+                """in a YAML file, or with -e '{"NAME": {...}}'"""
+            )
+        return self.error(f"expected `key: value` pairs, found {found}")
+
+    def _check_comma(self, key: object) -> None:
+        """Explain a wrong key that is the rest of the value before it, as in `{cpuset: 0,1}`."""
+        keys = list(self.value)
+        if self.value[key] is None and keys.index(key) and str(key)[:1].isdigit():
+            before = keys[keys.index(key) - 1]
+            raise self._child(key, f"{self.key}.{before}".lstrip(".")).error(
+                f"between braces a comma ends the value, which leaves {key} as a key; put the "
+                "whole value in quotes, or write a fraction with a point, as in 1.5"
+            )
 
     def fields(self, known: Iterable[str], kind: str = "key") -> dict[str, Node]:
         """The entries of a mapping, by key. A key that is not in `known` is an error."""
         if self.value is None:
             return {}
         if not isinstance(self.value, Mapping):
-            raise self.error(f"expected `key: value` pairs, found {self.value!r:.60}")
+            raise self._not_a_mapping()
         found = {key: self._child(key, f"{self.key}.{key}".lstrip(".")) for key in self.value}
         for key, node in found.items():
             if key not in known:
+                self._check_comma(key)
                 raise node.error(unknown(kind, key, known))
         return found
 
@@ -85,7 +114,14 @@ class Node:
     def named(self, reader: Callable[[object], str]) -> dict[str, Node]:
         """The entries of a mapping whose keys the user chooses. `reader` checks each key."""
         found = self.fields(self.value if isinstance(self.value, Mapping) else ())
-        return {replace(node, value=key).read(reader): node for key, node in found.items()}
+        entries = {}
+        for key, node in found.items():
+            try:
+                entries[replace(node, value=key, typed=None).read(reader)] = node
+            except Refusal:
+                self._check_comma(key)
+                raise
+        return entries
 
     def items(self) -> list[Node]:
         """The entries of a list. One value stands for a list of one."""
@@ -95,16 +131,27 @@ class Node:
             raise self.error("the list is empty; give at least one value")
         return [self._child(index, f"{self.key}[{index}]") for index in range(len(self.value))]
 
+    def _is_braced_word(self) -> bool:
+        return isinstance(self.value, Mapping) and list(self.value.values()) == [None]
+
     def read(self, reader: Callable[[object], T]) -> T:
         """Convert a single value with `reader`, and add the location to any ValueError from it."""
         if self.value is None:
             raise self.error("the value is missing")
         if isinstance(self.value, list | Mapping):
-            raise self.error("expected a single value")
+            hint = "; put text that begins with { in quotes" if self._is_braced_word() else ""
+            raise self.error(f"expected a single value{hint}")
         try:
             return reader(self.value)
         except ValueError as error:
             raise self.error(str(error)) from error
+        except RuntimeError as error:
+            # That is how `Path.expanduser` reports a user who does not exist.
+            if not str(self.value).startswith("~"):
+                raise
+            raise self.error(
+                f"{self.value!r:.60} is in no user's home; give a full path"
+            ) from error
 
     def name(self, kind: str, known: Iterable[Name]) -> Name:
         """Read a value that must be one of `known`. `kind` says in an error what those are."""
@@ -117,10 +164,15 @@ class Node:
     def axis(self, reader: Callable[[Node], T]) -> list[T]:
         """Read one value or a list of distinct values, each with `reader`."""
         values: list[T] = []
+        # Searching the list for each of thousands of plain values would take seconds.
+        plain: set[object] = set()
         for item in self.items():
             value = reader(item)
-            if value in values:
-                raise item.error(f"{value!r} is listed twice; remove one")
+            is_plain = isinstance(value, str | int | float)
+            if value in (plain if is_plain else values):
+                raise item.error(f"{value!r:.200} is listed twice; remove one")
+            if is_plain:
+                plain.add(value)
             values.append(value)
         return values
 
@@ -138,15 +190,22 @@ def load(path: Path) -> Node:
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         content = data.decode("utf-16" if wide else "utf-8-sig").replace("\r\n", "\n")
-        yaml = YAML()
-        yaml.preserve_quotes = True
-        # YAML 1.2, in which `no` is no boolean and `010` is ten.
-        return replace(top, value=yaml.load(content))
+        document = bounded_yaml.parse(content)
+        return replace(top, value=document.value, typed=document.typed)
     except UnicodeDecodeError as error:
         raise top.error(f"byte {error.start} is not UTF-8; save the file as UTF-8") from error
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
+        if isinstance(error, bounded_yaml.Unusable):
+            raise replace(top, line=line).error(str(error.problem)) from error
         hint = "; indent with spaces" if "\\t" in str(error.problem) else ""
         raise replace(top, line=line).error(f"not valid YAML: {error.problem}{hint}") from error
-    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+    except (
+        YAMLError,
+        ValueError,
+        TypeError,
+        OverflowError,
+        AssertionError,
+        RecursionError,
+    ) as error:
         raise top.error(f"not valid YAML: {error}") from error

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Mapping, Sequence
+import os
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -27,6 +28,7 @@ from testbed.host.model import (
 from testbed.host.runner import schedule
 from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
+from testbed.host.workloads.own import Own
 
 from . import own_workloads, repetitions, source, stand_ins, sweeps, touchstone
 from .source import Node
@@ -35,6 +37,8 @@ from .study import claims, reading
 
 CELL_LIMIT = 10_000
 SAMPLE_LIMIT = 1_000_000
+# Each case of an entry has a copy of its command and its parameters.
+_TEXT_LIMIT = 32 << 20
 _CACHE_MODES: tuple[CacheMode, ...] = ("cold", "warm")
 T = TypeVar("T")
 
@@ -119,9 +123,11 @@ def find(setting: Node, shipped: Path) -> Path:
     names = {path.stem: path for path in shipped.glob("*.yml")}
     if name in names:
         return names[name]
-    path = Path(name).expanduser()
-    if path.is_file():
+    path = Path(os.path.expanduser(name))
+    if os.path.isfile(path):
         return path
+    if os.path.exists(path):
+        raise setting.error(f"{path} is not a regular file; name a suite's YAML file")
     if "/" in name or path.suffix:
         near = [str(other) for other in path.parent.glob("*.y*ml")]
         hint = unknown("suite", name, [*names, *near])
@@ -177,9 +183,8 @@ def read(
             if label in cases:
                 raise entry.error(f"`{case_label(case)}` is in the suite twice; remove one")
             cases[label] = case
-    blocks = sum(_blocks(case, "budget" in fields) for case in cases.values())
-    if len(compared) * blocks > SAMPLE_LIMIT:
-        raise top.error(f"the suite has more than {SAMPLE_LIMIT} samples; lower repetitions")
+    control = "control" in fields and fields["control"].read(units.switch)
+    _check_size(top, cases.values(), compared, baseline if control else None, "budget" in fields)
     clients = {workloads.of(case).client(case["params"]) for case in cases.values()}
     listed = list(cases.values())
     has_auto = any("auto" in case for case in listed)
@@ -198,7 +203,7 @@ def read(
         "description": fields["description"].read(str) if "description" in fields else None,
         "stacks": compared,
         "baseline": baseline,
-        "control": "control" in fields and fields["control"].read(units.switch),
+        "control": control,
         "margin": fields["margin"].read(units.percent) if "margin" in fields else None,
         "seed": fields["seed"].read(units.whole) if "seed" in fields else None,
         "cases": listed,
@@ -216,6 +221,25 @@ def read(
     if "placement" in fields and fields["placement"].name("placement", ("auto", "none")) == "auto":
         suite["placement"] = "auto"
     return suite
+
+
+def _check_size(
+    top: Node, cases: Iterable[Case], stacks: Sequence[str], control: str | None, has_budget: bool
+) -> None:
+    """Refuse too many cells or samples. `control` is the stack that is measured twice, if any."""
+    cells = samples = 0
+    for case in cases:
+        measured = case.get("stacks", stacks)
+        count = len(measured) + 1 if control in measured else len(measured)
+        cells += count
+        samples += count * _blocks(case, has_budget)
+    counting = ", counting the control's" if control else ""
+    if cells > CELL_LIMIT:
+        raise top.error(f"the suite has more than {CELL_LIMIT} cells{counting}; split it")
+    if samples > SAMPLE_LIMIT:
+        raise top.error(
+            f"the suite has more than {SAMPLE_LIMIT} samples{counting}; lower repetitions"
+        )
 
 
 def _blocks(case: Case, has_budget: bool) -> int:
@@ -278,8 +302,15 @@ def _cases(
     least, most = shared.blocks.span(entry, fields)
     storages = _storages(entry, fields, workload, disks)
     axes = _axes(fields.get("params"), workload)
-    if len(storages) * math.prod(map(len, axes.values())) > limit:
+    count = len(storages) * math.prod(map(len, axes.values()))
+    if count > limit:
         raise entry.error(f"the suite has more than {CELL_LIMIT} cells; split it")
+    longest = sum(max(len(str(value)) for value in values) for values in axes.values())
+    if count * (longest + len(str(own))) > _TEXT_LIMIT:
+        raise entry.error(
+            f"its {count} cases hold more than {_TEXT_LIMIT >> 20} MiB of text; list fewer values, "
+            "or move the long text into a file of the image"
+        )
     cases = []
     for (storage, cache), values in itertools.product(storages, itertools.product(*axes.values())):
         try:
@@ -332,7 +363,9 @@ def _axes(params: Node | None, workload: Workload) -> dict[str, list[ParamValue]
     given = params.fields(workload.params, f"{workload.name} parameter") if params else {}
     axes = {}
     for name, param in workload.params.items():
-        if name in given:
+        if name in given and isinstance(workload, Own):
+            axes[name] = own_workloads.axis(given[name])
+        elif name in given:
             axes[name] = given[name].axis(partial(Node.read, reader=param.read))
         elif param.default is not None:
             axes[name] = [param.default]

@@ -113,6 +113,8 @@ def stated(fields: Mapping[str, Node], case: Case) -> dict[str, ParamValue]:
             if key not in {*every, *workloads.of(case).params}:
                 raise node.error(unknown("setting", key, every))
             found[key] = node.value and node.read(str)
+            if "own" in case and node.value is not None and node.typed == every[key]:
+                found[key] = every[key]
     return {key: value for key, value in found.items() if value is not None}
 
 

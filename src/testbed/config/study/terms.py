@@ -69,10 +69,19 @@ class Terms:
             raise node.error(unknown("key", key, [*_OWN_KEYS, "storage", *first["params"]]))
         offered = {_setting(self._cases[n], key) for n in among}
         read = params[key].read if key in params else _as_yaml
-        wanted = node.axis(lambda item: _as_yaml(item.read(read)))
+        wanted = node.axis(
+            lambda item: self._as_typed(item, key, among) or _as_yaml(item.read(read))
+        )
         if absent := {*wanted} - offered:
             raise node.error(unknown(f"{key} of this experiment:", min(absent), offered))
         return wanted
+
+    def _as_typed(self, item: Node, key: str, among: Sequence[int]) -> str | None:
+        """Return a value's text, such as 1.10, if a workload of the suite's own has it so."""
+        for case in (self._cases[n] for n in among):
+            if "own" in case and _setting(case, key) == item.typed:
+                return _setting(case, key)
+        return None
 
     def values_of(self, key: str, chosen: Selection, at: Node) -> list[Node]:
         """Return each value that a parameter has in the selected cases, in the suite's order."""
@@ -105,7 +114,10 @@ class Terms:
             "metric": chosen["metric"].axis(lambda item: item.read(str)),
             "cases": found,
             "where": {
-                key: ",".join(_as_yaml(item.value) for item in node.items())
+                key: ",".join(
+                    self._as_typed(item, key, found) or _as_yaml(item.value)
+                    for item in node.items()
+                )
                 for key, node in chosen.items()
                 if key not in _OWN_KEYS
             },

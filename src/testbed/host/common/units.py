@@ -8,6 +8,13 @@ from fractions import Fraction
 _NUMBER = r"(\d+(?:\.\d+)?|\.\d+)"
 _BYTES = {"t": 1 << 40, "g": 1 << 30, "m": 1 << 20, "k": 1 << 10, "": 1}
 _SECONDS = {"ms": Fraction(1, 1000), "": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
+# Far beyond any real setting, and small enough that products of such numbers fit a float.
+_MOST_DIGITS = 40
+
+
+def _check_length(digits: str) -> None:
+    if len(digits) > _MOST_DIGITS:
+        raise ValueError(f"{digits[:12]}... has more than {_MOST_DIGITS} digits; shorten it")
 
 
 def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
@@ -16,8 +23,10 @@ def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
     if isinstance(value, float) and "e-" in text:
         text = f"{value:.20f}"
     match = re.fullmatch(rf"{_NUMBER}\s*{unit}", text, re.ASCII)
+    if match:
+        _check_length(match[1])
     if not match or not Fraction(match[1]):
-        raise ValueError(f"{value!r} is not {wanted}")
+        raise ValueError(f"{value!r:.60} is not {wanted}")
     return Fraction(match[1]), match[2] or ""
 
 
@@ -56,8 +65,10 @@ def number(value: object) -> float:
 def whole(value: object, least: int = 0) -> int:
     """Parse an integer of at least `least`."""
     text = str(value).strip()
+    if text.isdigit():
+        _check_length(text)
     if not re.fullmatch(r"\d+", text, re.ASCII) or int(text) < least:
-        raise ValueError(f"{value!r} is not a whole number of at least {least}")
+        raise ValueError(f"{value!r:.60} is not a whole number of at least {least}")
     return int(text)
 
 

@@ -39,6 +39,17 @@ def number(text: str, what: str) -> float:
     return float(text)
 
 
+def printed_number(text: str, what: str) -> float:
+    """Parse a number in any form that printf, Python or bc prints, such as `1e6`, `.5` or `+3`."""
+    if re.fullmatch(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", text, re.ASCII):
+        # Adding zero turns -0.0 into 0.0.
+        return float(text) + 0.0
+    hint = ""
+    if re.fullmatch(r"[\d.]*,[\d.,]*", text):
+        hint = "; a comma is ambiguous, so have the tool print none, as with LC_ALL=C"
+    raise InvalidResult(f"{what} is {text!r:.40}, which is not a number{hint}")
+
+
 def only(pattern: str, text: str, tool: str, what: str) -> re.Match[str]:
     """Return the match of the one line that fits `pattern`. None or several raise InvalidResult."""
     found = list(re.finditer(rf"^[ \t]*{pattern}[ \t]*$", text, re.M | re.ASCII))

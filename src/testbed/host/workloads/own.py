@@ -6,17 +6,21 @@ import re
 import shlex
 
 from ..common import paths, units
-from ..common.errors import InvalidResult
 from ..engines import wrapper
 from ..engines.window import Window
-from ..model import Metrics, OwnWorkload, Params
-from ..parsers.metrics import metric, number
+from ..model import Metrics, OwnWorkload, Params, ParamValue
+from . import patterns
 from .base import Workload
 from .command import elapsed
 from .output import Output
 from .trial import Trial
 
 PLACEHOLDER = re.compile(r"\{([a-z]\w*)\}", re.ASCII)
+
+
+def argument(value: ParamValue) -> str:
+    """Return a parameter's value as the tool gets it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 class Own(Workload):
@@ -46,8 +50,7 @@ class Own(Workload):
         """
 
         def value(match: re.Match[str]) -> str:
-            found = params.get(match[1], match[0])
-            return str(found).lower() if isinstance(found, bool) else str(found)
+            return argument(params.get(match[1], match[0]))
 
         return [PLACEHOLDER.sub(value, word) for word in self._words]
 
@@ -62,18 +65,18 @@ class Own(Workload):
             trial.evidence["device_bytes"] = trial.window.moved()
             if target.on_device:
                 trial.flags.append("cache-unknown")
+        text = _printed(trial.output())
+        patterns.check(self._definition["metrics"], text, trial.transcript.left())
 
     def derive(self, output: Output, params: Params) -> Metrics:
-        stderr = output.stderr.partition(wrapper.BEGIN)[2].rpartition(wrapper.END)[0]
-        metrics = self.read(f"{output.text}\n{stderr.decode(errors='replace')}", params)
+        metrics = self.read(_printed(output), params)
         return {**metrics, "time": metrics.get("time") or elapsed(output)}
 
     def read(self, text: str, params: Params) -> Metrics:
-        metrics = {}
-        for name, wanted in self._definition["metrics"].items():
-            found = re.findall(wanted["pattern"], text, re.M)
-            if len(found) != 1:
-                raise InvalidResult(f"the pattern of {name} matches {len(found)} times, not once")
-            value = number(found[0].strip(), name) * wanted["scale"]
-            metrics[name] = metric(value, wanted["unit"], wanted["better"], zero=True)
-        return metrics
+        return patterns.read(self._definition["metrics"], text)
+
+
+def _printed(output: Output) -> str:
+    """Return the tool's stdout and stderr, without the wrapper's report."""
+    stderr = output.stderr.partition(wrapper.BEGIN)[2].rpartition(wrapper.END)[0]
+    return f"{output.text}\n{stderr.decode(errors='replace')}"
