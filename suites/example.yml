@@ -3,6 +3,7 @@ description: The run in results/example. Small, and with each kind of chart.
 stacks: [podman/runc, podman/crun, podman/gvisor, native]
 baseline: podman/runc
 repetitions: auto
+max_repetitions: 15
 budget: 4min
 warmup: 0
 workloads:
@@ -10,15 +11,15 @@ workloads:
   - name: density
     params: {count: 6}
   - name: sysbench-cpu
-    params: {time: 1}
+    params: {events: 1000}
   - name: syscall
     params: {time: 0.3}
   - name: fio
     storage: disk
     cache: warm
-    params: {rw: randread, bs: 4k, size: 64m, runtime: 1}
+    params: {rw: randread, bs: 4k, size: 64m, runtime: 0.6}
     profile: true
   - name: fio
     storage: disk
     cache: warm
-    params: {rw: randread, bs: 1m, size: 64m, runtime: 1}
+    params: {rw: randread, bs: 1m, size: 64m, runtime: 0.6}

@@ -46,7 +46,7 @@ class Steering:
             wanted = self._wanted(self._tally.open())
             if not wanted:
                 return
-            group = self._group(min(wanted, key=self._cost))
+            group = self._group(min(wanted, key=lambda each: self._shared_cost(each, wanted)))
             # Changing to another case may mean new files and a new warm-up, so it stays a while.
             for number in range(self._next_block(group), 2 * self._next_block(group)):
                 wanted = self._wanted([q for q in self._tally.open() if self._group(q) is group])
@@ -106,3 +106,11 @@ class Steering:
         """Return the seconds after which a question is as likely settled as not."""
         needed = each.question.blocks_needed(0.5) or math.inf
         return (needed - each.question.pairs) * self._seconds(each.cells)
+
+    def _shared_cost(self, each: Open, wanted: Sequence[Open]) -> float:
+        """Return `_cost`, with each cell's time divided among the questions that need that cell."""
+        shares = (
+            self._tally.seconds(cell) / sum(cell in other.cells for other in wanted)
+            for cell in each.cells
+        )
+        return self._cost(each) * sum(shares) / self._seconds(each.cells)
