@@ -21,9 +21,9 @@ _FIXED_BLOCKS = 10
 
 
 def _suite(repetitions: int | str) -> str:
-    """Return the demo's suite, with these repetitions and no budget."""
+    """Return the demo's suite, with these repetitions and neither of its limits."""
     suite = YAML(typ="safe").load(project.SUITES / "quick.yml")
-    del suite["budget"]
+    del suite["budget"], suite["max_repetitions"]
     return json.dumps({**suite, "repetitions": repetitions})
 
 
