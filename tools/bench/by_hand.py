@@ -9,6 +9,7 @@ from pathlib import Path
 from testbed.host import workloads
 from testbed.host.common import paths
 from testbed.host.decisions import estimates
+from testbed.host.engines import wrapper
 from testbed.host.model import Sample
 from testbed.host.runner import precision
 from testbed.host.workloads import data_files
@@ -52,8 +53,8 @@ def _by_hand(lab: Lab, sample: Sample, metric: str) -> float:
     steps = [shlex.join([*_engine(argv), *tool]), remove]
     if sample["storage"]:
         # A new file each time, as a sample has: two tmpfs files of one size can differ in speed.
-        fill = f"mkdir -p {_FOLDER}; head -c 64M /dev/urandom >{_FOLDER / data_files.FILE}"
-        steps = [fill, *steps, f"rm -r {_FOLDER}"]
+        fill = shlex.join(wrapper.fill(str(_FOLDER / data_files.FILE), 64 << 20))
+        steps = [f"mkdir -p {_FOLDER}", fill, *steps, f"rm -r {_FOLDER}"]
     text = shell("bash", "-ec", "; ".join(steps))
     return workloads.WORKLOADS[sample["workload"]].read(text, sample["params"])[metric]["value"]
 
