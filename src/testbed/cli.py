@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from testbed.config import bounded_files
 from testbed.host.common import files, units
 from testbed.host.common.errors import InvalidResult, Refusal
 from testbed.host.common.names import ISOLATIONS
@@ -54,6 +57,9 @@ def main() -> None:
     Benchmarks are run with ansible-playbook; `testbed init` gets you started. A RUN is a run
     folder, such as results/latest.
     """
+    # A suite's own text may have characters that the terminal's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def _analysis(path: Path, baseline: str | None) -> Analysis:
@@ -412,8 +418,10 @@ def recommend(
 @click.argument("file", type=_EXISTING)
 def parse(tool: str, file: Path) -> None:
     """Print the metrics in a tool's saved output as JSON."""
+    data = bounded_files.contents(file, f"give one report of {tool}")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", errors="replace").read()
     try:
-        metrics = PARSERS[tool](file.read_text(encoding="utf-8-sig", errors="replace"))
+        metrics = PARSERS[tool](text)
     except InvalidResult as error:
         raise Refusal(f"{file}: {error}") from error
     click.echo(files.to_json(metrics), nl=False)

@@ -21,10 +21,15 @@ workloads:
         PLAIN.replace("[", "").replace("]", ""),
         PLAIN.replace("4k", "4KiB").replace("10", "10s").replace("false", "no"),
         PLAIN.replace("  - name", "    name"),
+        PLAIN.replace("4k", "4\xa0KiB").replace("10", "10\u202fs"),
     ],
 )
 def test_a_suite_as_people_type_it(read_suite, typed):
     assert read_suite(typed) == read_suite(PLAIN)
+
+
+def test_auto_may_have_a_capital(read_suite):
+    assert read_suite(f"repetitions: Auto\n{PLAIN}")["cases"][0]["auto"]
 
 
 def test_lists_are_axes_and_workloads_inherit(read_suite):
@@ -76,6 +81,9 @@ def test_lists_are_axes_and_workloads_inherit(read_suite):
             str(list(range(512, 1000))) + ", iodepth: " + str(list(range(1, 30))),
             "10000 cells",
         ),
+        ("storage: ", "storage:\xa0", "line 4 has a no-break space"),
+        ("stacks: ", "stacks:\xa0", "line 1 has a no-break space"),
+        (PLAIN, f"```yaml\n{PLAIN}```", "remove the ``` lines"),
         (PLAIN, "", "'stacks' is missing"),
         (PLAIN, "- a", "expected `key: value` pairs"),
     ],

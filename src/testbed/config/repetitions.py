@@ -57,7 +57,7 @@ class Blocks:
 
 
 def _count(value: object) -> int | None:
-    if value == AUTO:
+    if str(value).lower() == AUTO:
         return None
     try:
         return units.count(value)

@@ -80,6 +80,8 @@ class Node:
                 f"the text {found}; `-e NAME=VALUE` and an INI file give only text, so set this "
                 """in a YAML file, or with -e '{"NAME": {...}}'"""
             )
+        elif isinstance(self.value, str) and "\xa0" in self.value:
+            found += ", with a no-break space; retype its spaces"
         return self.error(f"expected `key: value` pairs, found {found}")
 
     def _check_comma(self, key: object) -> None:
@@ -177,6 +179,19 @@ class Node:
         return values
 
 
+def _hint(problem: str, content: str, line: int) -> str:
+    """Name the likely cause of a syntax error at a line, if it is one of copying and pasting."""
+    if "\\t" in problem:
+        return "; indent with spaces"
+    if content.lstrip().startswith("```"):
+        return "; remove the ``` lines around the text"
+    # The parser notices a wrong line only on one of the next.
+    for number, each in enumerate(content.split("\n")[:line], 1):
+        if number >= line - 2 and "\xa0" in each:
+            return f"; line {number} has a no-break space, so retype its spaces"
+    return ""
+
+
 def load(path: Path) -> Node:
     """Parse a YAML file in UTF-8 or UTF-16, with any line endings, and return its top node."""
     top = Node(None, str(path))
@@ -198,7 +213,7 @@ def load(path: Path) -> Node:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         if isinstance(error, bounded_yaml.Unusable):
             raise replace(top, line=line).error(str(error.problem)) from error
-        hint = "; indent with spaces" if "\\t" in str(error.problem) else ""
+        hint = _hint(str(error.problem), content, line or 1)
         raise replace(top, line=line).error(f"not valid YAML: {error.problem}{hint}") from error
     except (
         YAMLError,

@@ -5,21 +5,22 @@ from __future__ import annotations
 import json
 import subprocess
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TypedDict
 
 from tabulate import tabulate
 
 from testbed import project
-from testbed.config import excerpt, repetitions, scaling, storage_names, suite, variants
+from testbed.config import excerpt, repetitions, scaling, source, storage_names, suite, variants
 from testbed.config.source import Node
 from testbed.host.common import units
 from testbed.host.common.errors import Refusal
-from testbed.host.common.names import CONTROL, case_label
+from testbed.host.common.names import CONTROL, case_label, unknown
 from testbed.host.model import Case, Pin, StorageDeclaration, Variant
 
 from . import description, estimate, pin_sets, storage
+from .settings import VARIABLES
 
 
 class _Variables(TypedDict, total=False):
@@ -37,8 +38,10 @@ class _Variables(TypedDict, total=False):
 
 def _hosts(inventory: Path) -> dict[str, _Variables]:
     """The variables of the hosts that the playbooks aim at, by name."""
+    if not inventory.is_file() and not inventory.is_dir():
+        raise Refusal(f"{inventory} is neither a regular file nor a folder; name an inventory")
     hosts = _matching(inventory, "all")
-    patterns = [each["testbed_hosts"] for each in hosts.values() if "testbed_hosts" in each]
+    patterns = [each["testbed_hosts"] for each in hosts.values() if each.get("testbed_hosts")]
     if not patterns:
         return hosts
     pattern = patterns[0]
@@ -58,7 +61,26 @@ def _matching(inventory: Path, pattern: str) -> dict[str, _Variables]:
         raise Refusal(
             f"{inventory} gives no hosts; Ansible reports: {result.stderr.strip()[-500:]}"
         )
-    return {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
+    hosts = {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
+    for variables in hosts.values():
+        _check(variables, str(inventory))
+    return hosts
+
+
+def _check(variables: Mapping[str, object], origin: str) -> None:
+    """Refuse what would give the preview of something else: a misspelt name, or a wrong shape."""
+    for name, value in variables.items():
+        node = Node(value, origin, key=name)
+        is_misspelt = name.startswith("testbed_") or name.lower() in {*VARIABLES} - {*variables}
+        if is_misspelt and name not in VARIABLES:
+            raise node.error(unknown("variable", name, VARIABLES))
+        if isinstance(value, str) and "{{" in value:
+            continue
+        if name in ("testbed_components", "testbed_storage") and value != "":
+            node.named(str)
+        elif name == "testbed_hosts" and value:
+            for item in node.items():
+                item.read(source.text)
 
 
 def _host(name: str | None, variables: _Variables, origin: str, disks: Collection[str] = ()) -> str:
@@ -70,7 +92,7 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     if "{{" in str(chosen):
         raise Refusal(f"{origin}: testbed_suite is a template; name the suite as an argument")
     shipped = pin_sets.components(project.constant("pins.yml", "pin_sets"))
-    components = {*shipped, *variables.get("testbed_components", ())}
+    components = {*shipped, *(variables.get("testbed_components") or ())}
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
     known = variants.known(own, project.constant("variants.yml", "variants"), components)
     loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known, disks)
@@ -79,10 +101,10 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
         variables.get("testbed_experiments"), origin, key="testbed_experiments"
     )
     loaded = excerpt.selected(loaded, chosen_experiments)
-    if variables.get("testbed_scale"):
+    if variables.get("testbed_scale") not in (None, ""):
         scale = Node(variables["testbed_scale"], origin, key="testbed_scale")
         loaded = scaling.scaled(loaded, scale.read(scaling.factor))
-    if variables.get("testbed_budget"):
+    if variables.get("testbed_budget") not in (None, ""):
         budget = Node(variables["testbed_budget"], origin, key="testbed_budget")
         loaded = repetitions.with_budget(loaded, budget.read(units.duration))
     names = list(loaded["stacks"])
@@ -101,6 +123,9 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
         used = (each for each in plain if each in case.get("stacks", [each]))
         return [variant(each)["isolation"] for each in used]
 
+    uses_own = any(case["storage"] == storage_names.OWN for case in loaded["cases"])
+    if uses_own and isinstance(variables.get("testbed_storage") or None, str):
+        raise Refusal(f"{origin}: testbed_storage is a template, which only preflight can read")
     declared = storage.own(variables.get("testbed_storage") or {})
     cases: list[tuple[Case, float]] = [
         ({**case, "storage": each}, estimate.seconds(case, isolations(case)))

@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Never, cast
 
+from testbed.config import bounded_files
 from testbed.host import model
 from testbed.host.common.errors import Refusal
 from testbed.host.decisions import estimates
@@ -121,8 +122,8 @@ def _folder(path: Path) -> Results:
 
 def _lines(results: Results, path: Path) -> Iterator[tuple[int, bytes]]:
     try:
-        with path.open("rb") as stream:
-            yield from ((number, line) for number, line in enumerate(stream, 1) if line.strip())
+        numbered = enumerate(bounded_files.lines(path), 1)
+        yield from ((number, line) for number, line in numbered if line.strip())
     except OSError as error:
         results.damage.append(f"{path}: cannot be read: {error.strerror}")
 

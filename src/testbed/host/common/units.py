@@ -19,7 +19,8 @@ def _check_length(digits: str) -> None:
 
 def _amount(value: object, unit: str, wanted: str) -> tuple[Fraction, str]:
     """Split a value into a positive number and its unit. `wanted` describes valid input."""
-    text = str(value).strip().lower()
+    # Typeset text has a no-break space before a unit.
+    text = " ".join(str(value).lower().split())
     if isinstance(value, float) and "e-" in text:
         text = f"{value:.20f}"
     match = re.fullmatch(rf"{_NUMBER}\s*{unit}", text, re.ASCII)
