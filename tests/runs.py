@@ -1,15 +1,22 @@
-"""Run folders for tests: the real example, and copies of it with made-up samples."""
+"""Run folders for tests: real examples, and copies with made-up samples."""
 
 import json
 import random
 import shutil
+import tempfile
+from pathlib import Path
 
 from click.testing import CliRunner
 from conftest import ROOT
 
 from testbed.cli import main
+from tools import released
 
-EXAMPLE = ROOT / "results/example"
+# The run that the project ships, which is replaced from time to time.
+SHIPPED = ROOT / "results/example"
+# The first release's, whose samples and figures a test can rely on.
+_UNPACKED = tempfile.TemporaryDirectory()
+EXAMPLE = released.unpack("example-run.tar.gz", Path(_UNPACKED.name))
 
 
 def cli(*arguments, status=0):

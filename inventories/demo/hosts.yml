@@ -13,4 +13,5 @@ all:
     __networked: [smoke, standard, full, nishimura2021, debab2020, wang2018]
     testbed_pins: "{{ 'gvisor-go' if testbed_suite in __networked else 'debian13' }}"
     # The demo has no NVMe drive, y-cruncher or second host. The report lists the stand-ins used.
-    testbed_stand_ins: true
+    # It downloads no upstream release either, so Podman stands in for CRI-O.
+    testbed_stand_ins: "{{ ['crio'] if testbed_suite == 'nishimura2021' else true }}"

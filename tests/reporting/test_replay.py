@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from click.testing import CliRunner
-from conftest import ROOT
+from runs import EXAMPLE
 
 from testbed.cli import main
 from testbed.host.by_hand import one_sample
@@ -14,8 +14,6 @@ from testbed.host.by_hand.request import case_of
 from testbed.host.common.errors import Refusal
 from testbed.reporting import replay
 from testbed.results import reading
-
-EXAMPLE = ROOT / "results/example"
 
 
 def arguments_of(script, folder):

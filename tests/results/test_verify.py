@@ -1,4 +1,4 @@
-"""`testbed verify`, on the real run in results/example."""
+"""`testbed verify`, on a real run."""
 
 import json
 import subprocess

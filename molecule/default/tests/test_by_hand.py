@@ -3,11 +3,10 @@
 import re
 
 import pytest
-from driving import ROOT
 
 from testbed.reporting import replay
+from tools import released
 
-EXAMPLE = ROOT / "results/example"
 # Starts a command in a sandbox, and waits for its first output. Job control keeps SIGINT working.
 STARTED = """set -m
 testbed-run podman/runc -- sh -c 'echo up; sleep 600' >/run/by-hand.out &
@@ -62,9 +61,10 @@ def test_it_refuses_to_disturb_a_run(machine):
     assert "the host is busy with run tonight" in done.stderr
 
 
-def test_a_released_runs_sample_with_data_files_replays_twice(machine):
-    number = re.search(r"^(\d+) +podman/runc +ok +fio .* on disk", replay.listing(EXAMPLE), re.M)[1]
-    script = replay.script(EXAMPLE, number)
+def test_a_released_runs_sample_with_data_files_replays_twice(machine, tmp_path):
+    run = released.unpack("example-run.tar.gz", tmp_path)
+    number = re.search(r"^(\d+) +podman/runc +ok +fio .* on disk", replay.listing(run), re.M)[1]
+    script = replay.script(run, number)
     for _ in range(2):
         output = machine.check_output("sh -c %s", script)
         assert re.search(r"^\w*iops: \d", output, re.M)
