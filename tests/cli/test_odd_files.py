@@ -47,17 +47,20 @@ def test_what_the_terminal_cannot_show_is_escaped(tmp_path):
     ("variables", "message"),
     [
         ({"testbed_budgte": "5min"}, "the nearest is 'testbed_budget'"),
-        ({"TESTBED_SUITE": "quick"}, "the nearest is 'testbed_suite'"),
+        ({"TESTBED_SCALE": 0.5}, "the nearest is 'testbed_scale'"),
         ({"testbed_storage": '{"nvme": {}}'}, "an INI file give only text"),
         ({"testbed_storage": "{{ disks }}"}, "testbed_storage is a template"),
         ({"testbed_components": 7}, "expected `key: value` pairs"),
         ({"testbed_hosts": 7}, "put it in quotes"),
+        ({"testbed_suite": ""}, "testbed_suite: the value is missing"),
+        ({"testbed_suite": "quick."}, "testbed_suite: unknown suite 'quick.'"),
         ({"testbed_budget": 0}, "not a time above zero"),
     ],
 )
 def test_plan_does_not_pass_over_an_inventorys_mistake(tmp_path, monkeypatch, variables, message):
     """The listing of `ansible-inventory` is a fake, since the real one takes a second each time."""
+    variables = {"testbed_suite": str(tmp_path / "a.yml"), **variables}
     listing = json.dumps({"all": {"hosts": ["a"]}, "_meta": {"hostvars": {"a": variables}}})
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: CompletedProcess([], 0, listing))
     (tmp_path / "a.yml").write_text("stacks: native\nworkloads: {name: dd, storage: own}")
-    assert message in cli("plan", tmp_path / "a.yml", "-i", tmp_path, status=1).stderr
+    assert message in cli("plan", "-i", tmp_path, status=1).stderr

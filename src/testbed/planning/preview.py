@@ -58,9 +58,9 @@ def _matching(inventory: Path, pattern: str) -> dict[str, _Variables]:
     listed = json.loads(result.stdout) if result.returncode == 0 else {}
     names = [name for group in listed.values() for name in group.get("hosts", ())]
     if not names:
-        raise Refusal(
-            f"{inventory} gives no hosts; Ansible reports: {result.stderr.strip()[-500:]}"
-        )
+        complaint = result.stderr.strip()[-500:]
+        cause = f"Ansible reports: {complaint}" if complaint else "add one, as `testbed init` shows"
+        raise Refusal(f"{inventory} gives no hosts; {cause}")
     hosts = {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
     for variables in hosts.values():
         _check(variables, str(inventory))
@@ -91,11 +91,12 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     chosen = name or variables.get("testbed_suite", "standard")
     if "{{" in str(chosen):
         raise Refusal(f"{origin}: testbed_suite is a template; name the suite as an argument")
+    setting = Node(name, "SUITE") if name else Node(chosen or None, origin, key="testbed_suite")
     shipped = pin_sets.components(project.constant("pins.yml", "pin_sets"))
     components = {*shipped, *(variables.get("testbed_components") or ())}
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
     known = variants.known(own, project.constant("variants.yml", "variants"), components)
-    loaded = suite.load(suite.find(Node(chosen, "SUITE"), project.SUITES), known, disks)
+    loaded = suite.load(suite.find(setting, project.SUITES), known, disks)
     known.update(loaded.get("variants", {}))
     chosen_experiments = Node(
         variables.get("testbed_experiments"), origin, key="testbed_experiments"
