@@ -16,15 +16,33 @@ from ...model import (
     DockerRuntime,
 )
 from ...state import ledger, services
+from . import daemon_json
 
 _DEFAULT = Path("/etc/docker/daemon.json")
 
 
 def _daemon_arguments() -> str:
     """dockerd's command line: that of the running daemon, or else that of its systemd unit."""
-    unit = process.run(["systemctl", "show", "docker", "--property=MainPID,ExecStart"], 60).text
+    properties = "--property=MainPID,ExecStart,Environment,EnvironmentFiles"
+    unit = process.run(["systemctl", "show", "docker", properties], 60).text
     pid = re.search(r"^MainPID=([1-9]\d*)$", unit, re.M)
-    return (pid and files.read_text(f"/proc/{pid[1]}/cmdline") or unit).replace("\0", " ")
+    arguments = pid and files.read_text(f"/proc/{pid[1]}/cmdline")
+    return arguments.replace("\0", " ") if arguments else _unit_arguments(unit)
+
+
+def _unit_arguments(unit: str) -> str:
+    """A unit's command with its variables filled in, such as Debian's $DOCKER_OPTS."""
+    variables = {}
+    for line in re.findall(r"^Environment=(.*)", unit, re.M):
+        for quoted, plain in re.findall(r'"((?:\\.|[^"\\])*)"|(\S+)', line):
+            name, value = (quoted or plain).partition("=")[::2]
+            variables[name] = value
+    for path in re.findall(r"^EnvironmentFiles=(.*) \(ignore_errors", unit, re.M):
+        text = (files.read_text(path) or "").replace("\\\n", "")
+        for name, value in re.findall(r"""^[ \t]*(\w+)=("[^"]*"|'[^']*'|.*)""", text, re.M):
+            variables[name] = value.strip("\"'")
+    command = " ".join(re.findall(r"^ExecStart=(.*)", unit, re.M))
+    return re.sub(r"\$\{?(\w+)\}?", lambda found: variables.get(found[1], ""), command)
 
 
 def location() -> Path:
@@ -33,30 +51,62 @@ def location() -> Path:
     return Path(given[1] if given else _DEFAULT).resolve()
 
 
-def read(path: Path) -> dict[str, Any]:
-    """A daemon.json, which is empty if the file is missing. Raises Refusal if it is invalid."""
+def _text(path: Path) -> str:
+    """A daemon.json's text, which is `{}` for a missing file. Raises Refusal if it is invalid."""
     try:
         text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
-        config = json.loads(text) if text.strip() else {}
+        text = text if text.strip() else "{}"
+        config = json.loads(text)
     except ValueError as error:
         raise Refusal(f"{path} is not valid JSON ({error}); fix it") from error
-    if not isinstance(config, dict) or not isinstance(config.get("runtimes", {}), dict):
+    if not isinstance(config, dict) or any(
+        member.key == "runtimes" and not member.text.startswith("{")
+        for member in daemon_json.members(text)
+    ):
         raise Refusal(f"{path} and its `runtimes` must be JSON objects; fix it")
+    return text
+
+
+def read(path: Path) -> dict[str, Any]:
+    """A daemon.json, which is empty if the file is missing. Raises Refusal if it is invalid."""
+    text = _text(path)
+    config: dict[str, Any] = json.loads(text)
+    if "runtimes" in config:
+        entries = daemon_json.runtimes(text)
+        config["runtimes"] = {name: json.loads(entry) for name, entry in entries.items()}
     return config
 
 
 def skip_reason() -> str | None:
-    """Why Docker's configuration must not be changed, or None."""
-    if "--add-runtime" in _daemon_arguments():
+    """Why the system's Docker cannot be measured, or its configuration must not be changed."""
+    arguments, path = _daemon_arguments(), location()
+    if "--add-runtime" in arguments:
         return (
             "dockerd is given --add-runtime, and would not start with runtimes in its "
             "configuration file too; move that option into daemon.json"
         )
     try:
-        read(location())
+        config = read(path)
     except Refusal as reason:
         return str(reason)
+    if config.get("userns-remap"):
+        return _remapped(f"{path} sets userns-remap")
+    if any(re.findall(r"--userns-remap[= ][\"']?([^\s\"']*)", arguments)[-1:]):
+        return _remapped("dockerd is given --userns-remap")
+    if running() and "name=userns" in _security_options():
+        return _remapped("Docker was started with userns-remap")
     return None
+
+
+def _security_options() -> str:
+    return process.run(["docker", "info", "--format", "{{json .SecurityOptions}}"], 120).text
+
+
+def _remapped(cause: str) -> str:
+    return (
+        f"{cause}, so a container's root could not use the folders that the testbed binds; "
+        "restart Docker without it, or pin a downloaded Docker, which runs beside yours"
+    )
 
 
 def ensure(runtimes: Mapping[str, DockerRuntime], check: bool) -> tuple[list[str], str | None]:
@@ -82,34 +132,37 @@ def ensure(runtimes: Mapping[str, DockerRuntime], check: bool) -> tuple[list[str
 
 def merge(path: Path, runtimes: Mapping[str, DockerRuntime], check: bool) -> list[str]:
     """Add `runtimes`. The changes show our entries alone, since the rest may hold passwords."""
-    config = read(path)
-    present = config.get("runtimes", {})
+    present = read(path).get("runtimes", {})
     new = {name: entry for name, entry in runtimes.items() if present.get(name) != entry}
     if new and not check:
         path.parent.mkdir(mode=0o755, exist_ok=True)
         if path.exists() and not files.backup(path).exists():
             shutil.copy2(path, files.backup(path))
-        files.write_json(path, {**config, "runtimes": {**present, **new}})
+        text = _text(path)
+        entries = daemon_json.runtimes(text)
+        for name, entry in new.items():
+            entries[name] = json.dumps(entry, indent=2).replace("\n", "\n    ")
+        files.replace(path, daemon_json.with_runtimes(text, entries).encode())
     return [f"{path}: set runtimes.{name} to {json.dumps(entry)}" for name, entry in new.items()]
 
 
 def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
     """Take our runtimes out again. A file that nobody else has changed gets its old bytes back."""
     config, backup = read(path), files.backup(path)
-    runtimes = config.pop("runtimes", {})
+    runtimes = config.get("runtimes", {})
     ours = [name for name, entry in runtimes.items() if is_ours(name, entry)]
     if config.get("default-runtime") in ours:
         raise Refusal(f"{path} has one of the testbed's runtimes as its default; choose another")
-    rest = {name: entry for name, entry in runtimes.items() if name not in ours}
     if ours and not check:
-        if rest:
-            config["runtimes"] = rest
-        if not existed and not config:
+        text = _text(path)
+        rest = {name: each for name, each in daemon_json.runtimes(text).items() if name not in ours}
+        text = daemon_json.with_runtimes(text, rest)
+        if not existed and not daemon_json.members(text):
             path.unlink()
-        elif backup.exists() and {"runtimes": {}, **read(backup)} == {"runtimes": {}, **config}:
+        elif backup.exists() and _is_unchanged(text, _text(backup)):
             files.replace(path, backup.read_bytes())
         else:
-            files.write_json(path, config)
+            files.replace(path, text.encode())
         if running():
             process.output(["systemctl", "reload", "docker"], 600)
     if backup.exists() and not check:
@@ -117,11 +170,19 @@ def withdraw(path: Path, existed: bool, check: bool) -> list[str]:
     return [f"{path}: remove runtimes.{name}" for name in ours]
 
 
+def _is_unchanged(text: str, original: str) -> bool:
+    """Whether a file without our runtimes has the settings that it had before our first edit."""
+    # An earlier version of the testbed kept only the last of a key that was given twice.
+    last_keys = json.dumps(json.loads(original))
+    return any(daemon_json.same_settings(text, each) for each in (original, last_keys))
+
+
 def is_ours(name: str, entry: DockerRuntime) -> bool:
     """Whether an entry under `runtimes` is one that the testbed has added."""
-    prefixed = name.startswith(paths.runtime_name(""))
+    if not name.startswith(paths.runtime_name("")):
+        return False
     program = entry.get("path") or entry.get("runtimeType", "")
-    return prefixed and paths.COMPONENTS in Path(program).parents
+    return paths.COMPONENTS in Path(program).parents
 
 
 def running() -> bool:
