@@ -30,6 +30,12 @@ options:
     type: list
     elements: str
     required: true
+  cgroups:
+    description:
+      - The cgroup mode to boot with. If it is given, the survey's C(boot_obstacle) says why the
+        kernel command line cannot be set, or is null.
+    type: str
+    choices: [keep, v1, v2]
 """
 
 EXAMPLES = """
@@ -60,7 +66,9 @@ from ..module_utils.host.survey import survey
 
 def act(module: AnsibleModule) -> SurveyResult:
     params = module.params
-    return {"survey": survey(params["paths"], params["devices"], params["nodes"])}
+    return {
+        "survey": survey(params["paths"], params["devices"], params["nodes"], params["cgroups"])
+    }
 
 
 if __name__ == "__main__":
@@ -69,6 +77,7 @@ if __name__ == "__main__":
             "paths": {"type": "dict"},
             "devices": {"type": "dict"},
             "nodes": {"type": "list", "elements": "str"},
+            "cgroups": {"type": "str", "choices": ["keep", "v1", "v2"], "required": False},
         },
         act,
     )

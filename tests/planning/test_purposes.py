@@ -22,6 +22,28 @@ def planned(checked, survey, catalogue):
     return make
 
 
+@pytest.mark.parametrize(
+    ("purpose", "is_pi", "refused"),
+    [
+        ("site", False, True),
+        ("provision", False, True),
+        ("raspberry_pi", True, True),
+        ("raspberry_pi", False, False),
+        ("measure", True, False),
+        ("storage", True, False),
+    ],
+)
+def test_an_obstacle_in_the_boot_files_stops_only_what_would_edit_them(
+    planned, survey, purpose, is_pi, refused
+):
+    host = {**(raspberry_pi(rebooted=False) if is_pi else survey), "boot_obstacle": "it overrules"}
+    if refused:
+        with pytest.raises(Refusal, match="it overrules"):
+            planned(purpose, host)
+    else:
+        assert planned(purpose, host)[0]["host"] == "h1"
+
+
 def installed(made):
     return {component["name"] for component in made["setup"]["components"]}
 

@@ -14,6 +14,10 @@
     paths: "{{ __testbed_input.paths }}"
     devices: "{{ __testbed_input.devices }}"
     nodes: "{{ __testbed_input.nodes }}"
+    # A bundle, or a choice of tags, may leave the kernel command line alone.
+    cgroups: "{{ omit if __bundling | default(false) or __by_tags else __testbed_input.settings.cgroups }}"
+  vars:
+    __by_tags: "{{ 'all' not in ansible_run_tags or 'cgroups' in ansible_skip_tags or 'raspberry_pi' in ansible_skip_tags }}"
   register: __testbed_survey
 
 - name: Look for an unfetched run with the same settings  # noqa: run-once[task]

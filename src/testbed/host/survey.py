@@ -14,8 +14,16 @@ from .linux import address, cpu_layout, disks, folders, hardware, kvm, mounts, p
 from .linux.devices import describe_disk, describe_place
 from .linux.machine import describe as machine
 from .linux.machine import identity, refresh_tuned, wsl
-from .model import DiskDeclaration, RefusedDisk, ShortSurvey, Survey, SurveyedDisk, SurveyedPath
-from .provision import apt, pi_tools
+from .model import (
+    CgroupSetting,
+    DiskDeclaration,
+    RefusedDisk,
+    ShortSurvey,
+    Survey,
+    SurveyedDisk,
+    SurveyedPath,
+)
+from .provision import apt, boot, pi_tools
 from .state import runs
 
 __all__ = ["machine", "place", "refresh_tuned", "survey", "wsl"]
@@ -72,12 +80,16 @@ def docker_version() -> str | None:
 
 
 def survey(
-    paths: Mapping[str, str], devices: Mapping[str, DiskDeclaration], nodes: Sequence[str]
+    paths: Mapping[str, str],
+    devices: Mapping[str, DiskDeclaration],
+    nodes: Sequence[str],
+    cgroups: CgroupSetting | None = None,
 ) -> Survey | ShortSurvey:
     """Survey this host. A busy host returns only the short survey.
 
     `paths` and `devices` are the declared folders and disks, by storage name. `nodes` are the
-    device files that the suite's stacks need.
+    device files that the suite's stacks need. With `cgroups`, it checks that the kernel command
+    line can be set for that mode.
     """
     exposed = permissions.exposed(permissions.sources())
     if exposed:
@@ -103,6 +115,7 @@ def survey(
         "kvm_module": kvm.vendor_module(),
         "places": {name: place(path) for name, path in paths.items()},
         "folders": folders.survey(),
+        "boot_obstacle": boot.obstacle(facts, cgroups) if cgroups else None,
         "docker_obstacle": docker_config.skip_reason(),
         "docker_version": docker_version(),
         "layout": cpu_layout.read(facts["hardware"]["cpus"], cpu_layout.allowed_nodes()),

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from testbed.config import pins
 from testbed.host.common.errors import Refusal
-from testbed.host.model import Arch, CgroupSetting, Survey, System
+from testbed.host.model import Arch, CgroupSetting, Purpose, Survey, System
 
 from . import filesystems
 
@@ -54,6 +54,14 @@ def check(survey: Survey, cgroups: CgroupSetting) -> None:
         reason = filesystems.mount_flag_problem(survey, name, "noexec", "the testbed runs programs")
         if reason:
             raise Refusal(reason)
+
+
+def check_boot(survey: Survey, purpose: Purpose) -> None:
+    """Raise a Refusal if the kernel command line is to be set, and cannot be."""
+    is_pi_role = purpose == "raspberry_pi" and survey["hardware"]["raspberry_pi"]
+    obstacle = survey.get("boot_obstacle")
+    if obstacle and (purpose in ("site", "provision") or is_pi_role):
+        raise Refusal(obstacle)
 
 
 def check_single_name(host: str, identities: Mapping[str, str]) -> None:

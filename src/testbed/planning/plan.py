@@ -58,6 +58,7 @@ def make(
     downloads come before the reboot, so they have to include those of the stacks that need it.
     """
     host_requirements.check(survey, settings["cgroups"])
+    host_requirements.check_boot(survey, settings.get("purpose", "provision"))
     now = _make(host, settings, survey, sets)
     if not (as_rebooted and now["awaits_reboot"]):
         return now

@@ -24,8 +24,13 @@ class DockerConfigEntry(TypedDict):
     existed: bool
 
 
-class CmdlineEntry(TypedDict):
-    """An edit of a Raspberry Pi's cmdline.txt. Part of `Ledger`."""
+class _CmdlineEntryOptional(TypedDict, total=False):
+    # True if the testbed made the file.
+    created: bool
+
+
+class CmdlineEntry(_CmdlineEntryOptional):
+    """An edit of a Raspberry Pi's cmdline.txt or raspi-extra-cmdline. Part of `Ledger`."""
 
     # The text before the first edit. None once somebody else has edited the file.
     original: str | None

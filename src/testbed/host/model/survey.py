@@ -108,8 +108,10 @@ class ShortSurvey(Machine):
 
 
 class _SurveyOptional(TypedDict, total=False):
-    # The code always writes it, but a stored survey may lack it.
+    # The code always writes these, but a stored survey may lack them.
     layout: CpuLayout
+    # Why the kernel command line cannot be set. It is checked only for a given cgroup mode.
+    boot_obstacle: str | None
 
 
 class Survey(ShortSurvey, _SurveyOptional):
@@ -130,7 +132,7 @@ class Survey(ShortSurvey, _SurveyOptional):
     places: dict[str, SurveyedPath]
     # `state` and `prefix`, and `podman` if Podman uses the overlay driver.
     folders: dict[str, SurveyedFolder]
-    # Why the configuration of the system's Docker must not be changed.
+    # Why the system's Docker cannot be measured, or its configuration must not be changed.
     docker_obstacle: str | None
     # That of the system's Docker, or else of the one that apt would install.
     docker_version: str | None

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import os
-import shutil
 from pathlib import Path
 
-from ..common import files, process
+from ..common import files
 from ..common.errors import Refusal
 from ..linux import mounts
 from ..model import CgroupSetting, CmdlineEntry, Machine
 from ..state import ledger
-from . import cmdline
+from . import cmdline, config_txt, grub
 
-_GRUB = Path("/etc/default/grub.d/99-testbed.cfg")
+_BOOT = Path("/boot")
+# Debian's raspi-firmware writes cmdline.txt anew with each kernel, and ends it with the extra file.
+_HOOK = Path("/etc/kernel/postinst.d/z50-raspi-firmware")
+_EXTRA = Path("/etc/default/raspi-extra-cmdline")
 _FSTAB = Path("/etc/fstab")
 _MODES = {
     "v1": (
-        "systemd.unified_cgroup_hierarchy=0",
+        cmdline.LEGACY,
         "systemd.legacy_systemd_cgroup_controller=1",
         # From release 256 on, systemd also needs this option to use cgroups v1.
         "SYSTEMD_CGROUP_ENABLE_LEGACY_FORCE=1",
@@ -38,6 +40,15 @@ def waiting(machine: Machine, mode: CgroupSetting) -> dict[str, tuple[str, ...]]
     return found
 
 
+def obstacle(machine: Machine, mode: CgroupSetting) -> str | None:
+    """Return why `ensure` would refuse, or None. It changes nothing."""
+    try:
+        ensure(machine, mode, check=True)
+    except Refusal as reason:
+        return str(reason)
+    return None
+
+
 def ensure(machine: Machine, mode: CgroupSetting, check: bool) -> list[str]:
     """Add the kernel options that `waiting` lists to the boot loader, and return the changes."""
     os.umask(0o022)
@@ -46,14 +57,14 @@ def ensure(machine: Machine, mode: CgroupSetting, check: bool) -> list[str]:
     running, wanted = machine["kernel"]["command_line"] or "", waiting(machine, mode)
     # What an earlier provisioning wrote may be for another mode, and still await its reboot.
     added = [token for entry in ledger.read("cmdline").values() for token in entry["added"]]
-    written = _GRUB.exists() or any(token.startswith("systemd.") for token in added)
+    written = grub.DROP_IN.exists() or any(token.startswith("systemd.") for token in added)
     options: tuple[str, ...] = ()
     if f"cgroups {mode}" in wanted or (written and mode != "keep"):
         options = _MODES[mode]
     if machine["hardware"]["raspberry_pi"]:
-        changes = _on_pi(running, (cmdline.MEMORY_ON, *options), bool(wanted or options), check)
+        changes = _on_pi(machine, (cmdline.MEMORY_ON, *options), bool(wanted or options), check)
     else:
-        changes = _through_grub(options, check) if options else []
+        changes = grub.ensure(options, check) if options else []
     asked = [token for tokens in wanted.values() for token in tokens]
     if asked and not changes and cmdline.in_force(asked, running):
         raise Refusal(
@@ -63,65 +74,97 @@ def ensure(machine: Machine, mode: CgroupSetting, check: bool) -> list[str]:
     return changes
 
 
-def _has_grub() -> bool:
-    return bool(shutil.which("update-grub", path="/usr/sbin:/sbin:/usr/bin"))
+def _on_pi(machine: Machine, options: tuple[str, ...], needed: bool, check: bool) -> list[str]:
+    """Set kernel options in a Pi's cmdline.txt. An obstacle is an error only if `needed`."""
+    try:
+        targets = _pi_files(machine, options)
+        # Neither file is changed unless both can be.
+        for path in targets:
+            edit(path, options, check=True)
+    except Refusal:
+        if needed:
+            raise
+        return []
+    return [change for path in targets for change in edit(path, options, check)]
 
 
-def _through_grub(options: tuple[str, ...], check: bool) -> list[str]:
-    """Set kernel options in a GRUB drop-in file, and return the changes."""
-    line = " ".join(options)
-    if not _has_grub():
-        raise Refusal(f"the host has no GRUB; add {line} to its boot loader yourself")
-    changes = ledger.own_file(_GRUB, f'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX {line}"\n', check)
-    if changes or line not in (files.read_text("/boot/grub/grub.cfg") or ""):
-        changes.append("update-grub")
-        if not check:
-            process.output(["update-grub"], 1800)
-    return changes
-
-
-def _on_pi(running: str, options: tuple[str, ...], needed: bool, check: bool) -> list[str]:
-    """Set kernel options in a Pi's cmdline.txt. A missing file is an error only if `needed`."""
-    path = cmdline.booted(Path("/boot"), running)
-    if path:
-        return edit(path, options, check)
-    if needed:
+def _pi_files(machine: Machine, options: tuple[str, ...]) -> list[Path]:
+    """Return the booted cmdline.txt, and the file that it is regenerated from, if any."""
+    by_hand = f"add {' '.join(options)} to the kernel command line yourself, and reboot"
+    board = config_txt.this_board(machine["hardware"]["board"] or "")
+    try:
+        path = cmdline.booted(_BOOT, machine["kernel"]["command_line"] or "", board)
+    except Refusal as reason:
+        raise Refusal(f"{reason}; {by_hand}") from reason
+    if not path:
         raise Refusal(
             "no cmdline.txt under /boot has the running kernel's root=; mount the boot partition, "
-            f"or add {' '.join(options)} to the kernel command line yourself, and reboot"
+            f"or {by_hand}"
         )
-    return []
+    # Raspberry Pi OS has a hook of the same name, which leaves cmdline.txt alone.
+    if path == _BOOT / "firmware/cmdline.txt" and _EXTRA.name in (files.read_text(_HOOK) or ""):
+        if "\n" in _read(_EXTRA).rstrip():
+            raise Refusal(f"{_EXTRA} has several lines, of which only the first counts; join them")
+        return [path, _EXTRA]
+    return [path]
+
+
+def _read(path: Path) -> str:
+    """Return a file's exact text, which is empty if the file is missing."""
+    try:
+        return path.read_bytes().decode() if path.exists() else ""
+    except UnicodeDecodeError as error:
+        raise Refusal(f"{path} is not UTF-8 text ({error}); fix it") from error
 
 
 def edit(path: Path, options: tuple[str, ...], check: bool) -> list[str]:
     """Add options to a cmdline.txt, with a backup and a ledger entry. Return the changes."""
-    old = path.read_bytes().decode()
+    old = _read(path)
     new, left_out = cmdline.edit(old, options)
-    if new == old:
+    rival = cmdline.overruling(options, new)
+    if rival:
+        raise Refusal(f"{path} has {rival}, which overrules {' '.join(options)}; remove it")
+    if cmdline.tokens(new) == cmdline.tokens(old) and "\n" not in old.strip():
         return []
     if not check:
-        before = ledger.read("cmdline").get(str(path))
-        if not before:
-            files.replace(files.backup(path), old.encode())
-            before = {"original": old, "written": old, "added": [], "displaced": []}
-        was, now = {*cmdline.tokens(old.partition("\n")[0])}, {*cmdline.tokens(new)}
-        entry: CmdlineEntry = {
-            # None once somebody else has edited the file.
-            "original": before["original"] if before["written"] == old else None,
-            "written": new,
-            "added": sorted({*before["added"], *(now - was)}),
-            "displaced": sorted({*before["displaced"], *(was - now - {*before["added"]})}),
-        }
-        ledger.note("cmdline", {str(path): entry})
+        _note(path, old, new)
         files.replace(path, new.encode())
-    changes = [f"{path}:\n-{old.strip()}\n+{new.strip()}"]
+    changes = [_difference(path, old, new)]
     if left_out:
         changes.append(f"{path}: left out, from a line that was never read: {' '.join(left_out)}")
     return changes
 
 
+def _difference(path: Path, old: str, new: str) -> str:
+    return f"{path}:\n-{old.strip()}\n+{new.strip()}"
+
+
+def _note(path: Path, old: str, new: str) -> None:
+    """Record an edit in the ledger. Before the first, keep a copy of the file."""
+    before = ledger.read("cmdline").get(str(path))
+    if not before:
+        before = {"original": old, "written": old, "added": [], "displaced": []}
+        if path.exists():
+            files.replace(files.backup(path), old.encode())
+        else:
+            before["created"] = True
+    was, now = cmdline.tokens(old.strip().partition("\n")[0]), cmdline.tokens(new)
+    displaced = [token for token in was if token not in (*now, *before["added"])]
+    entry: CmdlineEntry = {
+        **before,
+        # None once somebody else has edited the file.
+        "original": before["original"] if before["written"] == old else None,
+        "written": new,
+        "added": sorted({*before["added"], *({*now} - {*was})}),
+        "displaced": list(dict.fromkeys([*before["displaced"], *displaced])),
+    }
+    ledger.note("cmdline", {str(path): entry})
+
+
 def _is_gone(path: Path) -> bool:
     """Return whether a cmdline.txt is missing, or is only the note that an upgrade leaves."""
+    if path == _EXTRA:
+        return False
     return not path.exists() or b"root=" not in path.read_bytes()
 
 
@@ -155,24 +198,24 @@ def withdraw(check: bool) -> list[str]:
     """
     changes = []
     for name, entry in ledger.read("cmdline").items():
-        path = Path(name)
-        if _is_gone(path):
-            continue
-        text = path.read_bytes().decode()
-        if entry["original"] and text in (entry["written"], entry["original"]):
-            old = entry["original"]
-        else:
-            ours = set(entry["added"]) - set(entry["displaced"])
-            old, _ = cmdline.edit(text, entry["displaced"], ours)
-        if old != text:
-            changes.append(f"{path}:\n-{text.strip()}\n+{old.strip()}")
-        if not check:
+        if not _is_gone(Path(name)):
+            changes += _restore(Path(name), entry, check)
+    return changes + grub.withdraw(check)
+
+
+def _restore(path: Path, entry: CmdlineEntry, check: bool) -> list[str]:
+    """Undo the edits of one file, and return the change."""
+    text = _read(path)
+    if not path.exists():
+        old = text
+    elif entry["original"] is not None and text in (entry["written"], entry["original"]):
+        old = entry["original"]
+    else:
+        old = cmdline.undo(text, entry["added"], entry["displaced"])
+    if not check:
+        if entry.get("created") and not old.strip():
+            path.unlink(missing_ok=True)
+        elif old != text:
             files.replace(path, old.encode())
-            files.backup(path).unlink(missing_ok=True)
-    if str(_GRUB) in ledger.read("files"):
-        changes.append(f"remove {_GRUB}, and update-grub")
-        if not check:
-            _GRUB.unlink(missing_ok=True)
-        if not check and _has_grub():
-            process.output(["update-grub"], 1800)
-    return changes
+        files.backup(path).unlink(missing_ok=True)
+    return [_difference(path, text, old)] if old != text else []
