@@ -1,6 +1,7 @@
 """Endless files, mistaken inventories and terminals without Unicode give a clear message."""
 
 import json
+import re
 import subprocess
 from subprocess import CompletedProcess
 
@@ -64,3 +65,12 @@ def test_plan_does_not_pass_over_an_inventorys_mistake(tmp_path, monkeypatch, va
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: CompletedProcess([], 0, listing))
     (tmp_path / "a.yml").write_text("stacks: native\nworkloads: {name: dd, storage: own}")
     assert message in cli("plan", "-i", tmp_path, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "indent", "cause"),
+    [("a.yml", "\t", r"(?is)tabs.*a\.yml:2"), ("a.YML", " ", r"only if its name ends in \.yml")],
+)
+def test_an_inventory_that_ansible_cannot_read_names_the_cause(tmp_path, name, indent, cause):
+    (tmp_path / name).write_text(f"all:\n{indent}hosts: {{a: }}\n")
+    assert re.search(cause, cli("plan", "-i", tmp_path / name, status=1).stderr)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Collection, Mapping
@@ -58,13 +59,21 @@ def _matching(inventory: Path, pattern: str) -> dict[str, _Variables]:
     listed = json.loads(result.stdout) if result.returncode == 0 else {}
     names = [name for group in listed.values() for name in group.get("hosts", ())]
     if not names:
-        complaint = result.stderr.strip()[-500:]
-        cause = f"Ansible reports: {complaint}" if complaint else "add one, as `testbed init` shows"
-        raise Refusal(f"{inventory} gives no hosts; {cause}")
+        raise Refusal(f"{inventory} gives no hosts; {_why_empty(inventory, result.stderr)}")
     hosts = {name: listed["_meta"]["hostvars"].get(name, {}) for name in names}
     for variables in hosts.values():
         _check(variables, str(inventory))
     return hosts
+
+
+def _why_empty(inventory: Path, stderr: str) -> str:
+    """The cause of an inventory without hosts. Ansible tries each format, and reports on each."""
+    if inventory.suffix.lower() in (".yml", ".yaml") and not inventory.suffix.islower():
+        return f"Ansible reads it as YAML only if its name ends in {inventory.suffix.lower()}"
+    if not stderr.strip():
+        return "add one, as `testbed init` shows"
+    lines = re.findall(r"^(?:\[[A-Z]+\]: .{1,300}|Origin: .*:\d+$)", stderr, re.M)
+    return "\n".join(["Ansible reports:", *(lines[:10] or [stderr.strip()[-500:]])])
 
 
 def _check(variables: Mapping[str, object], origin: str) -> None:
