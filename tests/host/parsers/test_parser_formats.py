@@ -1,4 +1,4 @@
-"""Each tool's formats. The files under outputs/ were printed by the workload image's own tools.
+"""Each tool's formats. The files under outputs/ were printed by the real tools.
 
 Other releases cannot be run here, so their layouts are written out here, with made-up figures.
 """

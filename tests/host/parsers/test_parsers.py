@@ -1,4 +1,4 @@
-"""The files under outputs/ were printed by the workload image's own tools."""
+"""The files under outputs/ were printed by the real tools."""
 
 import json
 import re

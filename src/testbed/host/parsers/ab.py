@@ -10,13 +10,23 @@ from ..model import Metrics
 from .metrics import NUMBER, agree, only, rate, seconds
 
 _PERCENTILES = {"50": "latency_p50", "99": "latency_p99", "100": "latency_max"}
+_OTHER_FORMS = {
+    "HTML table (-w)": r"^<tr .*>Complete requests:<",
+    "file of percentiles (-e)": r"^Percentage served,Time in ms$",
+    "file of requests (-g)": r"^starttime\tseconds\t",
+}
+# With -v 2 or more, a log follows the dots.
+_STOP = re.compile(
+    r"^(apr_\w+.*|Test aborted.*|Benchmarking (?!.*done$).*\.\.\.(?!INFO: )[^.\n].*)", re.M
+)
 
 
 class Report(NamedTuple):
     """The result of one ab run: its completed requests, the page's bytes, and the metrics."""
 
     requests: int
-    page_size: int
+    # None with -l, which lets the pages differ in length.
+    page_size: int | None
     metrics: Metrics
 
 
@@ -26,11 +36,13 @@ def report(text: str) -> Report:
     def field(label: str, unit: str = "") -> float:
         return float(only(rf"{label}: +({NUMBER}){re.escape(unit)}", text, "ab", repr(label))[1])
 
-    stop = re.search(
-        r"^(apr_\w+.*|Test aborted.*|Benchmarking (?!.*done$).*\.\.\.[^.\n].*)", text, re.M
-    )
+    stop = _STOP.search(text)
     if stop:
         raise InvalidResult(f"ab did not finish: {stop[0]:.200}")
+    if not re.search(r"^[ \t]*Complete requests:", text, re.M):
+        for form, sign in _OTHER_FORMS.items():
+            if re.search(sign, text, re.M):
+                raise InvalidResult(f"ab's {form} is not read as a report; parse its plain text")
     requests, elapsed = field("Complete requests"), field("Time taken for tests", " seconds")
     # ab does not count an error page as a failure, and prints these lines only if there was one.
     others = re.findall(r"^(Non-2xx responses|Write errors): *(\S*)", text, re.M)
@@ -45,12 +57,16 @@ def report(text: str) -> Report:
     received = field("Transfer rate", " [Kbytes/sec] received") * 1024
     metrics = {"rate": rate(speed), "latency_mean": seconds(latency)}
     metrics["bandwidth"] = rate(8 * received, "bit/s")
-    if requests > 1 or "Percentage of" in text:
+    if "Percentage of" in text:
         only(r"100% +\d+ \(longest request\)", text, "ab", "last line")
+    elif requests > 1:
+        # With -d, the report ends with the connection times.
+        only(r"Total:(?: +[\d.]+){3,5}", text, "ab", "last line")
     for percent, milliseconds in _percentiles(text).items():
         if milliseconds:
             metrics[_PERCENTILES[percent]] = seconds(milliseconds / 1000)
-    return Report(int(requests), int(field("Document Length", " bytes")), metrics)
+    size = only(r"Document Length: +(?:(\d{1,18}) bytes|Variable)", text, "ab", "'Document Length'")
+    return Report(int(requests), int(size[1]) if size[1] else None, metrics)
 
 
 def _percentiles(text: str) -> dict[str, float]:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Mapping
+from typing import Mapping
 
 from ..common.errors import InvalidResult
 from ..model import Metrics
-from . import documents
+from . import documents, fio_jobs
+from .fio_json import DIRECTIONS, Direction, JobFigures, Latency
 from .metrics import prefixed, rate, seconds
 
 
 @dataclass(frozen=True)
 class Transfer:
-    """The result of one fio job in one direction: read, write or trim."""
+    """The result of one fio job in one direction: read, write, trim, or mixed for their sum."""
 
     job: str
     direction: str
@@ -30,29 +31,29 @@ def transfers(text: str) -> list[Transfer]:
     # A killed fio still prints whole JSON with `error: 0`; only this note gives it away.
     if "terminating on signal" in text:
         raise InvalidResult("fio was interrupted by a signal")
-    with documents.reading(text, "fio", "run it with --output-format=json") as document:
-        found = [transfer for job in document["jobs"] for transfer in _job(job)]
+    with documents.reading_all(text, "fio", "run it with --output-format=json") as reports:
+        found = [transfer for job in fio_jobs.final(reports) for transfer in _job(*job)]
     if not found:
         raise InvalidResult("fio ran no job")
     return found
 
 
-def _job(job: Mapping[str, Any]) -> list[Transfer]:
+def _job(name: str, job: JobFigures) -> list[Transfer]:
     if job["error"]:
-        raise InvalidResult(f"fio job {job['jobname']!r} ended with error {job['error']}")
-    directions = [name for name in ("read", "write", "trim") if job.get(name, {}).get("io_bytes")]
+        raise InvalidResult(f"fio job {name!r} ended with error {job['error']}")
+    directions = [each for each in DIRECTIONS if each in job and job[each].get("io_bytes")]
     if not directions:
-        raise InvalidResult(f"fio job {job['jobname']!r} moved no data")
-    found = [_transfer(job, name) for name in directions]
+        raise InvalidResult(f"fio job {name!r} moved no data")
+    found = [_transfer(name, job, direction) for direction in directions]
     # A write's latency ends before its fsync begins, and fio times that apart.
     syncs = _latencies("sync_latency", job.get("sync", {}).get("lat_ns", {}), 1e9)
     for transfer in found:
-        if transfer.direction == "write":
+        if transfer.direction in ("write", "mixed"):
             transfer.metrics.update(syncs)
     return found
 
 
-def _latencies(prefix: str, latency: Mapping[str, Any], scale: float) -> Metrics:
+def _latencies(prefix: str, latency: Latency, scale: float) -> Metrics:
     percentiles = latency.get("percentile", {})
     values = {
         "mean": latency.get("mean"),
@@ -63,7 +64,7 @@ def _latencies(prefix: str, latency: Mapping[str, Any], scale: float) -> Metrics
     return {f"{prefix}_{name}": seconds(value / scale) for name, value in values.items() if value}
 
 
-def _transfer(job: Mapping[str, Any], direction: str) -> Transfer:
+def _transfer(name: str, job: JobFigures, direction: Direction) -> Transfer:
     part = job[direction]
     # Until `io_kbytes` appeared, `io_bytes` counted KiB; until `clat_ns`, latency was in us.
     size = part["io_bytes"] * (1 if "io_kbytes" in part else 1024)
@@ -74,13 +75,14 @@ def _transfer(job: Mapping[str, Any], direction: str) -> Transfer:
         raise InvalidResult(f"fio's {bandwidth} B/s is not its {size} B over its {runtime} s")
     metrics = {"bandwidth": rate(bandwidth, "B/s"), "iops": rate(part["iops"])}
     metrics.update(_latencies("latency", latency, scale))
-    return Transfer(job["jobname"], direction, size, runtime, metrics, job.get("iodepth_level", {}))
+    return Transfer(name, direction, size, runtime, metrics, job.get("iodepth_level", {}))
 
 
 def parse(text: str) -> Metrics:
     """Return the bandwidth, IOPS and latencies from fio's output.
 
-    With several jobs or directions, each metric is named JOB.DIRECTION.METRIC.
+    With several jobs or directions, each metric is named JOB.DIRECTION.METRIC. Jobs that share a
+    name are JOB#1, JOB#2 and so on.
     """
     reports = [(f"{each.job}.{each.direction}", each.metrics) for each in transfers(text)]
-    return prefixed(reports, "run fio with --group_reporting")
+    return prefixed(reports, "give fio's jobs names without #")

@@ -1,4 +1,4 @@
-"""Parses netperf's classic tables, and its omni output as CSV (-o) or as KEY=VALUE (-k)."""
+"""Parses netperf's classic tables, and its omni output from -o, -O or -k."""
 
 from __future__ import annotations
 
@@ -7,25 +7,14 @@ from typing import Mapping
 
 from ..common.errors import InvalidResult
 from ..model import Metrics
+from . import netperf_omni
 from .metrics import NUMBER, agree, metric, number, rate, seconds
 
-_BANNER = re.compile(r"^(?:MIGRATED )?([A-Za-z/_ ]+) TEST .*$", re.M)
+_BANNER = re.compile(r"^(?:MIGRATED )?([A-Za-z/_| ]+) TEST .*$", re.M)
 _ERROR = re.compile(
     r"^(?:netperf: |Netperf could not|establish control|\w+: .*(?:fail|error)).*", re.M
 )
 _UNIT = r"(?:10\^([0369])bits|([KMG])Bytes|(Trans))/s(?:ec)?"
-# The columns of -o, by their keys in -k.
-_COLUMNS = {
-    "Throughput": "THROUGHPUT",
-    "Throughput Units": "THROUGHPUT_UNITS",
-    "Elapsed Time (sec)": "ELAPSED_TIME",
-    "Remote Recv Throughput": "REMOTE_RECV_THROUGHPUT",
-    "Mean Latency Microseconds": "MEAN_LATENCY",
-    "50th Percentile Latency Microseconds": "P50_LATENCY",
-    "99th Percentile Latency Microseconds": "P99_LATENCY",
-    "Maximum Latency Microseconds": "MAX_LATENCY",
-    "Protocol": "PROTOCOL",
-}
 _CUT_OFF = "netperf's output has no whole result: it is cut off, or is not a report"
 
 
@@ -39,20 +28,9 @@ def _throughput(figure: str, unit: str) -> Metrics:
     return {"bandwidth": rate(float(figure) * bits, "bit/s")}
 
 
-def _fields(text: str) -> dict[str, str]:
-    """Return the omni output by key. A line without its newline may be cut off, and is ignored."""
-    pairs = re.findall(r"^([A-Z][A-Z0-9_]+)=(.*)\n", text, re.M)
-    tables = re.findall(r"^((?:.*,)?Throughput(?:,.*)?)\n(.*)\n", text, re.M)
-    if len(tables) > 1 or len(dict(pairs)) < len(pairs):
-        raise InvalidResult("there are several netperf reports; keep one per file")
-    for header, row in tables:
-        if header.count(",") != row.count(","):
-            raise InvalidResult(_CUT_OFF)
-        pairs += [(_COLUMNS.get(k, k), v) for k, v in zip(header.split(","), row.split(","))]
-    return dict(pairs)
-
-
 def _omni(fields: Mapping[str, str], protocol: str) -> tuple[float | None, Metrics]:
+    if "THROUGHPUT" not in fields:
+        raise InvalidResult("netperf's output has no throughput; select THROUGHPUT too")
     if "THROUGHPUT_UNITS" not in fields:
         raise InvalidResult("netperf's output has no unit; select THROUGHPUT_UNITS too")
     unit = fields["THROUGHPUT_UNITS"]
@@ -82,16 +60,19 @@ def _arrived(sent: Metrics, received: Metrics) -> Metrics:
 
 def _classic(text: str, test: str) -> tuple[float | None, Metrics]:
     if re.search(r"Utilization|CPU|Alignment|Confidence", text):
-        raise InvalidResult("netperf's tables with -c, -C, -I or -v are not read; use -- -o or -k")
+        raise InvalidResult(
+            "netperf's tables with -c, -C, -I or -v are not read; use -- -O, -o or -k"
+        )
     rows = re.findall(rf"^ *(\d+(?: +{NUMBER})+) *$", text, re.M | re.ASCII)
     cells, unit = [row.split() for row in rows], re.search(rf"^bytes .* ({_UNIT}) *$", text, re.M)
     shape = [len(row) for row in cells]
-    if (
-        "REQUEST/RESPONSE" in test
-        and shape in ([6], [6, 2])
-        and re.search(r"per sec *$", text, re.M)
-    ):
-        return float(cells[0][4]), _throughput(cells[0][5], "Trans/s")
+    if "REQUEST/RESPONSE" in test.upper() and shape in ([6], [6, 2]):
+        if re.search(r"per sec *$", text, re.M):
+            return float(cells[0][4]), _throughput(cells[0][5], "Trans/s")
+        if unit:
+            raise InvalidResult("netperf's request/response table with -f is not read; drop -f")
+    if re.search(r"TEST .*\n *\d+\.\d\d(?: .*)?\n", text):
+        raise InvalidResult("netperf's figure with -v 0 has no unit; run it without -v 0")
     if unit and "UDP" in test:
         if shape == [6, 4]:
             sent, received = (_throughput(row[-1], unit[1]) for row in cells)
@@ -111,8 +92,8 @@ def totals(text: str) -> tuple[float | None, Metrics]:
         raise InvalidResult(f"netperf failed: {error[0].strip():.200}")
     if len(tests) > 1:
         raise InvalidResult("there are several netperf reports; keep one per file")
-    fields = _fields(text)
-    if "THROUGHPUT" in fields and (tests or "PROTOCOL" in fields):
+    fields = netperf_omni.fields(text)
+    if fields and (tests or "PROTOCOL" in fields):
         return _omni(fields, fields.get("PROTOCOL") or tests[0])
     if not tests:
         raise InvalidResult("netperf's output does not name its test; run it without -P 0")
