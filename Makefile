@@ -15,7 +15,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 	workloads setup dev-setup host-tools unit-tools go browser python38 clean
 .NOTPARALLEL:
 
-demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018,$(SUITE)),go)
+demo: setup host-tools $(if $(filter smoke standard full nishimura2021 debab2020 wang2018 gvisor-settings,$(SUITE)),go)
 	@$(BIN)/python -m tools.disposable up demo --mirror "$$MIRROR"
 	@$(BIN)/ansible-playbook site.yml -i inventories/demo \
 		-e 'testbed_suite="$(SUITE)"' -e 'testbed_scale="$(SCALE)"' \

@@ -10,7 +10,7 @@ all:
   vars:
     testbed_suite: quick
     # These suites have network workloads, which Debian's gVisor cannot run.
-    __networked: [smoke, standard, full, nishimura2021, debab2020, wang2018]
+    __networked: [smoke, standard, full, nishimura2021, debab2020, wang2018, gvisor-settings]
     testbed_pins: "{{ 'gvisor-go' if testbed_suite in __networked else 'debian13' }}"
     # The demo has no NVMe drive, y-cruncher or second host. The report lists the stand-ins used.
     # It downloads no upstream release either, so Podman stands in for CRI-O.

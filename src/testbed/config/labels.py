@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from .source import Node, matching, text
@@ -17,16 +18,21 @@ def _value(value: object) -> str:
     return found
 
 
+def from_pairs(pairs: Iterable[str], origin: Node) -> dict[str, str]:
+    """Read texts of the form NAME=VALUE. An error names `origin` as their place."""
+    found: dict[str, str] = {}
+    for pair in pairs:
+        name, equals, value = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise origin.error(f"{pair!r} is not NAME=VALUE, such as job=nightly")
+        if name in found:
+            raise origin.error(f"the label {name!r} is given twice; remove one")
+        found[name] = value
+    return read(replace(origin, value=found))
+
+
 def read(setting: Node) -> dict[str, str]:
     """Read a mapping, or the text NAME=VALUE,NAME=VALUE, which `-e` can pass."""
     if isinstance(setting.value, str):
-        pairs: dict[str, str] = {}
-        for pair in setting.value.split(","):
-            name, equals, value = (part.strip() for part in pair.partition("="))
-            if not equals:
-                raise setting.error(f"{pair!r} is not NAME=VALUE, such as job=nightly")
-            if name in pairs:
-                raise setting.error(f"the label {name!r} is given twice; remove one")
-            pairs[name] = value
-        setting = replace(setting, value=pairs)
+        return from_pairs(setting.value.split(","), setting)
     return {name: node.read(_value) for name, node in setting.named(_NAME).items()}

@@ -214,7 +214,7 @@ def against_block_size(by_size: Mapping[int, Sequence[Cell]], looks: Looks) -> A
         own = [(size * shift, cell, found) for size, cell, found in points if cell.stack == stack]
         means = ([x for x, *_ in own], [found["ratio"] / factor for *_, found in own])
         axes.plot(
-            *means, marker=look.marker, color=look.colour, ms=5, lw=1, label=style.short(stack)
+            *means, marker=look.marker, color=look.colour, ms=5, lw=1, label=style.ending(stack)
         )
         for x, cell, found in own:
             dots = [value / factor for value in _dots(cell, "bandwidth")]
@@ -246,7 +246,7 @@ def memory_over_time(cells: Sequence[Cell], looks: Looks) -> Axes:
         look, times = looks[stack], [point["time"] for point in series]
         taken = [(series[0]["available"] - point["available"]) / factor for point in series]
         # The legend names each stack once.
-        label = None if stack in labelled else style.short(stack)
+        label = None if stack in labelled else style.ending(stack)
         labelled.add(stack)
         axes.plot(
             times,

@@ -17,7 +17,7 @@ from testbed.host.common import files
 from testbed.host.common.errors import Refusal
 from testbed.results.summary import Analysis
 
-from . import missing, overview, rows, study, style, words
+from . import missing, overview, rows, run_columns, study, style, words
 from .figures import Figures
 
 # The columns that wrap, with their share of the line.
@@ -179,10 +179,10 @@ def as_csv(analysis: Analysis, table: str) -> str:
     """Return one of a run's tables as CSV, with a header line."""
     text, columns = io.StringIO(), _COLUMNS[table]
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(
-        [_field(each.get(key)) for key in columns] for each in _records(analysis, table)
-    )
+    writer.writerow([*columns, *run_columns.NAMES])
+    for row in _records(analysis, table):
+        values = [*(row.get(key) for key in columns), *run_columns.of(analysis.results, row)]
+        writer.writerow(map(_field, values))
     return text.getvalue()
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import itertools
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -23,7 +25,8 @@ _MARKERS = (("s", "■"), ("D", "◆"), ("^", "▲"), ("v", "▼"), ("P", "✚")
 INK, FAINT = "#222222", "#dddddd"
 # In inches: a column of a paper, or the width of a phone.
 WIDTH, LINE = 4.6, 0.24
-_LONGEST = 26
+# In characters, for the usual size of text and for small print.
+_LONGEST, _LONGEST_SMALL = 26, 32
 _SETTINGS: Any = {
     # Text from a suite stays text: `$` starts no formula.
     "text.parse_math": False,
@@ -67,6 +70,19 @@ def short(text: str, longest: int = _LONGEST) -> str:
     return printable(text if len(text) <= longest else f"{text[: longest - 1]}…")
 
 
+def ending(stack: str) -> str:
+    """Cut a stack's name for a legend. The stacks of a sweep differ only at their ends."""
+    return printable(stack if len(stack) <= _LONGEST else f"…{stack[1 - _LONGEST :]}")
+
+
+def _folded(label: str) -> str:
+    """Fit a label into two lines of small print, and keep its end."""
+    rows = textwrap.wrap(printable(label), _LONGEST_SMALL) or [""]
+    if len(rows) > 2:
+        rows[1:] = [f"…{printable(label)[1 - _LONGEST_SMALL :]}"]
+    return "\n".join(rows)
+
+
 def frame(height: float, left: float, right: float = 0.15, top: float = 0.08) -> Axes:
     """Make an empty chart. The height and the margins are in inches.
 
@@ -79,12 +95,14 @@ def frame(height: float, left: float, right: float = 0.15, top: float = 0.08) ->
 
 def lines(labels: Sequence[str], right: float = 0.15, top: float = 0.08) -> Axes:
     """Make an empty chart with one row for each label, from the top down."""
-    labels = [short(label) for label in labels]
+    is_long = [len(label) > _LONGEST for label in labels]
     # A short bold word is wider than its count of letters suggests.
-    longest = max(11, *map(len, labels))
+    longest = min(max(11, *map(len, labels)), _LONGEST)
     axes = frame(LINE * (len(labels) + 0.2), 0.15 + 0.075 * longest, right, top)
     axes.set_ylim(len(labels) - 0.4, -0.6)
-    axes.set_yticks(range(len(labels)), labels)
+    axes.set_yticks(range(len(labels)), [_folded(label) for label in labels])
+    for tick in itertools.compress(axes.get_yticklabels(), is_long):
+        tick.set(size=7, linespacing=1)
     axes.spines.left.set_visible(False)
     axes.grid(axis="x")
     axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))

@@ -140,7 +140,7 @@ def _samples(results: Results, path: Path, host: str | None = None) -> list[Samp
             record = schema.parse(line, "sample", where)
             if host not in (None, record["host"]):
                 raise Damage(f"{where}: a sample of {record['host']} lies in the folder of {host}")
-            sample = Sample.of(record, _case(results, record), file, number)
+            sample = Sample.of(record, case_of(results, record), file, number)
             key = (sample.case, sample.stack, sample.block)
             if sample.status == "ok" and first_seen.setdefault(key, number) != number:
                 twice = f"{where}: the same cell and block as line {first_seen[key]}"
@@ -178,8 +178,8 @@ def _looks(results: Results, case: Case) -> float:
     return max(map(estimates.looks, origins), default=1)
 
 
-def _case(results: Results, record: StoredSample) -> Case:
-    """Find the case that a sample belongs to, and add it to the results if it is new."""
+def case_of(results: Results, record: StoredSample | CaseFields) -> Case:
+    """Find the case that a sample or cell is of, and add it to the results if it is new."""
     fields = CaseFields(
         host=record["host"],
         workload=record["workload"],

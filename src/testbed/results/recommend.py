@@ -96,7 +96,8 @@ def _weights(given: Sequence[str], measured: Sequence[str]) -> dict[str, float]:
     return {area: weight / sum(found.values()) for area, weight in found.items() if weight}
 
 
-def _host(analysis: Analysis, name: str | None) -> str:
+def chosen_host(analysis: Analysis, name: str | None) -> str:
+    """The host to rank on: the one that is named, or else the only one."""
     hosts = [*dict.fromkeys(each.cell.case.host for each in analysis.comparisons)]
     if not hosts:
         raise Refusal("nothing was compared with the baseline; choose another with --baseline")
@@ -162,7 +163,7 @@ def rank(
 
     Each of `weights` is AREA=N. `least` is the weakest isolation class to accept.
     """
-    host = _host(analysis, host)
+    host = chosen_host(analysis, host)
     fair = {
         (area, stack): found.used
         for (name, area, stack), found in analysis.areas.items()
