@@ -13,11 +13,12 @@ from ansible import context
 from ansible.errors import AnsibleError
 
 from testbed import project
+from testbed.config.image_references import NotPulled
 from testbed.config.origins import Origins
 from testbed.config.variants import nodes as device_files
 from testbed.host.common.errors import Refusal
 from testbed.host.model import Catalogue, CheckedInput, InputProblem, PinSet, Purpose, Variant
-from testbed.planning import continuation, locking, purposes, settings, storage
+from testbed.planning import continuation, locking, pulls, purposes, settings, storage
 
 from ..plugin_utils.adapter import Adapter, plain
 
@@ -52,6 +53,8 @@ class ActionModule(Adapter):
                 purpose,
                 self._storage_names,
             )
+        except NotPulled as missing:
+            return {"problem": str(missing), "pull": pulls.request(variables, origins, purpose)}
         except Refusal as problem:
             return {"problem": str(problem)}
         stacks = [*checked["suite"]["stacks"], *checked["stacks"], *locking.stacks_of(checked)]
@@ -59,7 +62,17 @@ class ActionModule(Adapter):
         if checked["kvm"] and not purposes.has_suite(checked):
             nodes = sorted({*nodes, "/dev/kvm"})
         inputs = continuation.inputs(checked)
-        return {"settings": checked, "inputs": inputs, "nodes": nodes, **storage.to_survey(checked)}
+        wanted = storage.to_survey(checked)
+        found: CheckedInput = {
+            "settings": checked,
+            "inputs": inputs,
+            "nodes": nodes,
+            "paths": wanted["paths"],
+            "devices": wanted["devices"],
+        }
+        if any("reference" in image for image in checked["images"].values()):
+            found["pull"] = pulls.request(variables, origins, purpose)
+        return found
 
     def _storage_names(self) -> set[str]:
         """The keys of `testbed_storage` on all hosts of the inventory."""
@@ -76,6 +89,6 @@ class ActionModule(Adapter):
     def _value(self, name: str, origins: Origins) -> object:
         """A variable's value, with its templates expanded."""
         try:
-            return plain(self._templar.template(self.variables.get(name)))
+            return self.variable(name)
         except AnsibleError as error:
             raise origins.variable(name, None).error(str(error)) from error

@@ -6,7 +6,7 @@ import base64
 from pathlib import Path
 
 from testbed.artifacts import runner_zip
-from testbed.config import redact_urls
+from testbed.config import redact_urls, secret_values
 from testbed.host.model import Plan, Unavailability
 from testbed.store.folder import as_provisioned, make_latest
 
@@ -29,9 +29,11 @@ class ActionModule(Adapter):
         plan = as_provisioned(plan, unavailable)
         shipped = runner_zip.shipped_plan(Path(folder), plan, redact_urls.concealed(unavailable))
         runner = base64.b64encode(runner_zip.runner()).decode()
+        cases = [*plan["cases"], *plan["lends"]]
+        secrets = secret_values.needed(self.variable("testbed_secrets"), cases)
         refused = False
         try:
-            result: TaskResult = self.run_module(plan=shipped, runner=runner)
+            result: TaskResult = self.run_module(plan=shipped, runner=runner, secrets=secrets)
             refused = bool(result.get("failed")) and "module_stderr" not in result
         finally:
             # Even if the host did not answer, the runner may have started. The next playbook

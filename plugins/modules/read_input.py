@@ -53,6 +53,10 @@ problem:
   description: What is wrong with the input, and where it was set.
   returned: when the input is invalid
   type: str
+pull:
+  description: What to give to M(testbed.runtimes.image_pull). Read the input again after that.
+  returned: when the suite names an image by reference
+  type: dict
 settings:
   description: The checked variables and suite.
   returned: when the input is valid

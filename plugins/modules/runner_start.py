@@ -24,6 +24,10 @@ options:
     description: The runner's zip file, in base64.
     type: str
     required: true
+  secrets:
+    description: The values of the secrets that the plan's cases use, by name.
+    type: dict
+    default: {}
 """
 
 EXAMPLES = """
@@ -52,9 +56,16 @@ def act(module: AnsibleModule) -> ChangeResult:
     if not resuming.is_needed(plan, runs.journal(paths.RUNS / plan["run"])):
         return {"changed": False}
     if not module.check_mode:
-        runs.start(plan, base64.b64decode(module.params["runner"]))
+        runs.start(plan, base64.b64decode(module.params["runner"]), module.params["secrets"])
     return {"changed": True}
 
 
 if __name__ == "__main__":
-    serve({"plan": {"type": "dict"}, "runner": {"type": "str"}}, act)
+    serve(
+        {
+            "plan": {"type": "dict"},
+            "runner": {"type": "str"},
+            "secrets": {"type": "dict", "default": {}, "no_log": True},
+        },
+        act,
+    )

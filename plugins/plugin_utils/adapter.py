@@ -77,6 +77,10 @@ class Adapter(ActionBase):
         """The task's arguments, validated against the action's documentation."""
         return validated(type(self).__module__.rpartition(".")[2], plain(self._task.args))
 
+    def variable(self, name: str) -> object:
+        """The value of one of the host's variables, with its templates expanded, or None."""
+        return plain(self._templar.template(self.variables.get(name)))
+
     def act(self, *args: Any, **kwargs: Any) -> Mapping[str, object]:
         """Carry out the task. Its parameters are the options in the action's documentation."""
         raise NotImplementedError

@@ -47,9 +47,9 @@ def test_a_value_stays_one_word_and_a_pattern_matches_once(make):
         (f"name: mine, command: a, {METRIC.replace('(.*)', '.*')}", "exactly one group"),
         (f"name: mine, command: a, {METRIC.replace('B/s', 'MB/s')}", "of 'MB/s' as `scale`"),
         ("name: mine, command: a, image: none.tar", "No such file"),
-        ("name: mine, command: a, image: saved.tar", "not `docker save`"),
+        ("name: mine, command: a, image: saved.tar", "holds no image for Linux"),
         ("name: mine, command: a, image: escaping.tar", "it holds '../a'"),
-        ("name: lifecycle, image: saved.tar", "for a workload of your own"),
+        ("name: pi, image: saved.tar", "for a workload of your own"),
     ],
 )
 def test_mistakes(read_suite, tmp_path, keys, message):

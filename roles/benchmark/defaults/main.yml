@@ -24,6 +24,9 @@ testbed_debian_mirror: http://deb.debian.org/debian
 testbed_debian_snapshot: null
 testbed_optional_images: []
 testbed_y_cruncher: null
+testbed_image_engine: auto
+testbed_registries: {}
+testbed_secrets: {}
 testbed_address: null
 testbed_stand_ins: false
 testbed_near_versions: false

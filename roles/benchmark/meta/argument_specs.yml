@@ -107,6 +107,20 @@ argument_specs:
       testbed_y_cruncher:
         type: path
         description: Your archive of y-cruncher.
+      testbed_image_engine:
+        type: str
+        default: auto
+        description: The control node's engine for images that the suite names by reference, V(podman) or V(docker).
+      testbed_registries:
+        type: dict
+        default: {}
+        no_log: true
+        description: The C(username), C(password) and C(validate_certs) of each registry, by its host.
+      testbed_secrets:
+        type: dict
+        default: {}
+        no_log: true
+        description: The secret values that the suite's C(env) names.
       testbed_address:
         type: str
         description: The IPv4 address that the host uses for benchmarks with a client on a second host.

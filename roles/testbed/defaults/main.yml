@@ -22,6 +22,9 @@ testbed_tuning: {}
 testbed_allow_reboot: false
 testbed_optional_images: []
 testbed_y_cruncher: null
+testbed_image_engine: auto
+testbed_registries: {}
+testbed_secrets: {}
 testbed_address: null
 testbed_scale: null
 testbed_budget: null

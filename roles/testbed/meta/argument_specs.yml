@@ -67,6 +67,18 @@ argument_specs:
       testbed_y_cruncher:
         type: raw
         description: The path of your archive of [y-cruncher](workloads.md#pi).
+      testbed_image_engine:
+        type: raw
+        default: auto
+        description: The control node's engine for [images named by reference](images.md#where-an-image-comes-from), `podman` or `docker`. `auto` prefers Podman.
+      testbed_registries:
+        type: raw
+        default: {}
+        description: The `username`, `password` and `validate_certs` of each [registry](images.md#where-an-image-comes-from), by its host.
+      testbed_secrets:
+        type: raw
+        default: {}
+        description: The [secret values](images.md#secrets) that a suite's `env` names.
       testbed_stacks:
         type: raw
         default: []

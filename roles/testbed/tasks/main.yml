@@ -9,6 +9,15 @@
   # A mirror's URL may hold a password.
   no_log: true
 
+- name: Get the images that the suite names by reference
+  ansible.builtin.include_tasks:
+    file: pull.yml
+    apply:
+      tags: [always]
+  vars:
+    __pull_refresh: "{{ __measuring | default(false) or __provisioning | default(false) or __bundling | default(false) }}"
+  when: __testbed_input.pull is defined
+
 # One task for all hosts, so that an error is printed once and stops them all.
 - name: Validate the input of all hosts  # noqa: run-once[task]
   testbed.runtimes.validate_inputs:

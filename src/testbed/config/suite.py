@@ -30,7 +30,17 @@ from testbed.host.workloads import WORKLOADS, served
 from testbed.host.workloads.base import Workload
 from testbed.host.workloads.own import Own
 
-from . import own_workloads, repetitions, source, stand_ins, sweeps, touchstone
+from . import (
+    entries,
+    image_references,
+    own_workloads,
+    programs,
+    repetitions,
+    source,
+    stand_ins,
+    sweeps,
+    touchstone,
+)
 from .source import Node
 from .storage_names import OWN, STORAGES, is_custom
 from .study import claims, reading
@@ -76,6 +86,7 @@ _WORKLOAD_KEYS = (
     "experiment",
     "published",
     *own_workloads.KEYS,
+    *programs.KEYS,
     *_SHARED_KEYS,
 )
 
@@ -135,9 +146,18 @@ def find(setting: Node, shipped: Path) -> Path:
     raise setting.error(unknown("suite", name, names))
 
 
-def load(path: Path, variants: Mapping[str, Variant], disks: Collection[str] = ()) -> Suite:
-    """Read a suite file, or a TouchStone configuration file, into a checked suite."""
+def load(
+    path: Path,
+    variants: Mapping[str, Variant],
+    disks: Collection[str] = (),
+    cache_dir: str | None = None,
+) -> Suite:
+    """Read a suite file, or a TouchStone configuration file, into a checked suite.
+
+    `cache_dir` has the images that it names by reference.
+    """
     top = source.load(path)
+    image_references.resolve(top, cache_dir)
     if touchstone.is_configuration(top):
         top = touchstone.as_suite(top, variants)
     return read(top, path.stem, variants, disks=disks)
@@ -294,7 +314,7 @@ def _cases(
     fields = _fields(entry)
     if "name" not in fields:
         raise entry.error(f"the key 'name' is missing (workloads: {', '.join(WORKLOADS)})")
-    workload, own = _workload(fields, images)
+    workload, own, program = entries.read(fields, images)
     shared = _shared(fields, inherited)
     experiment = fields["experiment"].read(claims.ID) if "experiment" in fields else None
     if "profile_passes" in fields and not shared.profile:
@@ -338,25 +358,14 @@ def _cases(
             case["auto"] = True
         if own is not None:
             case["own"] = own
+        if program is not None:
+            case["program"] = program
         if shared.profile_passes is not None:
             case["profile_passes"] = shared.profile_passes
         if experiment is not None:
             case["experiment"] = experiment
         cases.append(case)
     return cases
-
-
-def _workload(
-    fields: Mapping[str, Node], images: dict[str, SuppliedImage]
-) -> tuple[Workload, OwnWorkload | None]:
-    if "command" in fields:
-        return own_workloads.read(fields, images)
-    misplaced = fields.keys() & own_workloads.KEYS
-    if misplaced:
-        raise fields[min(misplaced)].error(
-            "this is for a workload of your own, which also has a `command`"
-        )
-    return WORKLOADS[fields["name"].name("workload", WORKLOADS)], None
 
 
 def _axes(params: Node | None, workload: Workload) -> dict[str, list[ParamValue]]:

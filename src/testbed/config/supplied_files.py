@@ -54,8 +54,8 @@ def root_filesystem(path: Path) -> SuppliedImage:
                 arch = _MACHINES.get(int.from_bytes(head[18:], "little"), "another architecture")
     if names & {"manifest.json", "oci-layout"} or not arch:
         raise ValueError(
-            f"{path} is not a root filesystem with programs; make one with `docker export`, "
-            "and not `docker save`"
+            f"{path} is not a root filesystem with programs; make an archive of your image with "
+            "`docker save`"
         )
     lacks = [p for p in _FOR_INIT if not any(f"{f}/{p}" in names for f in _PROGRAM_FOLDERS)]
     return {"file": str(path), "digest": files.file_digest(path), "arch": arch, "lacks": lacks}

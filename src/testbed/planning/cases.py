@@ -10,6 +10,7 @@ from typing import cast
 from testbed.config import storage_names
 from testbed.host import runtimes, workloads
 from testbed.host.common import units
+from testbed.host.common.errors import Refusal
 from testbed.host.common.names import case_label
 from testbed.host.model import (
     Case,
@@ -131,7 +132,11 @@ def skip_reason(
     settings: Settings,
     survey: Survey,
 ) -> str | None:
-    """Why the host cannot run the case under this stack, or None."""
+    """Why the host cannot run the case under this stack, or None.
+
+    An ordinary image for another architecture is a mistake, and raises a Refusal.
+    """
+    _check_architecture(settings["images"].get(case["image"]), survey["system"]["package_arch"])
     workload, offer = workloads.of(case), _offer(case, settings, survey, case.get("placement", {}))
     if stack["guest"]:
         size = guest.size(guest.sized(stack, case), case["resources"])
@@ -149,6 +154,15 @@ def _client_skip_reason(client: str | None, peers: Collection[str]) -> str | Non
     if served.is_peer(client) and client not in peers:
         return f"its client runs on a second host; add one named `{client}` to the inventory"
     return None
+
+
+def _check_architecture(image: SuppliedImage | None, arch: str | None) -> None:
+    if image and "id" in image and image["arch"] != arch:
+        remedy = f"set `arch: {arch}`" if "reference" in image else f"give an image for {arch}"
+        raise Refusal(
+            f"{image.get('reference', image['file'])} is for {image['arch']}, but this host is "
+            f"{arch}; {remedy}, or leave the host out with --limit"
+        )
 
 
 def _image_skip_reason(image: SuppliedImage | None, stack: Stack, survey: Survey) -> str | None:

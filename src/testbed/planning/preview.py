@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -29,6 +30,7 @@ class _Variables(TypedDict, total=False):
 
     testbed_hosts: str | list[str]
     testbed_suite: str
+    testbed_cache_dir: str
     testbed_scale: float | str
     testbed_budget: float | str
     testbed_experiments: str | list[str]
@@ -105,7 +107,8 @@ def _host(name: str | None, variables: _Variables, origin: str, disks: Collectio
     components = {*shipped, *(variables.get("testbed_components") or ())}
     own = Node(variables.get("testbed_variants"), origin, key="testbed_variants")
     known = variants.known(own, project.constant("variants.yml", "variants"), components)
-    loaded = suite.load(suite.find(setting, project.SUITES), known, disks)
+    cache = os.path.expanduser(str(variables.get("testbed_cache_dir", "~/.cache/runtime-testbed")))
+    loaded = suite.load(suite.find(setting, project.SUITES), known, disks, cache)
     known.update(loaded.get("variants", {}))
     chosen_experiments = Node(
         variables.get("testbed_experiments"), origin, key="testbed_experiments"

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import shlex
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import TypedDict
@@ -23,6 +24,7 @@ from testbed.host.model import (
     Lock,
     PackedImage,
     Pin,
+    Program,
     ReproducedHost,
     Reproduction,
     RunRecord,
@@ -63,6 +65,18 @@ def _percent(fraction: object) -> str:
     return f"{100 * fraction:.6f}%" if isinstance(fraction, float) else str(fraction)
 
 
+def _program_keys(program: Program) -> dict[str, object]:
+    """The keys of an entry that give this program again. Its user and folder are the image's."""
+    secrets = {variable: {"secret": name} for variable, name in program["secrets"].items()}
+    keys: dict[str, object] = {
+        "command": shlex.join(program["argv"]),
+        "env": {**program["env"], **secrets},
+    }
+    if program["image"].startswith("own-"):
+        keys["image"] = program["image"]
+    return keys
+
+
 def _entry(case: Case, images: Mapping[str, PackedImage], file: str) -> dict[str, object]:
     """Turn a stored case back into an unchecked entry under a suite's `workloads`."""
     entry = {key: case.get(key) for key in _CASE_KEYS if case.get(key) not in (None, {})}
@@ -74,6 +88,8 @@ def _entry(case: Case, images: Mapping[str, PackedImage], file: str) -> dict[str
         entry.update(precision=_percent(case["precision"]))
         entry.update(max_repetitions=case.get("max_repetitions"))
     own = {key: value for key, value in case.get("own", {}).items() if value}
+    if "program" in case:
+        own.update(_program_keys(case["program"]))
     if "image" in own:
         packed = [v["archive"] for k, v in images.items() if k.endswith(f"/{own['image']}")]
         if not packed:
@@ -269,7 +285,12 @@ def _effects(earlier: Reproduction) -> Iterator[str]:
         yield f"every program in the image {_printable(image['archive'])}"
     yield f"stacks: {', '.join(earlier['suite']['stacks'])}"
     for case in earlier["suite"]["cases"]:
-        if "own" in case:
+        if "program" in case:
+            program = case["program"]
+            yield f"command: {json.dumps([program['argv'], program['env'], case['params']])}"
+            for name in program["secrets"].values():
+                yield f"your secret {name}, given to that command"
+        elif "own" in case:
             yield f"command: {json.dumps([case['own']['command'], case['params']])}"
         elif "argv" in case["params"]:
             yield f"command: {json.dumps(case['params']['argv'])}"

@@ -17,6 +17,7 @@ from testbed.config import (
     pins,
     repetitions,
     scaling,
+    secret_values,
     stand_ins,
     suite,
     supplied_files,
@@ -46,7 +47,7 @@ from testbed.host.model import (
 from testbed.host.provision import debian
 from testbed.host.workloads.base import one_of
 
-from . import locking, pin_sets, purposes, reproduction, storage
+from . import locking, pin_sets, pulls, purposes, reproduction, storage
 
 PLACEHOLDER = "CHANGE_ME"
 VARIABLES = (
@@ -72,6 +73,9 @@ VARIABLES = (
     "testbed_allow_reboot",
     "testbed_optional_images",
     "testbed_y_cruncher",
+    "testbed_image_engine",
+    "testbed_registries",
+    "testbed_secrets",
     "testbed_address",
     "testbed_scale",
     "testbed_budget",
@@ -204,15 +208,21 @@ def check(
         mirror = f"{_SNAPSHOTS if mirror == debian.MIRROR else mirror}/{snapshot}"
     listed = purposes.stacks(given.get("testbed_stacks"), known, purpose)
     storages = storage.declared(nodes["testbed_storage"])
+    cache_dir = nodes["testbed_cache_dir"].read(_folder)
+    pulls.engine(given.get("testbed_image_engine"))
+    secret_values.registries(variables.get("testbed_registries"))
     measuring = purposes.needs_suite(purpose, listed)
     loaded = earlier.pop("suite") if earlier else None
     if not measuring:
         loaded = purposes.empty_suite()
     elif loaded is None:
         path = suite.find(nodes["testbed_suite"], shipped_suites)
-        loaded = _load_suite(path, known, storages, other_disks)
+        loaded = _load_suite(path, known, storages, other_disks, cache_dir)
     if measuring:
         loaded = excerpt.selected(loaded, given.get("testbed_experiments"))
+    if purpose in ("measure", "site"):
+        # The settings are passed from task to task, so they never hold these values.
+        secret_values.needed(variables.get("testbed_secrets"), loaded["cases"])
     scale = optional("testbed_scale", scaling.factor)
     if scale and loaded.get("scale", scale) != scale:
         raise given["testbed_scale"].error(
@@ -264,7 +274,7 @@ def check(
         "tuning": cast(Tuning, {name: node.read(_TUNING[name]) for name, node in tuning.items()}),
         "allow_reboot": nodes["testbed_allow_reboot"].read(units.switch),
         "bundle": None,
-        "cache_dir": nodes["testbed_cache_dir"].read(_folder),
+        "cache_dir": cache_dir,
     }
     if budget:
         settings["budget"] = budget
@@ -280,13 +290,14 @@ def _load_suite(
     known: Mapping[str, Variant],
     own_disks: Collection[str],
     other_disks: Callable[[], Collection[str]],
+    cache_dir: str,
 ) -> Suite:
     """Load a suite, which may name a disk that only another host declares."""
     try:
-        return suite.load(path, known, own_disks)
+        return suite.load(path, known, own_disks, cache_dir)
     except Refusal:
         # Not at first, because it reads the variables of every host in the inventory.
-        return suite.load(path, known, {*own_disks, *other_disks()})
+        return suite.load(path, known, {*own_disks, *other_disks()}, cache_dir)
 
 
 def _add_bundle(settings: Settings, setting: Node | None, bundling: bool) -> None:

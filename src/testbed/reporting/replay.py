@@ -139,6 +139,8 @@ def _request(results: Results, sample: Sample) -> ReplayRequest:
         "place": _place(_storage(results, sample)),
         "stack": _stack(record),
     }
+    if planned and "program" in planned[0]:
+        request["program"] = planned[0]["program"]
     try:
         case = case_of(request)
     except Refusal as error:

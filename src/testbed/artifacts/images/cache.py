@@ -35,6 +35,9 @@ class ImageCache:
         self._snapshot = settings["snapshot"]
         made_of: list[object] = [debian.SUITE, image_build.OPTIONS, image_build.COMPILER]
         made_of += [self.recipe or RECIPES[STANDARD_IMAGE], self._source and self._source["digest"]]
+        if self._source and "id" in self._source:
+            # One archive may hold several images.
+            made_of.append(self._source["id"])
         parts = (arch, hashlib.sha256(repr(made_of).encode()).hexdigest()[:12], self._snapshot)
         name = "-".join(filter(None, parts))
         self.folder = Path(settings["cache_dir"], "images", name)
@@ -88,7 +91,7 @@ class ImageCache:
             manifest: ImageManifest = json.loads(self._manifest.read_text())
             if files.file_digest(self.archive(manifest)) == manifest["archive_digest"]:
                 return manifest
-        except (OSError, ValueError, KeyError) as error:
+        except (OSError, ValueError, KeyError, TypeError) as error:
             raise self._damaged() from error
         raise self._damaged()
 
@@ -136,7 +139,7 @@ class ImageCache:
             raise self._damaged()
         assert self.recipe
         built = manifest["packages"]
-        last = json.loads(files.read_text(self._last_build) or "null") or built
+        last = self._last_packages() or built
         differences = [
             f"{name} is {built.get(name)}, and pinned to {pinned}"
             for name, pinned in self.recipe["packages"].items()
@@ -151,6 +154,14 @@ class ImageCache:
         record: ImageManifest = {**manifest, "snapshot": self._snapshot, "differences": differences}
         files.write_json(self._manifest, record)
         return differences
+
+    def _last_packages(self) -> dict[str, str]:
+        """The packages of the last build. They only serve a warning, so damage counts as none."""
+        try:
+            found = json.loads(files.read_text(self._last_build) or "{}")
+        except ValueError:
+            return {}
+        return found if isinstance(found, dict) else {}
 
     def _damaged(self) -> Refusal:
         return Refusal(f"the workload image in {self.folder} is damaged; delete that folder")

@@ -13,6 +13,8 @@ from testbed.host.common import files, paths
 from testbed.host.common.errors import Refusal
 from testbed.host.model import SuppliedImage
 
+from . import ordinary
+
 _FOLDERS = ("etc", "proc", "run", "sys", "tmp", paths.DATA_MOUNT.lstrip("/"))
 
 
@@ -49,6 +51,11 @@ def make(name: str, source: SuppliedImage, standard: Path, scratch: Path) -> tup
             home = paths.Y_CRUNCHER.lstrip("/")
             _copy(standard, image, lambda n: n)
             _copy(given, image, lambda n: n and "/".join([home, *n.split("/")[1:]]))
+        elif "id" in source:
+            try:
+                ordinary.flatten(source, standard, image)
+            except ValueError as error:
+                raise Refusal(str(error)) from error
         else:
             _copy(given, image, lambda n: None if _is_ours(n) else n)
             missing = {*_FOLDERS} - {*image.getnames()}

@@ -6,11 +6,12 @@ from .. import workloads
 from ..common import paths, units
 from ..common.errors import Refusal
 from ..common.names import unknown
-from ..model import FittedCase, Params, Resources
+from ..model import FittedCase, Params, Program, Resources
 from ..model.by_hand import ReplayRequest
 from ..model.placement import Placement
 from ..workloads import served
 from ..workloads.base import Workload
+from ..workloads.user_image import with_image
 
 
 def _resources(given: Resources) -> Resources:
@@ -32,6 +33,22 @@ def _placement(given: Placement) -> Placement:
         checked["client"] = units.cpuset(given["client"])
         checked["runner"] = units.cpuset(given["runner"])
     return checked
+
+
+def _program(given: Program) -> Program:
+    user = given["user"]
+    return {
+        "image": str(given["image"]),
+        "argv": [str(word) for word in given["argv"]],
+        "env": {str(key): str(value) for key, value in given["env"].items()},
+        "secrets": {str(key): str(name) for key, name in given["secrets"].items()},
+        "workdir": str(given["workdir"]),
+        "user": {
+            "uid": units.whole(user["uid"]),
+            "gid": units.whole(user["gid"]),
+            "groups": [units.whole(group) for group in user["groups"]],
+        },
+    }
 
 
 def _params(workload: Workload, given: Params) -> Params:
@@ -58,6 +75,8 @@ def _case(request: ReplayRequest) -> FittedCase:
     }
     if "placement" in request:
         case["placement"] = _placement(request["placement"])
+    if "program" in request:
+        case["program"] = _program(request["program"])
     guest = request["guest"]
     if guest:
         case["guest"] = {"cpus": units.count(guest["cpus"]), "memory": units.count(guest["memory"])}
@@ -66,11 +85,14 @@ def _case(request: ReplayRequest) -> FittedCase:
     elif case["workload"] not in workloads.WORKLOADS:
         raise ValueError(unknown("workload", case["workload"], workloads.WORKLOADS))
     else:
-        case["params"] = _params(workloads.of(case), case["params"])
+        shipped = workloads.of(case)
+        if "program" in request:
+            shipped = with_image(shipped, "")
+        case["params"] = _params(shipped, case["params"])
     workload = workloads.of(case)
     if (workload.uses_storage or case["storage"]) and not request["place"]:
         raise ValueError("its storage is not recorded")
-    case["image"] = workload.image(case["params"])
+    case["image"] = workloads.image_of(case)
     return case
 
 

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 from datetime import datetime, timezone
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Mapping
+from typing import IO, Mapping
 
 
-def stream_digest(stream: BufferedIOBase, algorithm: str = "sha256") -> str:
+def stream_digest(stream: BufferedIOBase | IO[bytes], algorithm: str = "sha256") -> str:
     """Return the digest of a stream, as ALGORITHM:HEX."""
     digest = hashlib.new(algorithm)
     for chunk in iter(lambda: stream.read(1 << 20), b""):

@@ -189,6 +189,11 @@ class Sandbox(ABC):
         """Whether the launched command is still running."""
         return bool(self.processes())
 
+    def check_running(self) -> None:
+        """Raise SampleFailed, with its last output, if the launched command has ended."""
+        if not self.running():
+            raise SampleFailed(f"the program has ended, and printed {self.log_tail()!r}")
+
     def output(self) -> bytes:
         """All that a launched command has printed so far, without the wrapper's own lines."""
         return wrapper.without_report(self.transcript.concealed(self._printed()))

@@ -7,6 +7,7 @@ from typing import Literal, TypedDict
 from .cases import CaseKey, OwnWorkload
 from .placement import Placement
 from .plan import Unavailability
+from .programs import Program
 from .stacks import Guest, Stack
 from .task_results import ProvisionResult
 
@@ -95,6 +96,8 @@ class ReplayStack(TypedDict):
 class _ReplayRequestOptional(TypedDict, total=False):
     # Only for a sample that `placement: auto` placed.
     placement: Placement
+    # Only for a case with an ordinary image or `env`.
+    program: Program
 
 
 class ReplayRequest(CaseKey, _ReplayRequestOptional):

@@ -36,6 +36,14 @@ class SuppliedImage(_SuppliedImageOptional):
     arch: str
 
 
+class ImageReference(TypedDict):
+    """An image in a registry, or in the control node's engine."""
+
+    name: str
+    # None for the one that the engine has, or else the control node's.
+    arch: str | None
+
+
 class _ImageManifestOptional(TypedDict, total=False):
     # Of an image that a host built: Debian's release, and the version of each package.
     debian: str

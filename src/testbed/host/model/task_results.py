@@ -4,14 +4,28 @@ from __future__ import annotations
 
 from typing import TypedDict, final
 
-from .images import ImageManifest
+from .images import ImageManifest, ImageReference
 from .plan import Unavailability
-from .settings import Settings
+from .settings import Purpose, Settings
 from .survey import ShortSurvey, Survey, SurveyRequest
 
 
+class PullRequest(TypedDict):
+    """The images that a suite names by reference, for the action `image_pull`."""
+
+    references: list[ImageReference]
+    cache_dir: str
+    engine: str
+    # That of `read_input`, which has to run again.
+    purpose: Purpose
+
+
+class _InputOptional(TypedDict, total=False):
+    pull: PullRequest
+
+
 @final
-class CheckedInput(SurveyRequest):
+class CheckedInput(SurveyRequest, _InputOptional):
     """The result of `read_input` for a host whose variables and suite are valid."""
 
     settings: Settings
@@ -22,7 +36,7 @@ class CheckedInput(SurveyRequest):
 
 
 @final
-class InputProblem(TypedDict):
+class InputProblem(_InputOptional):
     """The result of `read_input` for invalid input. `validate_inputs` reports each problem once."""
 
     problem: str

@@ -155,6 +155,7 @@ class Sampler:
             self._host["images"][case["image"]],
             case["resources"],
             placement=placement_check.for_sample(case, stack, self._host),
+            program=case.get("program"),
         )
         spec = target.attach(spec) if target else spec
         transcript = Transcript(case["timeout"])

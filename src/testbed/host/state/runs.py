@@ -18,9 +18,9 @@ import sys
 import tarfile
 import time
 from pathlib import Path
-from typing import IO, ContextManager, Iterator
+from typing import IO, ContextManager, Iterator, Mapping
 
-from ..common import files, paths
+from ..common import files, paths, secrets
 from ..common.errors import Refusal
 from ..linux import procfs
 from ..model import ShippedPlan
@@ -162,7 +162,7 @@ def _record_holder(lock: IO[str], name: str, pid: int) -> None:
         os.write(lock.fileno(), f"{name} {pid}\n".encode())
 
 
-def start(plan: ShippedPlan, runner: bytes) -> int:
+def start(plan: ShippedPlan, runner: bytes, secret_values: Mapping[str, str] | None = None) -> int:
     """Start or resume a run as a detached process, and return its process id."""
     os.umask(0o022)
     paths.RUNS.mkdir(parents=True, exist_ok=True)
@@ -180,7 +180,7 @@ def start(plan: ShippedPlan, runner: bytes) -> int:
                 stdout=log,
                 stderr=log,
                 cwd="/",
-                env=paths.ENVIRONMENT,
+                env={**paths.ENVIRONMENT, **secrets.for_runner(secret_values or {})},
                 start_new_session=True,
                 pass_fds=(lock.fileno(), alive.fileno()),
             )

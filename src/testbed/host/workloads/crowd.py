@@ -22,12 +22,20 @@ from .output import Output
 from .trial import Trial
 
 _MAX_COUNT = 1000
+# The seconds that an image's program gets to take its memory, before `density` looks at that.
+_PROGRAM_START = 2
 
 
 def _count(value: object) -> int:
     if units.count(value) > _MAX_COUNT:
         raise ValueError(f"{value} is more than {_MAX_COUNT}; lower it")
     return units.count(value)
+
+
+def _command(trial: Trial) -> list[str]:
+    """Return what each sandbox runs: its image's program, or else nothing."""
+    program = trial.spec.program
+    return wrapper.server(program["argv"], ()) if program else wrapper.idle()
 
 
 def _memory_by_role(sandboxes: Sequence[Sandbox]) -> Counter[str]:
@@ -37,6 +45,8 @@ def _memory_by_role(sandboxes: Sequence[Sandbox]) -> Counter[str]:
     """
     found: Counter[str] = Counter()
     for sandbox in sandboxes:
+        if sandbox.spec.program:
+            sandbox.check_running()
         processes = process_kinds.of(sandbox)
         if not processes:
             raise InvalidResult("a sandbox ended while it should have been idle")
@@ -61,6 +71,7 @@ class _Crowd(Workload[_CrowdT]):
     """Base class for workloads that start many sandboxes, without exhausting the host's memory."""
 
     area = "containers"
+    takes_image = True
 
     def fit(self, params: _CrowdT, offer: Offer) -> _CrowdT:
         fitted = params.copy()
@@ -112,23 +123,30 @@ class Density(_Crowd[DensityParams]):
         # An untimed sandbox shows how many fit. Each needs more memory to start than when idle.
         with trial.sandbox() as probe:
             before = self.room(params)
-            probe.launch(wrapper.idle())
+            probe.launch(_command(trial))
+            if trial.spec.program:
+                time.sleep(_PROGRAM_START)
             each = 2 * max(
                 before - self.room(params), sum(_memory_by_role([probe]).values()), 16 << 20
             )
 
+        most = params["count"]
+        if trial.spec.program:
+            # A program takes its memory after its start, and by then the next one is starting.
+            most = min(most, self.room(params) // each)
+
         def launch(sandbox: Sandbox) -> None:
-            sandbox.start_detached(wrapper.idle())
+            sandbox.start_detached(_command(trial))
             running.append(sandbox)
 
         with _memory_series(running) as series:
             began = time.monotonic()
             if params["start"] == "at-once":
-                count = min(params["count"], self.room(params) // each)
+                count = min(most, self.room(params) // each)
                 with ThreadPoolExecutor(max(count, 1)) as pool:
                     list(pool.map(launch, [trial.open_sandbox() for _ in range(count)]))
             else:
-                while len(running) < params["count"] and self.room(params) >= each:
+                while len(running) < most and self.room(params) >= each:
                     launch(trial.open_sandbox())
             elapsed = time.monotonic() - began
         trial.evidence["series"] = series
@@ -204,7 +222,7 @@ class Footprint(_Crowd[FootprintParams]):
         def memory_with(count: int) -> dict[str, int]:
             while len(trial.sandboxes) < count:
                 self.check_room(params)
-                trial.open_sandbox().launch(wrapper.idle())
+                trial.open_sandbox().launch(_command(trial))
             time.sleep(params["settle"])
             return dict(_memory_by_role(trial.sandboxes))
 

@@ -40,6 +40,7 @@ class _HostSyscallsOptional(TypedDict, total=False):
     requests: int
     argv: str
     time: float
+    image: str
 
 
 class HostSyscallsParams(_HostSyscallsOptional):
@@ -61,11 +62,13 @@ class HostSyscalls(Workload[HostSyscallsParams]):
     }
     headline = "distinct"
     traces = True
+    takes_image = True
 
     def complete(self, params: HostSyscallsParams) -> HostSyscallsParams:
         if params["under"] in _SERVED and not params.keys() & {"argv", "time"}:
             return {**params, "requests": params.get("requests", 10000)}
-        if params["under"] == "command" and "argv" in params and "requests" not in params:
+        has_command = "argv" in params or "image" in params
+        if params["under"] == "command" and has_command and "requests" not in params:
             return {**params, "time": params.get("time", 5)}
         raise ValueError("under: command takes argv and time, and the others take requests")
 
@@ -83,7 +86,9 @@ class HostSyscalls(Workload[HostSyscallsParams]):
             bridge, sandbox, address = workload.serve(trial, params)
         else:
             sandbox = trial.open_sandbox()
-            sandbox.launch(wrapper.in_a_loop(shlex.split(trial.params["argv"])))
+            program = trial.spec.program
+            argv = program["argv"] if program else shlex.split(trial.params["argv"])
+            sandbox.launch(wrapper.in_a_loop(argv))
         # A process that is about to end would be gone before perf attaches, which perf refuses.
         time.sleep(0.2)
         first = process_kinds.of(sandbox)
@@ -110,6 +115,8 @@ class HostSyscalls(Workload[HostSyscallsParams]):
         calls: Mapping[tuple[int, int], int],
         traced: Mapping[int, str],
     ) -> None:
+        if not calls and trial.spec.program:
+            raise InvalidResult("perf saw no system call; give a `command` that does some work")
         if not calls:
             raise InvalidResult("perf saw no system call")
         table = paths.image_root(trial.spec.image) / paths.SYSCALL_NAMES.lstrip("/")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ..common.errors import SampleFailed
 from ..engines import wrapper
 from ..engines.container import Container
@@ -11,6 +13,9 @@ from .base import Workload
 from .output import Output
 from .trial import Trial
 
+# The seconds that an image's program gets to start, or to fail, before it is stopped.
+_PROGRAM_START = 1
+
 
 class Lifecycle(Workload):
     """Times a sandbox's first output, and the engine's create, start, stop and remove steps."""
@@ -19,6 +24,7 @@ class Lifecycle(Workload):
     area = "containers"
     headline = "first_output"
     measures_start = True
+    takes_image = True
 
     def timeout(self, params: Params) -> float:
         return 120
@@ -35,8 +41,11 @@ class Lifecycle(Workload):
         if isinstance(sandbox, Container):
             with trial.sandbox() as second:
                 assert isinstance(second, Container)
-                for step in (second.create, second.start, second.stop, second.remove):
-                    times[step.__name__] = step()
+                times["create"], times["start"] = second.create(), second.start()
+                if trial.spec.program:
+                    time.sleep(_PROGRAM_START)
+                    second.check_running()
+                times["stop"], times["remove"] = second.stop(), second.remove()
 
     def derive(self, output: Output, params: Params) -> Metrics:
-        return {step: seconds(time) for step, time in output.readings["times"].items()}
+        return {step: seconds(took) for step, took in output.readings["times"].items()}
