@@ -28,6 +28,8 @@ workloads:
     published: {storage: ~, repetitions: ~, resources.memory: ~}
   - name: stream
     experiment: stream
+    # Its engines differ by only a few percent.
+    repetitions: 20
     resources: {memory: 6g}
     published: {repetitions: ~, resources.memory: ~}
   - name: netperf
@@ -199,12 +201,15 @@ study:
       place: *cpu
       of: *pi
       order: [WSL2, Podman]
-    - id: efficiency-podman-ahead
+    - &efficient
+      id: efficiency-podman-ahead
       says: Podman and rkt use both cores more efficiently than the other engines.
       place: section 5.1, table 7
+      doubt: In table 7 Kata is within 0.2% of Podman, which ten runs cannot tell apart. The suite leaves it out.
       of: {experiment: pi, metric: efficiency}
-      each: {stack: [Docker 18, Kata, Firecracker]}
+      each: {stack: [Docker 18, Firecracker]}
       order: [Podman, each]
+    - {<<: *efficient, id: efficiency-rkt-ahead, order: [rkt, each]}
     # The paper singles out Podman and gVisor in its next sentence.
     - id: memory-alike
       says: Most engines have a similar memory bandwidth.
@@ -254,13 +259,15 @@ study:
       order: [Docker 18, each]
     - {<<: *native, id: y-cruncher-podman-ahead, order: [Podman, each]}
     - {<<: *native, id: y-cruncher-rkt-ahead, order: [rkt, each]}
-    - id: y-cruncher-native-alike
+    - &native-alike
+      id: y-cruncher-native-alike
       says: In y-cruncher's I/O test, the native engines have nearly the same results.
       place: section 6, table 10
       of: *swap-io
       at_each: metric
       alike: [Docker 18, Podman]
       within: 15%
+    - {<<: *native-alike, id: y-cruncher-rkt-alike, alike: [Docker 18, rkt]}
     - id: y-cruncher-gvisor-strided
       says: In y-cruncher's strided reads, gVisor outperforms the native engines.
       place: *io

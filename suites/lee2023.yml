@@ -64,8 +64,10 @@ study:
       here: the user, system and guest time of the sandbox and its helpers; iowait is the host's
       metrics: host_cpu
     - what: profile categories
-      published: a few symbols are named
-      here: by the testbed's table of rules, with the rest as `other`
+      published: shares of CPU cycles, with a few symbols named
+      here: >-
+        by the testbed's table of rules, with the rest as `other`; shares of time, if the host has no
+        cycle counter
       metrics: profile
   left_out:
     - The call flows of section 4 are a description. The run's flame graphs show the same paths.
@@ -378,6 +380,7 @@ study:
     - id: firecracker-write-ept
       says: For writes, handling EPT leads Firecracker's profile, with more than 38.5%.
       place: *firecracker-profile
+      doubt: The text gives the share. That it leads is our reading, since the text names no other category as large.
       of: {<<: *profiled, stack: Firecracker, rw: write}
       at_each: bs
       order: [*ept, [*filesystem, *transition, *memory, *scheduling, *application, *other]]

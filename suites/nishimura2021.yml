@@ -250,16 +250,17 @@ study:
       place: sections 4.3 and 4.4
       of: {metric: time}
       each: {experiment: [cpu, memory], arch: &both [x86_64, aarch64], stack: [crun, gVisor, Kata]}
-      alike: [runc, each]
-      within: 10%
+      # The point is that they have no overhead, so a faster runtime contradicts nothing.
+      bound: [each, runc]
+      at_most: 1.1
     - id: rune-alike
       says: In the CPU and memory tests, the times of all runtimes differ little.
       place: sections 4.3 and 4.4
       of: {metric: time}
       arch: x86_64
       each: {experiment: [cpu, memory]}
-      alike: [runc, rune]
-      within: 10%
+      bound: [rune, runc]
+      at_most: 1.1
     - &close
       id: crun-close.files
       says: crun and rune are close to runc in file I/O, system calls and the network.
@@ -318,6 +319,14 @@ study:
       each: {arch: *both, stack: [runc, crun]}
       order: [Kata, each]
     - {<<: *whole-life, id: kata-longest-life.x86_64.gvisor, each: {}, arch: x86_64, order: [Kata, gVisor]}
+    - id: far-ahead-of-kata
+      says: Only Kata is far behind the other runtimes in managing a container.
+      place: section 4.2
+      of: *life
+      arch: x86_64
+      each: {stack: [crun, gVisor]}
+      bound: [each, Kata]
+      at_most: 0.6
     - &files-order
       id: files-runc-before-gvisor
       says: In file I/O runc is the fastest, then gVisor, and Kata is the last.
@@ -348,8 +357,8 @@ study:
       doubt: &kernel Section 4.6.2 ascribes Kata's score to its guest kernel, which the paper does not identify.
       of: *syscall
       arch: x86_64
-      alike: [runc, Kata]
-      within: 15%
+      bound: [Kata, runc]
+      at_least: 0.87
     - id: kata-syscall.aarch64
       says: Kata's score for system calls is close to runc's on x86_64, and about 2.6 times as high on ARM.
       place: section 4.6
@@ -367,7 +376,7 @@ study:
       order: [runc, each]
     - {<<: *bandwidth, id: network-kata-before-gvisor, each: {arch: *both}, order: [Kata, gVisor]}
     - id: both-architectures
-      says: The runtimes rank much the same on x86_64 and on ARM.
+      says: The runtimes rank in the published order on both x86_64 and ARM.
       place: sections 4.2, 4.5, 4.7 and 5
       all_of: [kata-longest-life, files-runc-before-gvisor, files-gvisor-before-kata, network-runc-first, network-kata-before-gvisor]
     - id: fifty-runc-no-swap
@@ -463,7 +472,7 @@ study:
   conclusions:
     - says: crun and gVisor manage a container about as fast as runc, and Kata is far slower.
       place: section 4.2
-      claims: [crun-close.create, crun-close.start, crun-close.destroy, gvisor-close, kata-longest-life]
+      claims: [crun-close.create, crun-close.start, crun-close.destroy, gvisor-close, kata-longest-life, far-ahead-of-kata]
       chart: [crun-close.start.x86_64, gvisor-close, kata-longest-life.x86_64.runc, kata-longest-life.aarch64.runc]
     - says: No runtime has an overhead of its own in CPU work or memory access.
       place: sections 4.3 and 4.4
@@ -481,7 +490,7 @@ study:
         - files-runc-before-kata.seqrd.x86_64
         - files-runc-before-kata.seqwr.x86_64
         - network-runc-first.x86_64
-    - says: The runtimes rank much the same on x86_64 and on ARM.
+    - says: The runtimes rank in the published order on both x86_64 and ARM.
       place: section 5
       claims: both-architectures
       chart: [files-gvisor-before-kata.seqrd, network-runc-first.x86_64.gvisor, network-runc-first.aarch64.gvisor]

@@ -210,7 +210,8 @@ study:
       each: {metric: [single, mean]}
       order: [Kata from a template, gVisor]
     - id: kata-syscalls-packages
-      says: Kata's QEMU makes 53 different system calls under apt-get, 35 under Redis and 36 under nginx.
+      says: Kata's QEMU makes more different system calls under apt-get (53) than under Redis (35) or nginx (36).
+      doubt: The slide gives only the counts. The suite tests their order, with dpkg in place of apt-get.
       place: slide "Syscall Coverage & Memory Footprint"
       of: {stack: Kata, metric: distinct_vmm}
       order:
@@ -245,14 +246,14 @@ study:
       claims: [cpu-negligible, memory-random, memory-sequential]
       figure: CPU and memory
     - says: gVisor boots fast and has a low memory footprint.
-      place: &summary slide "Summary"
+      place: slide "Summary"
       claims: [gvisor-boots-faster, gvisor-smaller]
       figure: Boot time
     - says: Kata serves nginx as fast as runc, and gVisor is slower.
       place: *slide
       claims: [nginx-kata-as-fast, nginx-gvisor-far-slower]
       figure: Network and applications
-    - says: gVisor is not yet compatible enough for general use.
-      place: *summary
+    - says: gVisor completes none of fio, a test of MySQL and a git clone.
+      place: slides "Benchmarks & Setup" and "IO performance (1)"
       claims: [gvisor-fails-fio, gvisor-fails-mysql, gvisor-fails-git-clone]
       chart: gvisor-fails-fio

@@ -87,9 +87,27 @@ def test_each_margin_of_ours_can_go_either_way_at_realistic_noise(name):
                 assert found["contradicted"] >= 3, claim["id"]
 
 
+@pytest.mark.parametrize("name", PAPERS)
+def test_each_direction_can_go_either_way_at_realistic_noise(name):
+    claims = Paper(name).suite["study"]["claims"]
+    for claim in (c for c in claims if c["checks"] and c.get("margin") != "ours"):
+        if claim["id"] in CONFLICTS | NEVER_RUN or claim["checks"][0]["of"]["metric"] == [
+            "completed"
+        ]:
+            continue
+        assert any(run[claim["id"]] == "reproduced" for run in simulated(name)), claim["id"]
+        paper, check = Paper(name), claim["checks"][0]
+        paper.move(claim, check, check.get("at_least", 0) / 1.5 or check["at_most"] * 1.5)
+        found = paper.judge(NOISE, only=claim["id"])[claim["id"]]
+        assert found["verdict"] == "contradicted", claim["id"]
+
+
 @pytest.mark.parametrize(
     ("name", "claim", "ratio", "verdict", "size"),
     [
+        ("nishimura2021", "alike.memory.x86_64.kata", 0.7, "reproduced", "differs"),
+        ("nishimura2021", "kata-syscall.x86_64", 2.8, "reproduced", "differs"),
+        ("nishimura2021", "far-ahead-of-kata.gvisor", 0.95, "contradicted", "differs"),
         ("lee2023", "firecracker-matches-runc.write", 0.96, "contradicted", "differs"),
         ("lee2023", "kata-to-firecracker", 0.096, "reproduced", "differs"),
         ("nishimura2021", "gvisor-syscall.x86_64", 25, "reproduced", "differs"),
@@ -117,6 +135,8 @@ def verdict(paper, claim):
         [1000, 830, 690, 570, 1100],
         [1000, 940, 880, 830, 1100],
         [100, 400, 1600, 3000, 390],
+        [1000, 2000, 1860, 1730, 1610],
+        [1000, 930, 930, 930, 1100],
     ],
 )
 def test_a_dip_is_no_growth(values):

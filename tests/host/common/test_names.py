@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from testbed.host.common.names import nearest, unknown
+from testbed.host.common.names import case_label, nearest, unknown
 
 KNOWN = [
     "precision",
@@ -55,3 +55,9 @@ def test_the_valid_names_are_listed_either_way():
 )
 def test_one_wrong_or_missing_letter_is_near(name, place, letter):
     assert nearest(name[:place] + letter + name[place + 1 :], KNOWN) == name
+
+
+def test_a_label_keeps_a_parameter_apart_from_a_limit_of_the_same_name():
+    case = {"workload": "pi-io", "params": {"memory": "2g"}, "storage": None}
+    label = case_label({**case, "resources": {"memory": "6g", "cpus": 1}})
+    assert label == "pi-io memory=2g resources.memory=6g cpus=1"

@@ -50,7 +50,9 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 def case_label(case: CaseKey) -> str:
     """Describe a case in one line: its workload, parameters and storage."""
-    settings = {**case["params"], **(case.get("resources") or {})}
+    settings: dict[str, object] = dict(case["params"])
+    for key, limit in (case.get("resources") or {}).items():
+        settings[f"resources.{key}" if key in case["params"] else key] = limit
     if case.get("cache"):
         settings["cache"] = case["cache"]
     words = [case["workload"]]
