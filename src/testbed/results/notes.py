@@ -13,13 +13,37 @@ from testbed.host.model import HostRecord, StackRecord
 from testbed.host.runner import drift
 from testbed.host.workloads import WORKLOADS
 
+from . import stored_text
 from .comparisons import Comparison
 from .reading import Results
 from .samples import Case
 
+# What a summary of method 1 has in place of today's words.
+_FIRST_WORDING = {
+    stored_text.CLOCK_PROFILES: (
+        "profiles are by the clock event, since the host has no hardware counter of cycles"
+    ),
+    stored_text.FILES_CACHED: "the files of buffered I/O fit into memory, so caches count in it",
+    stored_text.NOT_REBOOTED: "for want of a reboot",
+}
 
-def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """Yield the notes on a run: first those on its statistics, and then those on each host."""
+
+def of(
+    results: Results, baseline: str, comparisons: Sequence[Comparison], method: int = 2
+) -> Iterator[str]:
+    """Yield the notes on a run: first those on its statistics, and then those on each host.
+
+    `testbed verify` compares them with the stored ones. So a new note, or new wording, needs a new
+    `method` of the summary, unless no earlier run can have it.
+    """
+    for note in _notes(results, baseline, comparisons, method):
+        ending = next((words for words in _FIRST_WORDING if note.endswith(words)), None)
+        yield note.removesuffix(ending) + _FIRST_WORDING[ending] if ending and method == 1 else note
+
+
+def _notes(
+    results: Results, baseline: str, comparisons: Sequence[Comparison], method: int
+) -> Iterator[str]:
     headlines = [each for each in comparisons if each.metric == each.cell.case.headline]
     yield from _noise_floor(headlines)
     yield from _missed_precision(results, headlines)
@@ -33,7 +57,7 @@ def of(results: Results, baseline: str, comparisons: Sequence[Comparison]) -> It
                 f"`testbed report RUN --baseline {others[-1]}`"
             )
         cases = [case for case in results.cases.values() if case.host == name]
-        for note in _about_a_host(host, cases):
+        for note in (*_about_a_host(host, cases), *_not_available(host, method)):
             yield f"{name}: {note}"
         for stack, record in host["stacks"].items():
             for note in _about_a_stack(record):
@@ -85,7 +109,7 @@ def _about_the_run(results: Results) -> Iterator[str]:
                 differences = "; ".join(image["differences"])
                 yield f"the {arch} workload image has other versions: {differences}"
     if any(sample.evidence.get("event") == "cpu-clock" for sample in results.profiles):
-        yield "profiles are sampled by the clock event, since the host has no CPU cycle counter"
+        yield stored_text.CLOCK_PROFILES
     if "scale" in results.suite:
         yield f"this is a trial: its work was shrunk to the scale {results.suite['scale']:g}"
 
@@ -113,15 +137,25 @@ def _about_a_host(host: HostRecord, cases: Sequence[Case]) -> Iterator[str]:
     if "client_of" in host:
         yield f"was the client of {', '.join(host['client_of'])}, and measured nothing"
     if any(_fits_in_memory(case, host) for case in cases):
-        yield "the files of buffered I/O fit into memory, so those results include cache hits"
+        yield stored_text.FILES_CACHED
     if host["system"].get("wsl"):
         yield "this is WSL2: even `native` ran in a virtual machine"
     if host.get("awaits_reboot"):
         absent = " and ".join(host["awaits_reboot"])
-        yield f"measured without {absent}, because the host was not rebooted"
-    yield from tuning.not_applied(host.get("tuning", {}))
+        yield f"measured without {absent}, {stored_text.NOT_REBOOTED}"
+
+
+def _not_available(host: HostRecord, method: int) -> Iterator[str]:
+    """Yield the tuning that was not applied, and why KVM is unusable. Method 1 repeated itself."""
+    settings = host.get("tuning", {})
+    if method == 1:
+        for name, outcome in settings.items():
+            yield from tuning.not_applied({name: outcome})
+    else:
+        yield from tuning.not_applied(settings)
     no_kvm = host["kvm"].get("reason") if "kvm" in host else None
-    if no_kvm and all(stack.get("reason") != no_kvm for stack in host["stacks"].values()):
+    is_said = any(stack.get("reason") == no_kvm for stack in host["stacks"].values())
+    if no_kvm and (method == 1 or not is_said):
         yield no_kvm
 
 

@@ -1,8 +1,8 @@
 """Sentences of summary.json that the report shows in other words.
 
-`testbed verify` derives the summary's cells, comparisons, claims and deviations again and compares
-their text too, so changing any sentence in them would make earlier runs fail verification. To
-change what a reader sees, edit `testbed.reporting.rewording`.
+`testbed verify` derives the summary's notes, cells, comparisons, claims and deviations again and
+compares their text too, so changing any sentence in them would make earlier runs fail verification.
+To change what a reader sees, edit `testbed.reporting.rewording`.
 """
 
 from testbed.host.decisions import fairness
@@ -21,6 +21,11 @@ CPU_SPOILED = "other load on the host spoiled this CPU figure"
 FAILED = "some of the stack's samples failed, and those may have been its worst"
 BASELINE_FAILED = "some of the baseline's samples failed, and those may have been its worst"
 ROUNDED = "the tool rounds this figure too coarsely to tell"
+
+# The notes that method 1 worded otherwise.
+CLOCK_PROFILES = "profiles are sampled by the clock event, since the host has no CPU cycle counter"
+FILES_CACHED = "the files of buffered I/O fit into memory, so those results include cache hits"
+NOT_REBOOTED = "because the host was not rebooted"
 
 # Why a claim is not decided.
 WIDE_INTERVAL = "an interval reaches both sides of its bound; raise repetitions"

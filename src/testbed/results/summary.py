@@ -92,7 +92,7 @@ class Analysis:
             "damage": results.damage,
             "broken": missing.broken,
             "cannot_run": missing.cannot_run,
-            "notes": list(notes.of(results, self.baseline, self.comparisons)),
+            "notes": list(notes.of(results, self.baseline, self.comparisons, self._method)),
             "areas": areas.records(self.areas),
             "cells": [cell.record() for each in self.cases.values() for cell in each],
             "comparisons": [comparison.record() for comparison in self.comparisons],

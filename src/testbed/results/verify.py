@@ -2,39 +2,41 @@
 
 from __future__ import annotations
 
-import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from testbed.host import workloads
-from testbed.host.common.errors import InvalidResult, Refusal
-from testbed.host.model import Metrics, RawFile
-from testbed.host.workloads.base import DefinedCase
-from testbed.host.workloads.output import Output
-from testbed.store import digests, schema
-from testbed.store.schema import Damage
+from testbed.host.common.errors import Refusal
+from testbed.store import digests
 
-from . import reading
+from . import journal_check, plan_check, reading
+from .json_differences import differences
 from .reading import Results
 from .records import Summary
-from .samples import Sample, kept
 from .summary import METHOD, Analysis, flaws
 
 # The keys of the summary that are derived again and compared, text and all.
 _CHECKED = (
+    "run",
+    "margin",
+    "stacks",
     "counts",
+    "repeated",
+    "failed_warmups",
+    "incomplete",
     "areas",
     "cells",
     "comparisons",
     "profiles",
+    "reference",
     "claims",
     "statements",
     "conclusions",
     "figures",
     "deviations",
 )
-# The summaries of earlier releases lack these.
-_CHECKED_IF_STORED = ("broken", "cannot_run")
+# A summary of method 1 may lack these.
+_CHECKED_SINCE_METHOD_2 = ("broken", "cannot_run")
 
 
 def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
@@ -50,28 +52,49 @@ def check(folder: Path, whole: bool = True) -> tuple[list[str], str]:
     with results.noting_damage():
         listed = digests.read(folder)
         problems += _files(folder, listed)
-    measured = [sample for sample in results.samples if sample.status != "skipped"]
-    for sample in measured:
-        with results.noting_damage():
-            problems += _sample(results, sample)
+    problems += _hosts(folder, results)
     stored: Summary | None = None
     with results.noting_damage():
         stored = reading.read_summary(folder)
     method = stored.get("method", 1) if stored else METHOD
     derived = Analysis(results, stored["baseline"] if stored else None, method).summary
     if stored:
-        for key in (*_CHECKED, *(key for key in _CHECKED_IF_STORED if key in stored)):
-            for difference in _differences(stored.get(key), derived.get(key), key):
-                problems.append(f"{folder / 'summary.json'}: {difference}")
-    checked = f"{len(listed)} files have their digests, and {len(measured)} samples and the summary"
+        problems += (f"{folder / 'summary.json'}: {each}" for each in _summary(stored, derived))
     missing = flaws(derived) if whole else derived["damage"]
-    checked += " follow from the raw output"
+    return [*missing, *problems], _what_was_checked(results, len(listed), method)
+
+
+def _what_was_checked(results: Results, files: int, method: int) -> str:
+    measured = sum(sample.status != "skipped" for sample in results.samples)
+    sentences = [
+        f"{files} files have their digests, and {measured} samples and the summary follow from "
+        "the raw output"
+    ]
+    if cut_off := journal_check.unrecorded(results):
+        sentences.append(
+            f"The run was interrupted, and has raw output without a sample: {', '.join(cut_off)}"
+        )
+    if unsealed := _lacking_a_seal(results):
+        sentences.append(
+            f"There is no seal for {', '.join(unsealed)}, as in runs of earlier releases, so "
+            "samples beyond the planned ones could be missing"
+        )
     if method != METHOD:
-        checked += (
-            ". The summary was made with earlier statistics, which overlooked failed samples and "
+        sentences.append(
+            "The summary was made with earlier statistics, which overlooked failed samples and "
             "rounding; `testbed summarize` gives today's verdicts"
         )
-    return [*missing, *problems], checked
+    return ".\n".join(sentences)
+
+
+def _lacking_a_seal(results: Results) -> list[str]:
+    """List the hosts that have no seal, although the suite does not tell all that they measured."""
+    is_open_ended = any(c.get("auto") or c.get("precision") for c in results.suite.get("cases", ()))
+    return [
+        name
+        for name, host in results.hosts.items()
+        if "seal" not in host and (is_open_ended or "resumed_at" in host)
+    ]
 
 
 def _files(folder: Path, listed: Mapping[str, str]) -> Iterator[str]:
@@ -86,74 +109,22 @@ def _files(folder: Path, listed: Mapping[str, str]) -> Iterator[str]:
             yield f"{path}: is not in {digests.FILE}"
 
 
-def _output(results: Results, sample: Sample, raw: RawFile) -> Output:
-    for command in raw["commands"]:
-        if command["main"]:
-            streams = (schema.contents(results.raw(sample, s)) for s in (".stdout", ".stderr"))
-            return Output(next(streams), next(streams), command["seconds"], raw["readings"])
-    return Output(b"", b"", 0, raw["readings"])
+def _hosts(folder: Path, results: Results) -> Iterator[str]:
+    stored = [path.name for path in sorted(folder.glob("hosts/[!.]*/"))]
+    if results.run:
+        for name in dict.fromkeys([*stored, *results.run["pins"]]):
+            if name not in results.run["hosts"]:
+                yield f"{folder / 'run.json'}: {name} took part, but is not among its `hosts`"
+    for name in stored:
+        yield from plan_check.of_host(results, name)
+        yield from journal_check.of_host(results, name)
 
 
-def _sample(results: Results, sample: Sample) -> Iterator[str]:
-    """Parse a sample's raw output again, and yield each way in which the sample differs."""
-    where, path = f"{sample.file}:{sample.line}", results.raw(sample, ".json")
-    raw, own = reading.read_raw(path), results.own(sample.case.fields["workload"])
-    stored = {
-        "stack": sample.stack,
-        "block": sample.block,
-        "status": sample.status,
-        "evidence": sample.evidence,
-        "incidental": sample.incidental or None,
-        **sample.case.fields,
-        "flags": [*sample.flags],
-        "metrics": sample.values,
-    }
-    metrics: Metrics = {}
-    try:
-        if raw["sample"]["status"] == "ok":
-            fields = sample.case.fields
-            case: DefinedCase = {
-                "workload": fields["workload"],
-                "params": fields["params"],
-                "storage": fields["storage"],
-                "cache": fields["cache"],
-                "resources": fields["resources"],
-            }
-            if own:
-                case["own"] = own
-            metrics = workloads.metrics(case, _output(results, sample, raw))
-        derived = {**raw["sample"], "evidence": kept(raw["sample"])}
-    except (InvalidResult, LookupError, TypeError, ValueError, AttributeError) as error:
-        raise Damage(f"{where}: its raw output, {path}, gives no result ({error})") from error
-    derived["metrics"] = {name: metric["value"] for name, metric in metrics.items()}
-    for key, value in stored.items():
-        for difference in _differences(value, derived.get(key), key):
-            yield f"{where}: {difference} from {path}"
-    for name, metric in metrics.items():
-        kind = (metric["unit"], metric["better"])
-        if sample.case.kinds.get(name, kind) != kind:
-            yield f"{where}: {name} is in {kind[0]}, and {kind[1]} is better"
-
-
-def _differences(stored: object, derived: object, path: str) -> Iterator[str]:
-    """Yield each difference between two JSON values.
-
-    Floats only have to be close, since mathematical libraries differ in their last digits.
-    """
-    if isinstance(stored, dict) and isinstance(derived, dict):
-        for key in {**stored, **derived}:
-            yield from _differences(stored.get(key), derived.get(key), f"{path}.{key}")
-    elif isinstance(stored, list) and isinstance(derived, list):
-        if len(stored) != len(derived):
-            yield f"{path} has {len(stored)} entries, but {len(derived)} are derived"
-        else:
-            for index, pair in enumerate(zip(stored, derived, strict=True)):
-                yield from _differences(*pair, f"{path}[{index}]")
-    elif stored != derived and not _close(stored, derived):
-        yield f"{path} is {stored!r:.60}, but {derived!r:.60} is derived"
-
-
-def _close(stored: object, derived: object) -> bool:
-    if isinstance(stored, float) and isinstance(derived, float):
-        return math.isclose(stored, derived, rel_tol=1e-9)
-    return False
+def _summary(stored: Summary, derived: Summary) -> Iterator[str]:
+    later = (key for key in _CHECKED_SINCE_METHOD_2 if key in stored or "method" in stored)
+    for key in (*_CHECKED, *later):
+        yield from differences(stored.get(key), derived.get(key), key)
+    # Their order has changed between releases.
+    kept, due = Counter(stored["notes"]), Counter(derived["notes"])
+    yield from (f"notes lacks {note!r:.200}" for note in due - kept)
+    yield from (f"notes has {note!r:.200}, which is not derived" for note in kept - due)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import stat
 from collections.abc import Mapping
 from functools import cache
 from importlib import resources
@@ -68,6 +69,9 @@ def dump(document: object) -> bytes:
 def contents(path: Path) -> bytes:
     """Read a file of a run. Raises `Damage` if it cannot be read."""
     try:
+        # A device or a pipe might never end.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Damage(f"{path}: is not a regular file; restore it")
         return path.read_bytes()
     except OSError as error:
         raise Damage(f"{path}: cannot be read: {error.strerror}") from error
