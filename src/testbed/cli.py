@@ -147,16 +147,26 @@ def summarize(path: Path, baseline: str | None, text: bool, cases: bool) -> None
 @_run
 @_baseline
 @_cases
-def report(run: Path, baseline: str | None, cases: bool) -> None:
+@click.option(
+    "--output",
+    "-o",
+    type=Path,
+    help="Leave the run as it is, and write to this folder, or only the page to this .html file.",
+)
+def report(run: Path, baseline: str | None, cases: bool, output: Path | None) -> None:
     """Rebuild a run's report, and print its results.
 
-    This writes summary.json and report.html in the run folder.
+    This writes summary.json and report.html in the run folder, unless --output is given.
     """
     from testbed.reporting import terminal
-    from testbed.reporting.report import write
+    from testbed.reporting.report import write, write_elsewhere
 
-    analysis = write(run, baseline)
-    click.echo(terminal.closing(analysis, run.resolve(), cases=cases))
+    if output:
+        analysis, page = write_elsewhere(run, output, baseline)
+        click.echo(f"{terminal.closing(analysis, None, cases=cases)}\n\nReport:  {page.resolve()}")
+    else:
+        analysis = write(run, baseline)
+        click.echo(terminal.closing(analysis, run.resolve(), cases=cases))
     _fail_if_incomplete(analysis)
 
 
@@ -213,11 +223,14 @@ def export(
     """Export a run's tables or charts."""
     from testbed.reporting import export as forms
     from testbed.reporting import touchstone
+    from testbed.store import outputs
 
     if table and kind != "csv":
         raise click.UsageError("--table is for --format csv")
     if host and kind != "touchstone":
         raise click.UsageError("--host is for --format touchstone")
+    if output or kind in ("svg", "pdf"):
+        outputs.check(output or Path("figures"), run)
     analysis = _analysis(run, baseline)
     if kind in ("svg", "pdf"):
         for path in forms.as_figures(analysis, kind, output or Path("figures")):
@@ -242,6 +255,7 @@ def verify(run: Path) -> None:
     """Check that a run's files and results are unchanged.
 
     Each file is checked against its digest, and every result is recomputed from the raw output.
+    Every raw file must have its sample, and every planned block its outcome.
     """
     from testbed.results.verify import check
     from testbed.store import digests
@@ -260,17 +274,34 @@ def verify(run: Path) -> None:
     help="Add the workload images, from the cache that the run used or else from --cache-dir.",
 )
 @click.option("--anonymous", is_flag=True, help="Leave out host names and addresses.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="NAME",
+    help="Do not remove this item, as pack lists it. Repeat it for each item.",
+)
 @_cache_dir
 def pack(
-    run: Path, output: Path | None, with_image: bool, anonymous: bool, cache_dir: Path
+    run: Path,
+    output: Path | None,
+    with_image: bool,
+    anonymous: bool,
+    keep: tuple[str, ...],
+    cache_dir: Path,
 ) -> None:
     """Verify a run, and pack it into one archive to share.
 
-    Credentials are removed. A study gets an artifact appendix, as appendix.md and appendix.tex.
+    Credentials are removed, and listed by name. A study gets an artifact appendix, as appendix.md
+    and appendix.tex.
     """
     from testbed.reporting import archive
+    from testbed.reporting.words import printable
 
-    target = archive.write(run, output, cache_dir.expanduser() if with_image else None, anonymous)
+    def tell(line: str) -> None:
+        click.echo(printable(line), err=True)
+
+    cache = cache_dir.expanduser() if with_image else None
+    target = archive.write(run, output, cache, anonymous, keep, tell)
     click.echo(f"Wrote {target} ({files.file_digest(target)}).")
 
 

@@ -127,7 +127,8 @@ def markdown(blocks: Sequence[Block]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
-def _latex_character(character: str) -> str:
+def latex_character(character: str) -> str:
+    """Write a character for LaTeX's own fonts. One that they lack becomes its code point."""
     if character in _FROM_TYPEWRITER:
         return rf"\texttt{{\symbol{{{ord(character)}}}}}"
     if character in _LATEX or character.isascii():
@@ -142,7 +143,7 @@ def _latex_character(character: str) -> str:
 
 def _latex_plain(text: str) -> str:
     quoted = re.sub(r'"([^"]*)"', r"“\1”", text)
-    return "".join(map(_latex_character, quoted))
+    return "".join(map(latex_character, quoted))
 
 
 def _latex_code(text: str) -> str:
@@ -152,7 +153,7 @@ def _latex_code(text: str) -> str:
             return r"\symbol{13}"
         if character in f"{_FROM_TYPEWRITER}<>|":
             return rf"\symbol{{{ord(character)}}}"
-        return _latex_character(character)
+        return latex_character(character)
 
     return rf"\texttt{{{''.join(map(typed, text))}}}"
 

@@ -17,11 +17,13 @@ from testbed.host.common import files
 from testbed.host.common.errors import Refusal
 from testbed.results.summary import Analysis
 
-from . import missing, overview, rows, run_columns, study, style, words
+from . import document, missing, overview, rows, run_columns, study, style, words
 from .figures import Figures
 
 # The columns that wrap, with their share of the line.
 _LATEX_WIDTHS = {"difference": 0.11, "95% interval": 0.15, "verdict": 0.1}
+# LaTeX stops when too many tables wait for their page. Before 2015, it held only 18.
+_LATEX_FLOATS = 16
 _CASE = ("host", "workload", "params", "storage", "cache", "resources", "stack")
 _COLUMNS = {
     "comparisons": (
@@ -203,7 +205,10 @@ def _latex(text: str) -> str:
     table = {**{c: f"\\{c}" for c in "&%$#_{}"}, **{c: f"\\text{n}{{}}" for c, n in named.items()}}
     # At the start of a row, these would be options of the line break before it.
     table.update({"[": "{[}", "*": "{*}"})
-    return words.printable(text).translate(str.maketrans(table))
+    escaped = words.printable(text).translate(str.maketrans(table))
+    # Two hyphens would become a dash, and pdfLaTeX stops at a character that it has no glyph for.
+    escaped = re.sub("-(?=-)", "-{}", escaped)
+    return "".join(c if c.isascii() else document.latex_character(c) for c in escaped)
 
 
 def _list(lines: Sequence[str], kind: str) -> str:
@@ -234,7 +239,7 @@ def _latex_table(title: str, metric: str, found: Sequence[rows.Row]) -> str:
                 )
     remarks = " ".join(f"{row.stack}: {row.remarks}." for row in found if row.remarks)
     lines = [
-        r"\begin{table}[ht]",
+        r"\begin{table}[htp]",
         r"\centering\scriptsize\setlength{\tabcolsep}{2pt}",
         rf"\caption{{{_latex(title)}}}",
         tabulate(body, [*map(_latex, headers)], "latex_raw", disable_numparse=True),
@@ -262,15 +267,16 @@ def as_text(analysis: Analysis, kind: str) -> str:
     """
     summary, every = analysis.summary, rows.Rows(analysis)
     parts = [_list([*_findings(analysis)], kind)]
-    for case in analysis.cases:
-        if not case.headline:
-            continue
-        found = every.of(case, case.headline)
+    measured = [(case, case.headline) for case in analysis.cases if case.headline]
+    for number, (case, headline) in enumerate(measured):
+        if kind == "latex" and number and not number % _LATEX_FLOATS:
+            parts.append(r"\clearpage")
+        found = every.of(case, headline)
         title = f"{case.host}: {case.label}, against {analysis.baseline}; geometric means"
         if notes := dict.fromkeys(row.note for row in found if row.note):
             title += f" (no verdict: {'; '.join(notes)})"
         table = _markdown_table if kind == "markdown" else _latex_table
-        parts.append(table(title, case.headline, found))
+        parts.append(table(title, headline, found))
     remarks = [
         *words.legend(summary),
         *missing.others(summary, missing.failed(analysis)),

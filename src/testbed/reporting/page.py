@@ -7,6 +7,7 @@ import urllib.parse
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 
 import jinja2
 
@@ -61,9 +62,13 @@ class Panel:
 
 
 class Page:
-    """The HTML report of one run. Call `render` once: it uses up the page's size limits."""
+    """The HTML report of one run. Call `render` once: it uses up the page's size limits.
 
-    def __init__(self, analysis: Analysis) -> None:
+    `to_run` is the path from the page's folder to the run's, for the links to raw output.
+    """
+
+    def __init__(self, analysis: Analysis, to_run: str = ".") -> None:
+        self._to_run = to_run
         self._analysis, self._results = analysis, analysis.results
         self._figures, self._rows = Figures(analysis), Rows(analysis)
         self._room, self._left_out = dict(LIMITS), Counter[str]()
@@ -150,7 +155,8 @@ class Page:
                 yield key, " against ".join(both)
 
     def _link(self, sample: Sample, suffix: str) -> str:
-        return urllib.parse.quote("/".join(self._results.raw(sample, suffix).parts[-4:]))
+        within = self._results.raw(sample, suffix).parts[-4:]
+        return urllib.parse.quote(bytes(PurePosixPath(self._to_run, *within)))
 
     def render(self) -> str:
         """Return the whole page as HTML."""
