@@ -71,6 +71,26 @@ def test_a_secret_and_nothing_else_is_removed_unless_it_is_kept(name, text):
     assert redacted(text.format(SECRET), keep=[name])[0] == text.format(SECRET)
 
 
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("STRIPE_KEY={} x", "sk_live_abcdefGHIJKLmnop"),
+        ("ENCRYPTION_KEY={}", "correcthorse"),
+        ("--signing-key={}", "a1b2c3!x9"),
+        ("--key={}", "id123:s3cr3t99"),
+        ("OPENAI_KEY={}", "sk-proj-abc123.xyz"),
+        ("http://h/?pass={}&a=1", "hunter"),
+        ("http://h/?code={}", "4xQ9zz81"),
+        ("redis://{}@db:6379", "letmein"),
+        ("password={}", ":abc123"),
+        ('PASSWORD="{}" next', "two words"),
+        (r'"tool PASSWORD=\"{}\" next"', "two words"),
+    ],
+)
+def test_a_secret_need_not_look_random(text, secret):
+    assert redacted(text.format(secret))[0] == text.format("REDACTED")
+
+
 def test_in_any_mixture_only_the_secrets_change():
     chance = random.Random(1)
     for _ in range(200):
@@ -87,6 +107,7 @@ def test_in_any_mixture_only_the_secrets_change():
         ("connected to bench, port 80", "connected to host1, port 80"),
         ("root@bench.lab.example:~ http://bench/", "root@host1:~ http://host1/"),
         ("/var/log/D13/x d13-data d13.lab.example", "/var/log/host2/x host2-data host2"),
+        ("\x1b[1mbench \x1b[1;32md13 x\\nd13", "\x1b[1mhost1 \x1b[1;32mhost2 x\\nhost2"),
         ("Linux other 6.1.0-9 #1 SMP", "Linux REDACTED 6.1.0-9 #1 SMP"),
         ("Linux 6.1.0-9 (other) \t01/02/26", "Linux 6.1.0-9 (REDACTED) \t01/02/26"),
         ("Linux version 6.1.0 (me@other) (gcc)", "Linux version 6.1.0 (REDACTED) (gcc)"),

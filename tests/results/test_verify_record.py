@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from recording import STACKS, recorders, renew
-from runs import cli, lines
+from runs import cli, copy, lines
 
 from testbed.results import verify
 from testbed.store import digests
@@ -258,3 +258,19 @@ def test_the_first_releases_notes_keep_their_words(old):
         "'host1: turbo was not tuned: no cpufreq'",
         "'host1: no KVM'",
     }
+
+
+def test_evidence_has_to_agree_with_the_readings_of_its_raw_file(tmp_path):
+    run = copy(tmp_path / "run")
+    records = lines(run)
+    record = next(each for each in records if "host_cpu" in each.get("evidence", {}))
+    record["evidence"]["host_cpu"]["user"] += 50
+    raw = next(run.glob(f"hosts/*/{record['raw']}"))
+    rewrite(raw, lambda stored: stored["sample"].update(evidence=record["evidence"]))
+    assert "evidence.host_cpu.user" in problems(store(run, records))
+
+
+def test_a_proof_cannot_be_deleted(old):
+    for path in old.glob("hosts/*/raw/proof*"):
+        path.unlink()
+    assert "the proof of" in problems(renew(old))

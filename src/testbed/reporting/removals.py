@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from testbed.results import host_names
 from testbed.results.redaction import Redaction
 
 # A shorter value is found in any run by chance.
@@ -47,7 +48,7 @@ def _remaining(redaction: Redaction, keep: Collection[str], draft: Path) -> Iter
             sought[f"the value of {name}"] = "|".join(long_enough)
     for name in redaction.spellings:
         if name not in keep and name not in redaction.spellings.values():
-            sought[f"the word {name}"] = rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])"
+            sought[f"the word {name}"] = host_names.as_word(name)
     if not sought:
         return
     found = defaultdict(list)

@@ -17,13 +17,24 @@ _TOKEN = re.compile(
 )
 # Names that are as often those of a sort key, a file or a setting.
 _AMBIGUOUS = re.compile(r"(?i)(^|[._-])(key|sig|signature|auth|jwt)$")
+# Keys by which data is ordered or found, and those that anyone may know.
+_HARMLESS_KEY = re.compile(
+    r"(?i)(^|[._-])(sort|primary|partition|foreign|cache|hash|shard|routing|public)[._-]key$"
+)
+# Short names that stand for a credential in a URL's query.
+_IN_URLS = re.compile(r"(?i)pass|pwd|code|key|sig|signature|auth|jwt")
+# In their URLs, a user alone is only an account's name.
+_LOGINS = ("ssh", "git", "git+ssh", "sftp", "ftp", "rsync", "docker")
 # A switch, a value that is gone already, a variable or a placeholder.
 _NO_VALUE = re.compile(
     r"(?i:true|false|yes|no|none|null)"
     rf"|(\w+ )?({GONE}(-\d+)?|\$[A-Z_][A-Z0-9_]*|\$[({{].*|\{{\w+\}})"
 )
 _NUMBER = re.compile(r"\d{1,5}(\.\d+)?[a-zµ]{0,2}")
-_FILE_OR_FIELD = re.compile(r"[.~]*/.*|.*\.[a-z]{2,4}|[\d.]{1,5}[a-zA-Z]*")
+_FILE_OR_FIELD = re.compile(
+    r"[.~]*/.*|.*\.(pem|key|crt|der|pub|txt|json)|[\d.]{1,5}[a-zA-Z]*(,[\d.]{1,5}[a-zA-Z]*)?"
+    r"|[a-z]+:\d+"
+)
 
 # It ends before white space, a quote or an escaped one, and the punctuation that closes a command.
 _VALUE = r"""(?:[^\s"'\\]|\\(?!["'n]))+(?<![;,&|)])"""
@@ -32,7 +43,10 @@ _URL = re.compile(r"https?://[^\s\"'\\]+")
 _IN_QUERY = re.compile(r"(?<=[?&])(?:([\w.%-]+)=)?([^&#]*[^&#;,)])")
 _NAMED = re.compile(r"(?<![\w.-])([\w.-]+)=")
 # The value may be in quotes, which may themselves be escaped for a shell or for JSON.
-_ASSIGNED = re.compile(rf"""'(?![\s,;"])([^'\n]+)'|(?:'"'"'|\\?["'])?(?![,:\]}}])({_VALUE})""")
+_ASSIGNED = re.compile(
+    r"""'(?![\s,;"])([^'\n]+)'|\\?"(?![\s,;:\]}'])([^"\\\n]+)\\?"|"""
+    rf"""(?:(?:'"'"'|\\?["'])(?![,:\]}}]))?({_VALUE})"""
+)
 _HEADER = re.compile(rf"(?i)(?<![\w-])((?:proxy-)?authorization): *(?:basic|bearer) +({_VALUE})")
 
 
@@ -41,7 +55,7 @@ def _looks_random(value: str, least: int) -> bool:
         return False
     is_mixed = re.search(r"\d", value) and re.search(r"[A-Za-z]", value)
     is_long = len(value) >= 20 and not re.search(r"[._-]", value)
-    return bool(re.fullmatch(r"[\w+/=%.~-]+", value) and (is_mixed or is_long))
+    return bool(is_mixed or is_long)
 
 
 def is_secret(name: str, value: str) -> bool:
@@ -53,7 +67,12 @@ def is_secret(name: str, value: str) -> bool:
     if _TOKEN.search(name):
         # Such as `first_token=0.25`.
         return not _NUMBER.fullmatch(value)
-    return bool(_AMBIGUOUS.search(name)) and _looks_random(value, 6)
+    if not _AMBIGUOUS.search(name) or _HARMLESS_KEY.search(name):
+        return False
+    if re.search(r"[._-]", name):
+        # Such as `ENCRYPTION_KEY`.
+        return not _FILE_OR_FIELD.fullmatch(value)
+    return _looks_random(value, 6)
 
 
 def replaced(text: str, replace: Replacer) -> str:
@@ -64,14 +83,15 @@ def replaced(text: str, replace: Replacer) -> str:
 
     def user(found: re.Match[str]) -> str:
         scheme, who, host = found.groups()
-        # Over HTTP a token may stand in the user's place. In `ssh://git@host`, nothing is secret.
-        if _NO_VALUE.fullmatch(who) or not (":" in who or "http" in scheme):
+        if _NO_VALUE.fullmatch(who) or (scheme in _LOGINS and ":" not in who):
             return found[0]
         return f"{scheme}://{replace(f'@{host}', who)}@{host}"
 
     def in_query(found: re.Match[str]) -> str:
         name, value = found[1] or "?", found[2]
-        if not is_secret(name, value) and not _looks_random(value, 16):
+        is_plain = _NUMBER.fullmatch(value) or _NO_VALUE.fullmatch(value)
+        is_named = is_secret(name, value) or (_IN_URLS.fullmatch(name) and not is_plain)
+        if not is_named and not _looks_random(value, 16):
             return found[0]
         return found[0].removesuffix(value) + replace(name, value)
 
@@ -96,7 +116,7 @@ def _in_assignments(text: str, replace: Replacer) -> str:
         assigned = _ASSIGNED.match(text, found.end())
         if not assigned:
             continue
-        start, end = assigned.span(1 if assigned[1] else 2)
+        start, end = assigned.span(assigned.lastindex or 0)
         value = text[start:end]
         if text[found.start() - 1 : found.start()] in ("?", "&"):
             value = re.split("[&#]", value)[0]

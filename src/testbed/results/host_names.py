@@ -10,6 +10,8 @@ from testbed.host.model import HostRecord, RunRecord
 # Every machine has it, and so do the names of the testbed's images.
 _EVERYBODYS = "localhost"
 _DOMAIN = r"(?:\.\w[\w-]*)*"
+# A name can follow an escaped line break in JSON, or a terminal's colour code.
+_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=\[m)|(?<=\[\dm)|(?<=[\[;]\d\dm)"
 # Where programs print the name of their machine: `uname -a`, sysstat, and a kernel's builder.
 # Its groups are the text before the name.
 PRINTED = re.compile(
@@ -41,6 +43,11 @@ def pattern(name: str) -> str:
     escaped = re.escape(name)
     if name.isalpha() or not re.search(r"[A-Za-z]", name):
         # Within a path or a longer name, a plain word usually means something else.
-        start = r"(?:(?<=://)|(?<![\w./-]))(?!(?<=@)testbed )"
+        start = rf"(?:(?<=://)|{_AFTER_ESCAPE}|(?<![\w./-]))(?!(?<=@)testbed )"
         return rf"{start}{escaped}{_DOMAIN}(?![\w-])"
-    return rf"(?<![A-Za-z0-9])(?i:{escaped})(?![A-Za-z0-9]){_DOMAIN}"
+    return as_word(name) + _DOMAIN
+
+
+def as_word(name: str) -> str:
+    """Return a regular expression for a name in any case, with no letter or digit beside it."""
+    return rf"(?:{_AFTER_ESCAPE}|(?<![A-Za-z0-9]))(?i:{re.escape(name)})(?![A-Za-z0-9])"

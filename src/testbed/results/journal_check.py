@@ -44,6 +44,7 @@ def of_host(results: Results, name: str) -> Iterator[str]:
     # A line that cannot be read is reported already, and would only be missed again here.
     if not host or any(message.startswith(f"{folder}/") for message in results.damage):
         return
+    yield from _missing_proofs(folder, host)
     found = [*_numbering(folder, host, samples)]
     yield from found
     if not found and "seal" in host and host["seal"] != seal.of(x for _, x in _lines(samples)):
@@ -51,6 +52,13 @@ def of_host(results: Results, name: str) -> Iterator[str]:
             f"{folder}: samples were removed, added, moved or marked after the run: they do not "
             "give the seal in host.json"
         )
+
+
+def _missing_proofs(folder: Path, host: HostRecord) -> Iterator[str]:
+    for name, stack in host["stacks"].items():
+        for raw in (stack.get("raw"), stack["network"].get("raw") if "network" in stack else None):
+            if raw and not (folder / raw).is_file():
+                yield f"{folder / raw}: the proof of {name} is missing; restore it"
 
 
 def _lines(samples: Sequence[Sample]) -> Iterator[tuple[Sample, StoredSample]]:
@@ -113,6 +121,10 @@ def _against_raw(results: Results, sample: Sample, line: StoredSample) -> Iterat
         for name in [name for name in derived if name in line["metrics"]]:
             stored = {**line["metrics"][name], "value": values[name]}
             found += differences(stored, derived[name], f"metrics.{name}")
+        for key in ("host_cpu", "sandbox_cpu"):
+            if key in raw["readings"]:
+                shown = line.get("evidence", {}).get(key)
+                found += differences(shown, raw["readings"].get(key), f"evidence.{key}")
         if sample.repeated:
             yield f"{where}: a valid sample is never taken again, but this is marked `repeated`"
     yield from (f"{where}: {difference} from {path}" for difference in found)

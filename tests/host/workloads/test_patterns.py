@@ -45,7 +45,7 @@ def test_what_is_no_measurement(printed):
 def test_a_pattern_may_not_take_a_part_of_a_number_with_an_exponent(pattern):
     with pytest.raises(InvalidResult, match=r"out of '2.5e\+07'; let its group take the whole"):
         patterns.check(wanted(n=pattern), "rate 2.5e+07 ops", 5)
-    patterns.check(wanted(n=pattern, whole=r"in (\S+)"), "rate 2.5 ops in 1e3", 5)
+    patterns.check(wanted(n=pattern, whole=r"in (\S+)"), "rate 25 ops in 1e3", 5)
 
 
 def test_a_pattern_that_backtracks_ends_at_the_deadline(monkeypatch):
@@ -63,3 +63,37 @@ def test_a_pattern_that_backtracks_ends_at_the_deadline(monkeypatch):
 def test_a_pattern_that_the_hosts_python_lacks_rejects_only_the_sample():
     with pytest.raises(InvalidResult, match="cannot compile the pattern of n"):
         patterns.check(wanted(n="(?&new)"), "1", 5)
+
+
+def checked(pattern, text):
+    patterns.check(wanted(ops=pattern), text, 10)
+    return patterns.read(wanted(ops=pattern), text)["ops"]["value"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "whole"),
+    [
+        (r"ops: ([\d.]+)", "ops: 1,234,567", "1,234,567"),
+        (r"(\d+) ops", "1,234,567 ops", "1,234,567"),
+        (r"(\d+) ops", ".5 ops", ".5"),
+        (r"([\d.]+) ops", "-5 ops", "-5"),
+        (r"ops: (\d+)", "ops: 12.9", "12.9"),
+    ],
+)
+def test_a_part_of_a_number_is_rejected(pattern, text, whole):
+    with pytest.raises(InvalidResult, match=f"out of '{whole}'"):
+        checked(pattern, text)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        (r"^(\d+),", "100,200"),
+        (r"^rate,(\d+)", "rate,100,200"),
+        (r"(\d+)\.\d+ s", "100.25 s"),
+        (r"(\d+) ms", "90-100 ms"),
+        (r"took (\d+)", "It took 100. Done"),
+    ],
+)
+def test_a_field_beside_another_is_read(pattern, text):
+    assert checked(pattern, text) == 100

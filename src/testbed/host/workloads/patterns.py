@@ -14,6 +14,11 @@ from ..parsers.metrics import metric, printed_number
 
 # The seconds that the patterns get even if the tool has used up its deadline.
 _LEAST_SECONDS = 1.0
+_WITH_EXPONENT = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+")
+# After a comma, further commas are taken for those of a CSV line.
+_ANY_NUMBER = re.compile(
+    r"(?:(?<!\S)-)?(?<![\w.])(?:(?:(?<!,)\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
+)
 
 
 def _match(name: str, pattern: str, text: str) -> re.Match[str]:
@@ -55,22 +60,31 @@ def check(wanted: Mapping[str, MetricPattern], text: str, seconds: float) -> Non
             r"^, and avoid a repeat inside a repeat, such as (\d+,?)+"
         )
     for name, each in wanted.items():
-        start, end = _match(name, each["pattern"], text).span(1)
-        whole = _cut_number(text, start, end)
+        found = _match(name, each["pattern"], text)
+        whole = _cut_number(found)
         if whole:
+            remedy = r"let its group take the whole number, as ([-+.\deE]+) does"
+            if "," in whole:
+                remedy = "have the tool print it without commas, or match the comma between fields"
             raise InvalidResult(
-                f"the pattern of {name} takes {text[start:end]!r:.40} out of {whole!r:.40}; "
-                r"let its group take the whole number, as ([-+.\deE]+) does"
+                f"the pattern of {name} takes {found[1]!r:.40} out of {whole!r:.40}; {remedy}"
             )
 
 
-def _cut_number(text: str, start: int, end: int) -> str | None:
-    """Return the number with an exponent of which the span from `start` to `end` is only a part."""
-    offset = max(start - 40, 0)
-    around = text[offset : end + 40]
-    for number in re.finditer(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)[eE][-+]?\d+", around):
-        first, last = offset + number.start(), offset + number.end()
+def _cut_number(found: re.Match[str]) -> str | None:
+    """Return the number of which the group has only a part.
+
+    A pattern that itself matches the point, comma or sign beside its group means to split there.
+    """
+    text, (start, end) = found.string, found.span(1)
+    around = (max(start - 40, 0), end + 40)
+    for number in _WITH_EXPONENT.finditer(text, *around):
+        first, last = number.span()
         if first < end and start < last and (first < start or end < last):
+            return number[0]
+    for number in _ANY_NUMBER.finditer(text, *around):
+        first, last = number.span()
+        if first < start == found.start() < last or first < found.end() == end < last:
             return number[0]
     return None
 
