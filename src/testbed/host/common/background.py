@@ -28,7 +28,7 @@ class Background:
         argv: Sequence[str],
         transcript: Transcript,
         enter: Callable[[], None] | None = None,
-        env: Mapping[str, str] = ENVIRONMENT,
+        env: Mapping[str, str] | None = None,
         piped: bool = False,
     ) -> None:
         self._transcript = transcript
@@ -47,7 +47,7 @@ class Background:
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                env=env,
+                env=env or ENVIRONMENT,
                 cwd="/",
                 start_new_session=True,
                 preexec_fn=enter,

@@ -55,10 +55,10 @@ def write(
     argv: Sequence[str],
     setup: Sequence[Sequence[str]],
     limits: Mapping[str, int],
-    variables: Mapping[str, str] = paths.ENVIRONMENT,
+    variables: Mapping[str, str] | None = None,
 ) -> None:
     """Create the job's disk, with a script that runs the `setup` commands and then `argv`."""
-    environment = [f"{key}={value}" for key, value in variables.items()]
+    environment = [f"{key}={value}" for key, value in (variables or paths.ENVIRONMENT).items()]
     steps = [*setup, ["ulimit", "-n", str(limits["nofile"]), "-u", str(limits["nproc"])]]
     script = _JOB.format(
         setup="\n".join(map(shlex.join, steps)),
