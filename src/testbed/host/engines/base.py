@@ -147,7 +147,8 @@ class Sandbox(ABC):
         # The seconds from launch to a guest's init, where that can be seen.
         self.boot: float | None = None
         self.placing = Placing(spec.placement)
-        transcript.conceal(environment.secret(spec.program).values())
+        if spec.program:
+            transcript.conceal(environment.secret(spec.program).values())
         if spec.user and spec.bind:
             os.chown(spec.bind, spec.user["uid"], spec.user["gid"])
 
