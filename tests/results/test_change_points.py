@@ -22,7 +22,7 @@ def found(values, series=1, errors=None):
 
 
 def places(values, **options):
-    return [step.index for step in found(values, **options).steps]
+    return [step.start for step in found(values, **options).steps]
 
 
 @pytest.mark.parametrize("before", [10, 27])
@@ -51,7 +51,7 @@ def test_the_series_of_a_history_share_its_false_alarms():
 
 def test_a_regression_that_was_undone_is_two_steps_in_a_long_series():
     steps = found(noisy(random.Random(3), (1, 500), (1.2, 8), (1, 492))).steps
-    assert [step.index for step in steps] == [500, 508]
+    assert [step.start for step in steps] == [500, 508]
     size = steps[0].size.ratio()
     assert size["low"] < 1.2 < size["high"] < 1.25
 

@@ -47,7 +47,7 @@ def _level(series: Series) -> str:
 
 def _new_versions(series: Series, versions: Sequence[VersionChange]) -> set[str]:
     """The runs that brought a new version to the series' host, stack or baseline."""
-    starts = ("kernel.", "hardware.")
+    starts: tuple[str, ...] = ("kernel.", "hardware.")
     starts += tuple(
         f"{series[key]}.{role}." for key in ("stack", "baseline") for role in ("runtime", "engine")
     )

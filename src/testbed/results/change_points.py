@@ -31,7 +31,7 @@ class Step(NamedTuple):
     """A lasting change of level."""
 
     # The index of the first value at the new level.
-    index: int
+    start: int
     before: float
     # The new level minus the old.
     size: Estimate
@@ -99,7 +99,7 @@ def _confirmed(
         weakest = next(weak, None)
         if weakest is None:
             return steps, noise
-        bounds.remove(weakest.index)
+        bounds.remove(weakest.start)
 
 
 def find(
@@ -118,13 +118,13 @@ def find(
     while True:
         steps, noise = _confirmed(every[kept], every_error[kept], math.log1p(margin), level)
         spikes = [
-            away.index
+            away.start
             for away, back in pairwise(steps)
-            if back.index == away.index + 1 and away.size.mean * back.size.mean < 0
+            if back.start == away.start + 1 and away.size.mean * back.size.mean < 0
         ]
         if not spikes:
             outliers = sorted({*range(len(values))} - {*kept.tolist()})
             return Segmentation(
-                [s._replace(index=int(kept[s.index])) for s in steps], outliers, noise
+                [s._replace(start=int(kept[s.start])) for s in steps], outliers, noise
             )
         kept = np.delete(kept, spikes)

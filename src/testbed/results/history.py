@@ -134,11 +134,11 @@ def _new_step(trace: Trace, found: Segmentation, margin: float, series: int) -> 
     now = math.log(trace.measurements[-1].ratio)
     if trace.worsening(now - step.before) <= math.log1p(margin):
         return None
-    if len(trace.runs) - step.index > RECENT:
+    if len(trace.runs) - step.start > RECENT:
         earlier = trace.segmentation(margin, series, without_last=True).steps
         # One more run can move a step that was found before.
-        start = found.steps[-2].index if len(found.steps) > 1 else 0
-        if any(e.index > start and trace.worsening(e.size.mean) > 0 for e in earlier):
+        start = found.steps[-2].start if len(found.steps) > 1 else 0
+        if any(e.start > start and trace.worsening(e.size.mean) > 0 for e in earlier):
             return None
     worse = math.expm1(abs(step.size.mean))
-    return f"{worse:.0%} worse against the baseline since {trace.runs[step.index].name}"
+    return f"{worse:.0%} worse against the baseline since {trace.runs[step.start].name}"

@@ -68,19 +68,19 @@ class Trace:
             first = statistics.mean(usual).mean
         levels = [Level(start=0, ratio=math.exp(first))]
         levels += [
-            Level(start=s.index, ratio=math.exp(s.before + s.size.mean)) for s in found.steps
+            Level(start=s.start, ratio=math.exp(s.before + s.size.mean)) for s in found.steps
         ]
         return {**self.name, "points": points, "levels": levels, "noise": found.noise}
 
     def changes(self, found: Segmentation) -> Iterator[Change]:
         """Describe each step, with what changed in the setup there."""
-        ends = [*(step.index for step in found.steps), len(self.runs)]
+        ends = [*(step.start for step in found.steps), len(self.runs)]
         for step, end in zip(found.steps, ends[1:], strict=True):
-            yield self._change(step, end - step.index)
+            yield self._change(step, end - step.start)
 
     def _change(self, step: Step, runs: int) -> Change:
-        before, after = self.runs[step.index - 1 : step.index + 1]
-        old, new = self.measurements[step.index - 1 : step.index + 1]
+        before, after = self.runs[step.start - 1 : step.start + 1]
+        old, new = self.measurements[step.start - 1 : step.start + 1]
         stacks = (self.name["stack"], self.name["baseline"])
         return {
             **self.name,
