@@ -194,7 +194,9 @@ class Page:
             topics=overview.topics(self._analysis),
             versions=overview.versions(self._analysis),
             still_open=unsettled.advice(self._analysis),
-            disturbed=words.DISTURBED,
+            disturbed=sum(
+                any(f in words.DISTURBED for f in s.flags) for s in self._results.samples
+            ),
             study=study,
             study_title=study_page.title(run) if study and run else "",
             areas=self._sections(),

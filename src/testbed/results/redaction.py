@@ -143,6 +143,9 @@ class Redaction:
             return private
         if len(keys) > 1 and keys[-2] in _NAMED_BY_USER and credentials.is_secret(key, value):
             return self._secret(key, value)
+        if "url" in keys and "params" not in keys:
+            # A download's query may be a signed link's, whatever its parts are called.
+            value = re.sub(r"\?(.+)", lambda found: f"?{self._secret('?', found[1])}", value)
         text = self._text(value)
         # Host names stay in a case's parameters, which define what was measured.
         if (key in _FREE_TEXT or keys[:1] == ("unavailable",)) and "params" not in keys:

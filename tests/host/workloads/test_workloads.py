@@ -199,7 +199,8 @@ def test_the_type_of_the_parameters_matches_their_table(name):
         return
     (typed,) = get_args(type(workload).__orig_bases__[0])
     hints = get_type_hints(typed)
-    assert hints.keys() == workload.params.keys()
+    # The suite's key `image` is passed on as a parameter.
+    assert hints.keys() - {"image"} == workload.params.keys()
     defaults = {key: p.default for key, p in workload.params.items() if p.default is not None}
     given = {"argv": "true"} if name == "command" else {}
     assert typed.__required_keys__ <= workload.complete({**defaults, **given}).keys()

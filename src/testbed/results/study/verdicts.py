@@ -27,6 +27,7 @@ _SHRUNK = "it is about a size that the scale has shrunk; run it without testbed_
 _ONLY_A_TRIAL = "it does not hold at this scale, and only a run at full size can contradict a paper"
 _CHANCE = "a ratio misses its bound, but by no more than chance allows among this many claims"
 _WIDE = "a 95% interval reaches both sides of its bound; measure for longer with testbed_budget"
+_STEP = "one of its steps could go either way; measure for longer with testbed_budget"
 _ROUNDED = "the tool rounds its figures too coarsely to decide it"
 
 
@@ -64,7 +65,9 @@ def _why_open(tested: Sequence[Tested]) -> str:
         return f"failed samples count against their stack, and {failure}"
     if each.by_interval is False:
         return _CHANCE
-    return _ROUNDED if each.estimate and not each.estimate.error else _WIDE
+    if each.estimate and not each.estimate.error:
+        return _ROUNDED
+    return _STEP if each.check.get("step") else _WIDE
 
 
 def _judge(record: ClaimRecord, tested: Sequence[Tested]) -> None:
