@@ -181,11 +181,14 @@ def _pairs(
         overall = (steps[-1], steps[0], _ABOVE)
         if len(steps) <= 2:
             return [overall]
-        # A step may be flat, but small losses must not add up, and one last jump is no trend.
+        # A step may be flat, but small losses must not add up to a dip.
         no_dips = [(later, earlier, flat) for earlier, later in itertools.combinations(steps, 2)]
         del no_dips[len(steps) - 2]  # The last against the first, which `overall` covers.
-        halfway: _Bounds = {**_ABOVE, "step": True}
-        return [overall, *no_dips, (steps[len(steps) // 2], steps[0], halfway)]
+        if len(steps) == 3:
+            return [overall, *no_dips]
+        # One last jump after several flat steps is no trend.
+        above: _Bounds = {**_ABOVE, "step": True}
+        return [overall, *no_dips, (steps[-2], steps[0], above)]
     sides = at.items()
     if len(sides) < 2 or (kind in ("ratio", "bound") and len(sides) > 2):
         raise at.error("give two sides; only `order` and `alike` take more")
