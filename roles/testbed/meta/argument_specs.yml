@@ -70,7 +70,9 @@ argument_specs:
       testbed_image_engine:
         type: raw
         default: auto
-        description: The control node's engine for [images named by reference](images.md#where-an-image-comes-from), `podman` or `docker`. `auto` prefers Podman.
+        description: >-
+          The control node's engine for [images named by reference](images.md#where-an-image-comes-from), `podman` or
+          `docker`. `auto` prefers Podman.
       testbed_registries:
         type: raw
         default: {}
